@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from miadi_tui.backends.problem import Problem
 
 DEADLINE = 5
 NOTE_OPTION = "@miadi-resume"  # shared with tide
+_CURSORS_A_CALL = 32  # tmux takes at most 1,000 arguments
 _NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
 _FIELDS = (
     *("socket_path", "pid", "start_time", "pane_id", "session_name", "window_index", "pane_index"),
@@ -168,24 +170,46 @@ def capture(pane: Pane, *, colours: bool = True) -> str:
     return screen
 
 
+def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
+    """By pane id. tmux visits every window for each client, so one client asks about many panes."""
+    if not wanted:
+        return {}
+    scope = ("-a",) if wanted[1:] else ("-t", wanted[0].pane_id)
+    fields = ("pane_id", "cursor_x", "cursor_y", "pane_width", "pane_tty")
+    facts = {pane_id: rest for pane_id, *rest in _ask(fields, "list-panes", *scope, "-F")}
+    found, end = {}, os.urandom(4).hex()
+    for first in range(0, len(wanted), _CURSORS_A_CALL):
+        batch, words = wanted[first : first + _CURSORS_A_CALL], list[str]()
+        for pane in batch:
+            if pane.pane_id not in facts:
+                raise Problem(f"the pane {pane.address} has closed")
+            y = facts[pane.pane_id][1]
+            grab = ("capture-pane", "-p", "-J", "-E", y, "-t", pane.pane_id, "-S")
+            words += (*grab, y, ";", *grab, "-60", ";", "display-message", "-p", "-t", pane.pane_id, end, ";")
+        outputs = run(*words[:-1]).decode(errors="replace").split(f"\n{end}\n")
+        for pane, output in zip(batch, outputs[:-1], strict=True):
+            x, _, width, tty = facts[pane.pane_id]
+            found[pane.pane_id] = _cursor(output, int(x), int(width), tty)
+    return found
+
+
 def cursor(pane: Pane) -> Cursor:
+    return cursors([pane])[pane.pane_id]
+
+
+def _cursor(output: str, x: int, width: int, tty: str) -> Cursor:
+    """`output` is the cursor's row, then the lines that end with it."""
     from unicodedata import combining, east_asian_width
 
-    fields = ("pane_id", "cursor_x", "cursor_y", "pane_width", "pane_tty")
-    window = _ask(fields, "list-panes", "-t", pane.pane_id, "-F")
-    x, y, width, tty = next(row[1:] for row in window if row[0] == pane.pane_id)
-
-    grab = ("capture-pane", "-p", "-J", "-E", y, "-t", pane.pane_id, "-S")
-    output = run(*grab, y, ";", *grab, "-60").decode(errors="replace")
-    row, *above, line = output.removesuffix("\n").split("\n")
+    row, *above, line = output.split("\n")
     # fish cuts a long prompt to the pane's width, which leaves the cursor on the next row.
-    if x == "0" and not line and above and len(above[-1]) == int(width) and above[-1].endswith(" "):
+    if x == 0 and not line and above and len(above[-1]) == width and above[-1].endswith(" "):
         line = above[-1]
     at = column = 0
-    while at < len(row) and column < int(x):
+    while at < len(row) and column < x:
         column += 0 if combining(row[at]) else 2 if east_asian_width(row[at]) in "WF" else 1
         at += 1
-    return Cursor(line.removesuffix(row) + row[:at] + " " * (int(x) - column), row[at:], tty)
+    return Cursor(line.removesuffix(row) + row[:at] + " " * (x - column), row[at:], tty)
 
 
 def _drive(*arguments: str) -> str:

@@ -118,6 +118,18 @@ def test_a_prompt_is_ready_only_while_nothing_is_typed(sandbox, prompt, typed):
     wait_for(lambda: tmux.cursor(pane) == before, "the line to be as it was")
 
 
+def test_the_cursors_of_many_panes_are_read_together_and_a_closed_pane_is_named(sandbox):
+    sandbox.tmux("new-session", "-d", "-s", "lab", "cat")
+    typed = {"%0": ""} | {f"%{number}": "above\n" * (number % 3) + f"é {number}" for number in range(1, 40)}
+    for words in list(typed.values())[1:]:
+        sandbox.tmux("new-window", "-t", "lab", f"printf '{words}'; cat")
+    panes, expected = tmux.panes(), {name: words.rpartition("\n")[2] for name, words in typed.items()}
+    wait_for(lambda: {name: cursor.before for name, cursor in tmux.cursors(panes).items()} == expected)
+    sandbox.tmux("kill-pane", "-t", "%35")
+    with pytest.raises(Problem, match=r"lab:35\.0 has closed"):
+        tmux.cursors(panes)
+
+
 def test_a_prompt_as_wide_as_its_pane_is_ready(sandbox):
     pane = _bash(sandbox, "x" * 58 + r"$ \n")
     wait_for(lambda: shell.readiness(pane) == "ready")

@@ -57,9 +57,10 @@ class Census:
         names = {run.session_id for run in wanted}
         confirmed = self.confirmed(wanted)
         live = {name: pid for name, pid in confirmed.items() if name in names}
+        known = set(confirmed.values())
         for pane in panes:
             pid = shell.foreground(pane)
-            if pid not in confirmed.values() and (name := resumed_in(processes.launch(pid).argv)) in names:
+            if pid not in known and (name := resumed_in(processes.launch(pid).argv)) in names:
                 live.setdefault(name, pid)
         return {
             name: next(
@@ -69,12 +70,12 @@ class Census:
         }
 
 
-def obstacle(pane: Pane, command: str) -> str:
+def obstacle(pane: Pane, command: str, cursor: tmux.Cursor) -> str:
     """Why `command` cannot be typed in the pane. Nothing is sent to find out."""
-    state = shell.readiness(pane, probe=False)
+    state = shell.readiness(pane, cursor, probe=False)
     if state == "busy":
         return f"{pane.address} runs {shell.occupant(pane)}"
-    if state == "pending" and not shell.holds_line(pane, command):
+    if state == "pending" and not shell.holds_line(pane, command, cursor):
         return f"{pane.address} has a line typed at its prompt"
     return ""
 
@@ -98,13 +99,18 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Host:
         if each.running and each.run.session_id not in settled
         for key in (each.place.address, each.run.session_id)
     }
-    seats = []
-    for pane in panes:
-        noted = note.session_id if (note := notes.on(pane)) else ""
-        taken = pane.id in agents or pane.pid in ours
-        command = commands.get(noted) or commands.get(pane.address)
-        seats.append(Seat(pane, noted, taken, obstacle(pane, command) if command and not taken else ""))
-    return Host(seats, settled, room())
+    seats = [
+        Seat(pane, note.session_id if (note := notes.on(pane)) else "", pane.id in agents or pane.pid in ours)
+        for pane in panes
+    ]
+    wanted = {
+        seat.pane: command
+        for seat in seats
+        if not seat.taken and (command := commands.get(seat.noted) or commands.get(seat.pane.address))
+    }
+    cursors = tmux.cursors(list(wanted))
+    obstacles = {pane: obstacle(pane, command, cursors[pane.pane_id]) for pane, command in wanted.items()}
+    return Host([seat._replace(obstacle=obstacles.get(seat.pane, "")) for seat in seats], settled, room())
 
 
 def closed_before(snapshot: Snapshot, panes: Sequence[Pane]) -> list[Pane]:

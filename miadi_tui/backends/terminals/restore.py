@@ -202,7 +202,7 @@ def resume(terminal: Terminal, tell: Tell, *, patient: bool = False) -> str:
         pane, census = tmux.fresh(terminal.pane), host.Census()
         if where := census.whereabouts([run], tmux.panes()).get(run.session_id):
             raise Problem(f"{name} already runs in {where}")
-        if not patient and (obstacle := host.obstacle(pane, line)):
+        if not patient and (obstacle := host.obstacle(pane, line, tmux.cursor(pane))):
             raise Problem(obstacle, "Nothing was typed.")
         if launch.redacted or launch.doubt:
             type_command(pane, line)

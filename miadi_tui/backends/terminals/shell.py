@@ -60,11 +60,11 @@ def _at_line_start(pane: Pane, cursor: tmux.Cursor) -> bool:
     return True
 
 
-def readiness(pane: Pane, *, probe: bool = True) -> Readiness:
+def readiness(pane: Pane, cursor: tmux.Cursor | None = None, *, probe: bool = True) -> Readiness:
     """Without `probe` nothing is sent, and a prompt that we cannot recognise counts as starting."""
     if occupant(pane):
         return "busy"
-    cursor = tmux.cursor(pane)
+    cursor = cursor or tmux.cursor(pane)
     if not cursor.before.strip() or _QUESTION.search(cursor.before):
         return "starting"
     # A prompt on the right stands well clear of the cursor.
@@ -79,9 +79,9 @@ def readiness(pane: Pane, *, probe: bool = True) -> Readiness:
     return "ready" if _at_line_start(pane, cursor) else "pending"
 
 
-def holds_line(pane: Pane, command: str) -> bool:
+def holds_line(pane: Pane, command: str, cursor: tmux.Cursor | None = None) -> bool:
     """Whether the shell waits for Enter on `command` and nothing else."""
-    cursor = tmux.cursor(pane)
+    cursor = cursor or tmux.cursor(pane)
     whole = "".join(cursor.before.split()).endswith("".join(command.split()))
     return whole and not cursor.after[:4].strip() and not occupant(pane)
 
