@@ -75,11 +75,11 @@ def _remember(you: Person, sender: Profile, target: Profile, minutes: int, promp
         error="",
         completed_at=then + 30,
     )
-    you.journal.record(message, prompt, inbound=target == you.peer.profile)
+    you.journal.record(message, prompt, inbound=target == you.profile)
 
 
 def _open_the_day(you: Person, planner: Profile, builder: Profile, archivist: Profile) -> None:
-    him = you.peer.profile
+    him = you.profile
     you.peer.register()
     _remember(
         you, planner, him, 190, "Shall river-walk stay one episode, or become two?", "One. Keep it whole."
@@ -97,7 +97,7 @@ def _open_the_day(you: Person, planner: Profile, builder: Profile, archivist: Pr
 
 def main(count: int) -> None:
     you, hub = Person(), client.configured()
-    crowd = [SamplePeer(hub, you.peer.profile.project, number) for number in range(max(count, len(_ROLES)))]
+    crowd = [SamplePeer(hub, you.profile.project, number) for number in range(max(count, len(_ROLES)))]
     for each in crowd:
         each.peer.listen(each.hear, slowest_retry=2)
     _open_the_day(you, *(each.profile for each in crowd[: len(_ROLES)]))

@@ -45,6 +45,7 @@ def texts(prompts):
 def test_without_a_token_the_room_is_not_in_use_and_nothing_is_written(sandbox):
     with pytest.raises(NotInUse, match="MIADI_PI_NETWORK_TOKEN"):
         RoomSource().read()
+    assert RoomSource().recall() is None
     assert not (sandbox.home / ".local").exists()
 
 
@@ -86,6 +87,21 @@ def test_one_read_drops_a_prompt_that_another_client_has_answered(room):
     later = RoomSource().read()
     assert not later.prompts
     assert [thread.last_words for thread in later.threads] == ["Answered elsewhere"]
+
+
+def test_a_launch_recalls_the_journal_without_httpx_and_counts_nothing_until_the_hub_is_asked(room, sandbox):
+    assert RoomSource().recall() is None
+    RoomSource().read()
+    msg_id = room.ask("sample", "Kept")
+    person = RoomSource().read().prompts[0].message.target_session
+    room.hub.respond(msg_id, person, "Answered elsewhere")
+    source = RoomSource()
+    recalled = source.recall()
+    assert (texts(recalled.prompts), recalled.needs, recalled.recalled) == (["Kept"], [], True)
+    code = "import sys; from miadi_tui.backends.network.source import RoomSource as R; "
+    code += "print(bool(R().recall()), 'httpx' in sys.modules)"
+    assert sandbox.run(sys.executable, "-c", code).stdout == "True False\n"
+    assert not source.read().prompts and not source.read().recalled
 
 
 def test_a_dead_or_mute_hub_and_a_wrong_token_are_named_and_the_journal_still_shows(

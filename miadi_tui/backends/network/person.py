@@ -5,15 +5,20 @@ from __future__ import annotations
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from miadi_tui.backends import drafts
-from miadi_tui.backends.network import claims, client, exchange, identity, settings
+from miadi_tui.backends.network import claims, exchange, identity, settings
 from miadi_tui.backends.network.journal import Journal, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile, Sent
 from miadi_tui.backends.network.records import Asked, draft_of
 from miadi_tui.backends.problem import Problem
+
+if TYPE_CHECKING:
+    from miadi_tui.backends.network.client import Hub
 
 REQUEST_SECONDS = 3.0
 PATIENCE_SECONDS = 12.0
@@ -28,10 +33,19 @@ def profile(project: str, name: str) -> Profile:
 
 class Person:
     def __init__(self) -> None:
-        self.hub = client.configured(REQUEST_SECONDS)
-        self.peer = Peer(self.hub, profile(settings.PROJECT(), settings.PERSON() or getpass.getuser()))
+        self.profile = profile(settings.PROJECT(), settings.PERSON() or getpass.getuser())
         self.journal = Journal()
         self.holder = claims.Holder("console", me())
+
+    @cached_property
+    def peer(self) -> Peer:
+        from miadi_tui.backends.network import client  # the journal's rows need not wait for httpx
+
+        return Peer(client.configured(REQUEST_SECONDS), self.profile)
+
+    @property
+    def hub(self) -> Hub:
+        return self.peer.hub
 
     def ask(self, target: str, text: str, conversation: str = "") -> Sent:
         return exchange.send(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends import drafts, files, places
 from miadi_tui.backends.network import claims, exchange, identity, settings, threads
-from miadi_tui.backends.network.protocol import HubProblem, Refused, WrongToken
+from miadi_tui.backends.network.protocol import Card, HubProblem, Refused, WrongToken
 from miadi_tui.backends.network.records import Asked, Member, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.source import Need, NotInUse, Source
 
@@ -60,6 +60,13 @@ class RoomSource(Source[Room]):
 
         return Observer(person, self.poke)
 
+    def recall(self) -> Room | None:
+        if not settings.token():
+            return None
+        room = self._assemble({}, {}, "", [])
+        # Another client may have answered a prompt, so none is counted or announced yet.
+        return room._replace(needs=[], recalled=True) if room.prompts or room.threads else None
+
     def start(self) -> None:
         self._live = True
 
@@ -76,7 +83,7 @@ class RoomSource(Source[Room]):
         return list(filter(os.path.exists, (own, settings.identity_folder())))
 
     def read(self) -> Room:
-        observer, own = self._observer, self.person.peer.profile
+        observer, own = self._observer, self.person.profile
         local, problems = self._identities(own.project)
         outage = ""
         try:
@@ -89,7 +96,7 @@ class RoomSource(Source[Room]):
         finally:
             if self._closed or not self._live:
                 observer.close()
-        room = self._assemble(local, outage, problems)
+        room = self._assemble(observer.cards, local, outage, problems)
         unsettled = outage or any(not asked.to_person for asked in room.prompts)
         waits = [BUSY_SECONDS] if unsettled else []
         waits += [] if outage else [observer.seconds_to_beat]
@@ -109,7 +116,7 @@ class RoomSource(Source[Room]):
         return in_room, list(damaged.values())
 
     def _from_journal(self) -> _Written:
-        journal, own = self.person.journal, self.person.peer.profile
+        journal, own = self.person.journal, self.person.profile
         basis = (journal.revision, files.stamp(places.state("drafts")))
         if basis != self._written.basis:
             recent = journal.latest(own.project, threads.LISTED_ENTRIES, threads.KEPT_CHARACTERS)
@@ -123,8 +130,10 @@ class RoomSource(Source[Room]):
             self._written = _Written(basis, journal.unfinished(own.project), drafted, conversations, latest)
         return self._written
 
-    def _assemble(self, local: dict[str, identity.Identity], outage: str, problems: list[str]) -> Room:
-        written, own, cards = self._from_journal(), self.person.peer.profile, self._observer.cards
+    def _assemble(
+        self, cards: dict[str, Card], local: dict[str, identity.Identity], outage: str, problems: list[str]
+    ) -> Room:
+        written, own = self._from_journal(), self.person.profile
         agents = {session: each.agent_pid for session, each in local.items()}
         prompts = self._prompts(written, agents)
         waiting = {asked.message.msg_id for asked in prompts}
@@ -153,7 +162,7 @@ class RoomSource(Source[Room]):
         return Room(own.project, name, outage, prompts, stranded, members, written.threads, needs, problems)
 
     def _prompts(self, written: _Written, agents: dict[str, int | None]) -> list[Asked]:
-        now, person = time.time(), self.person.peer.profile.session_id
+        now, person = time.time(), self.person.profile.session_id
         pending = [
             entry
             for entry in written.unfinished

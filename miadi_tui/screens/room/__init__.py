@@ -25,7 +25,8 @@ class RoomView(SystemView[Room]):
         return items
 
     def title(self, snapshot: Room) -> str:
-        counts = f"{count(len(snapshot.prompts), 'prompt')} · {count(len(snapshot.members), 'peer')}"
+        counts = count(len(snapshot.prompts), "prompt")
+        counts += "" if snapshot.recalled else f" · {count(len(snapshot.members), 'peer')}"
         return f"{'stale · ' if snapshot.outage else ''}{snapshot.person} @ {snapshot.project} · {counts}"
 
     def empty(self, snapshot: Room) -> str:
@@ -34,7 +35,7 @@ class RoomView(SystemView[Room]):
         return f"Nobody else is in {snapshot.project}. Run `mpn join` in an agent's session to bring it here."
 
     def status(self, snapshot: Room) -> str:
-        return snapshot.outage or "hub online"
+        return "" if snapshot.recalled else snapshot.outage or "hub online"
 
     def content(self, readings: Readings) -> Content:
         content = super().content(readings)

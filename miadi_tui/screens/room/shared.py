@@ -37,7 +37,7 @@ def exchanges(ui: Ui, entries: Iterable[Entry | None]) -> list[Block]:
     you, blocks = person(ui), []
     for message, prompt, *_ in filter(None, entries):
         sender, target = (
-            "you" if session == you.peer.profile.session_id else name
+            "you" if session == you.profile.session_id else name
             for session, name in (
                 (message.sender_session, message.sender_name),
                 (message.target_session, message.target_name),
