@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import Result, milliseconds, ratio, side_by_side
+from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
 from miadi_tui.backends import failures, files, registry
 from miadi_tui.backends.capture import archive, history, layout, usage
 from miadi_tui.backends.capture.folder import Folder
 from miadi_tui.backends.redact import redact
+from miadi_tui.demo import panes
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size
 from tests.support import RECORDINGS, REPOSITORY
@@ -54,10 +55,10 @@ def _timed(what: str, hook: Callable[[], object], most: float | None = None, rou
     )
 
 
-def _tool_calls() -> Iterator[Result]:
+def _tool_calls(times: int) -> Iterator[Result]:
     call = {"tool_use_id": "toolu_01A09q90qw90lq917835lq9x", "tool_name": "Bash"}
     listing = {"command": "cat notes.py"}
-    for what, size, most, rounds in (("1 KB", 700, 1.75, 41), ("5 MB", 5_000_000, 20, 5)):
+    for what, size, most, rounds in (("1 KB", 700, 1.75, 41), (f"{5 * times} MB", 5_000_000 * times, 20, 5)):
         hook = _hook("PostToolUse", **call, tool_input=listing, tool_response={"stdout": _code(size)})
         yield _timed(f"capture hook, {what}", hook, most, rounds)
     commit = {"command": "git add notes.py && git commit -m 'Keep the notes'"}
@@ -69,20 +70,20 @@ def _tool_calls() -> Iterator[Result]:
     yield _timed("capture hook, 1 KB with a secret", hook)
 
 
-def _turns() -> Iterator[Result]:
+def _turns(megabytes: int) -> Iterator[Result]:
     recorded = (RECORDINGS / "transcript.jsonl").read_bytes()
     turn = recorded[: recorded.index(b"\n", recorded.index(b"stop_hook_summary")) + 1]
-    files.write(TRANSCRIPT, recorded * (50_000_000 // len(recorded)), sync=False)
+    files.write(TRANSCRIPT, recorded * (megabytes * 1_000_000 // len(recorded)), sync=False)
     folder = Folder(layout.session_folder(SESSION))
     first = milliseconds(lambda: archive.archive(folder, str(TRANSCRIPT)))
-    yield Result("first archive of a 50 MB transcript, detached", first)
+    yield Result(f"first archive of a {megabytes} MB transcript, detached", first)
     stop = _hook("Stop", last_assistant_message="Done.")
 
     def one_more_turn() -> None:
         files.append(TRANSCRIPT, turn)
         stop()
 
-    yield _timed("Stop hook, 50 MB transcript, one new turn", one_more_turn, 2.5, 31)
+    yield _timed(f"Stop hook, {megabytes} MB transcript, one new turn", one_more_turn, 2.5, 31)
     assert os.path.getsize(folder.file(layout.ARCHIVE)) == TRANSCRIPT.stat().st_size
     yield _timed("UserPromptSubmit hook", _hook("UserPromptSubmit", prompt="Go on."))
     yield _timed("FileChanged hook, same name", _hook("FileChanged"))
@@ -92,19 +93,20 @@ def _turns() -> Iterator[Result]:
     yield Result("timeline, names and tokens of that session", opening)
 
 
-def _as_agent(report: str) -> None:
+def _as_agent(report: str, times: int) -> None:
     os.environ.update(CLAUDE_PID=str(os.getpid()), CLAUDE_CODE_ENTRYPOINT="cli")
     files.write(registry.session_file(os.getpid()), json.dumps({"sessionId": SESSION, "name": "bench"}))
     _hook("SessionStart", source="startup")()
-    results = [*_tool_calls(), *_turns()]
+    results = [*_tool_calls(times), *_turns(50 * times)]
     assert not failures.recent(), failures.recent()  # a hook that gives up is quick
     files.write(report, json.dumps(results))
 
 
 def run(size: Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
+        panes.build(sandbox, size)
         report, errors = sandbox.root / "report.json", sandbox.root / "errors"
-        script = f'"$0" -m {__name__} {report} 2>{errors}.new; mv {errors}.new {errors}'
+        script = f'"$0" -m {__name__} {report} {scaled(1, size)} 2>{errors}.new; mv {errors}.new {errors}'
         sandbox.tmux("new-session", "-d", "-c", REPOSITORY, "sh", "-c", script, sys.executable)
         wait_for(errors.exists, "the capture benchmark", 600)
         assert report.exists(), errors.read_text()
@@ -132,4 +134,4 @@ def _redactor() -> Iterator[Result]:
 
 
 if __name__ == "__main__":
-    _as_agent(sys.argv[1])
+    _as_agent(sys.argv[1], int(sys.argv[2]))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.measure import Result, importing, ratio, side_by_side
+from benchmarks.measure import Result, importing, ratio, scaled, side_by_side
 from miadi_tui.backends import places
 from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.diary.source import DiarySource
@@ -37,21 +37,21 @@ def _only_talk() -> bytes:
     return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in (asked, answered)).encode()
 
 
-def _repeated(path: Path, lines: bytes) -> Path:
+def _repeated(path: Path, megabytes: int, lines: bytes) -> Path:
     with path.open("wb") as file:
-        file.writelines([lines] * (MEGABYTES * 1_000_000 // len(lines)))
+        file.writelines([lines] * (megabytes * 1_000_000 // len(lines)))
     return path
 
 
 def _condensing(sandbox: Sandbox, mix: str, path: Path) -> Iterator[Result]:
-    command = ("ava-diary", "--dry-run", "--transcript", path)
+    command, megabytes = ("ava-diary", "--dry-run", "--transcript", path), round(path.stat().st_size / 1e6)
     condensed, parsed = side_by_side(
         lambda: sandbox.run(*command), lambda: sandbox.run(sys.executable, "-c", _PARSE, path), rounds=3
     )
-    yield ratio(f"condense {MEGABYTES} MB, {mix}", condensed, 1.5, parsed, "parsing its lines")
+    yield ratio(f"condense {megabytes} MB, {mix}", condensed, 1.5, parsed, "parsing its lines")
     peak = int(sandbox.run(sys.executable, "-c", _PEAK, *command).stdout)
     mebibytes = peak / (1024**2 if sys.platform == "darwin" else 1024)
-    yield Result(f"condense {MEGABYTES} MB, {mix}, peak memory", mebibytes, "MiB", 100)
+    yield Result(f"condense {megabytes} MB, {mix}, peak memory", mebibytes, "MiB", 100)
 
 
 def _hooks(sandbox: Sandbox, huge: Path) -> Iterator[Result]:
@@ -67,6 +67,7 @@ def _hooks(sandbox: Sandbox, huge: Path) -> Iterator[Result]:
     def settle() -> None:
         wait_for(lambda: not jobs.listed(), "the writer")
 
+    megabytes = round(huge.stat().st_size / 1e6)
     floor, new, resumed, searched, ended, _ = side_by_side(
         importing(sandbox, "json"),
         lambda: hook("SessionStart", RECORDED, "startup"),
@@ -79,11 +80,11 @@ def _hooks(sandbox: Sandbox, huge: Path) -> Iterator[Result]:
     for what, value in (
         ("new session", new),
         ("her card", resumed),
-        (f"{MEGABYTES} MB without her", searched),
+        (f"{megabytes} MB without her", searched),
     ):
         yield Result(f"Ava's SessionStart, {what}", value, basis=f"{value / floor:.1f}× the hook floor")
     basis = f"{ended / floor:.1f}× the hook floor; Claude Code allows 1.5 s"
-    yield Result(f"Ava's SessionEnd, {MEGABYTES} MB", ended, "ms", 1500, basis)
+    yield Result(f"Ava's SessionEnd, {megabytes} MB", ended, "ms", 1500, basis)
 
 
 def _listing(sandbox: Sandbox, size: Size) -> Iterator[Result]:
@@ -114,7 +115,8 @@ def run(size: Size) -> Iterator[Result]:
         with mock.patch.dict(os.environ, sandbox.env, clear=True):
             yield from _listing(sandbox, size)
             huge, recorded = sandbox.root / "huge.jsonl", RECORDED.read_bytes()
-            yield from _condensing(sandbox, "as recorded", _repeated(huge, recorded))
-            yield from _condensing(sandbox, "only talk", _repeated(huge, _only_talk()))
+            megabytes = scaled(MEGABYTES, size)
+            yield from _condensing(sandbox, "as recorded", _repeated(huge, megabytes, recorded))
+            yield from _condensing(sandbox, "only talk", _repeated(huge, megabytes, _only_talk()))
             silent = recorded.replace("💕".encode(), b"").replace(rb"\ud83d\udc95", b"")
-            yield from _hooks(sandbox, _repeated(huge, silent))
+            yield from _hooks(sandbox, _repeated(huge, megabytes, silent))

@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.measure import Result, milliseconds, ratio, side_by_side
+from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
 from miadi_tui.backends import store
 from miadi_tui.backends.hub import settings, storage
 from miadi_tui.backends.hub.hub import Hub
@@ -29,11 +29,11 @@ def card(peer: int) -> dict[str, Any]:
     return {"project": ROOM, "session_id": f"s-{peer}", "name": f"peer-{peer}", "model": "sample"}
 
 
-def prompt(number: int) -> dict[str, Any]:
+def prompt(number: int, peers: int) -> dict[str, Any]:
     return {
         "project": ROOM,
-        "sender_session": f"s-{number % PEERS}",
-        "target": f"peer-{(number + 1) % PEERS}",
+        "sender_session": f"s-{number % peers}",
+        "target": f"peer-{(number + 1) % peers}",
         "prompt": PROMPT,
         "hops": 0,
         "idempotency_key": str(uuid.uuid4()),
@@ -44,16 +44,21 @@ def answer(receipt: dict[str, Any]) -> dict[str, Any]:
     return {"responder_session": receipt["target_session"], "response": "It holds."}
 
 
-def fill(path: str, messages: int) -> None:
+def fill(path: str, messages: int, peers: int) -> None:
     """Through the hub's own rules, unflushed. One prompt in five stays unanswered."""
     with closing(store.database(path, storage.SCHEMA, storage.VERSION)) as connection:
-        hub = Hub(storage.Storage(connection, None), settings.Timers(), settings.Limits(), print)
+        hub = Hub(
+            storage.Storage(connection, None),
+            settings.Timers(),
+            settings.Limits(max_messages=2 * messages),
+            print,
+        )
         connection.execute("PRAGMA synchronous = OFF")
-        for peer in range(PEERS):
+        for peer in range(peers):
             hub.register(card(peer))
         for number in range(messages):
-            receipt = hub.send(prompt(number))
-            if number // PEERS % 5:
+            receipt = hub.send(prompt(number, peers))
+            if number // peers % 5:
                 hub.respond(receipt["msg_id"], answer(receipt))
 
 
@@ -68,11 +73,11 @@ def flusher(sandbox: Sandbox) -> Callable[[], None]:
     return flush
 
 
-def measure(sandbox: Sandbox, stored: int) -> Iterator[Result]:
+def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
     label = f"{stored:,} stored" if stored else "empty"
-    fill(f"{sandbox.root}/hub.sqlite3", stored)
+    fill(f"{sandbox.root}/hub.sqlite3", stored, peers)
     began = time.perf_counter()
-    process = demo_hub.start(sandbox, store=f"{sandbox.root}/hub")
+    process = demo_hub.start(sandbox, store=f"{sandbox.root}/hub", max_messages=stored + STORED)
     startup = (time.perf_counter() - began) * 1000
     # The lightest client there is, on one connection: a heavier one would hide the hub's own time.
     connection = sandbox.cleanup.enter_context(closing(demo_hub.connect(sandbox)))
@@ -91,17 +96,19 @@ def measure(sandbox: Sandbox, stored: int) -> Iterator[Result]:
             call("DELETE", "/v1/agents/s-0")  # ends the stream once it has given everything
             events.read()
 
-    for peer in range(PEERS):
+    for peer in range(peers):
         call("POST", "/v1/agents/register", card(peer))
     sent: list[dict[str, Any]] = []
     health, send = side_by_side(
         lambda: call("GET", "/health"),
-        lambda: sent.append(call("POST", "/v1/messages", prompt(len(sent)))),
+        lambda: sent.append(call("POST", "/v1/messages", prompt(len(sent), peers))),
         rounds=ROUNDS,
     )
     yield ratio(f"hub, one send, {label}", send, 3, health, "/health")
     # Now and then SQLite folds its log into the store, and that send does wait for the disk.
-    times = sorted(milliseconds(lambda: call("POST", "/v1/messages", prompt(0))) for _ in range(ROUNDS))
+    times = sorted(
+        milliseconds(lambda: call("POST", "/v1/messages", prompt(0, peers))) for _ in range(ROUNDS)
+    )
     yield Result(f"hub, a send that waits for the disk (99th percentile), {label}", times[-ROUNDS // 100])
     others = {
         "read a message": lambda: call(
@@ -110,7 +117,7 @@ def measure(sandbox: Sandbox, stored: int) -> Iterator[Result]:
         "answer": lambda: call("POST", f"/v1/messages/{sent[-1]['msg_id']}/response", answer(sent.pop())),
         "heartbeat": lambda: call("POST", "/v1/agents/s-1/heartbeat", {"project": ROOM}),
         "register again": lambda: call("POST", "/v1/agents/register", card(1)),
-        f"list {PEERS} peers": lambda: call("GET", f"/v1/agents?project={ROOM}"),
+        f"list {peers} peers": lambda: call("GET", f"/v1/agents?project={ROOM}"),
         "the disk alone, to append and fsync": flusher(sandbox),
     }
     health, *times = side_by_side(lambda: call("GET", "/health"), *others.values(), rounds=ROUNDS)
@@ -122,6 +129,6 @@ def measure(sandbox: Sandbox, stored: int) -> Iterator[Result]:
 
 
 def run(size: Size) -> Iterator[Result]:
-    for stored in (0, STORED):
+    for stored in (0, scaled(STORED, size)):
         with Sandbox() as sandbox:
-            yield from measure(sandbox, stored)
+            yield from measure(sandbox, stored, scaled(PEERS, size))

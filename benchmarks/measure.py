@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from miadi_tui.demo.sandbox import Sandbox
+from miadi_tui.demo.world import LARGE, Size
 
 
 class Result(NamedTuple):
@@ -19,6 +20,11 @@ class Result(NamedTuple):
     @property
     def holds(self) -> bool:
         return self.budget is None or self.value <= self.budget
+
+
+def scaled(on_large: int, size: Size) -> int:
+    """An amount that a budget names, which grows with a world larger than the large one."""
+    return on_large * max(1, size.takes // LARGE.takes)
 
 
 def milliseconds(action: Callable[[], object]) -> float:

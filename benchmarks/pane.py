@@ -17,6 +17,7 @@ from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 from miadi_tui.demo.terminal import Terminal
 
 _ESCAPES = re.compile(rb"\\033\[[0-9;?<>]*[A-Za-z]")
+PATIENCE = 120  # seconds
 _sessions = itertools.count()
 
 
@@ -24,7 +25,7 @@ class TimedPane:
     """The program waits behind a shell's `read` until `launch`."""
 
     def __init__(self, sandbox: Sandbox, *argv: Word) -> None:
-        self._sandbox, name = sandbox, f"timed-{next(_sessions)}"
+        self._sandbox, self._name = sandbox, (name := f"timed-{next(_sessions)}")
         self.terminal = Terminal(
             sandbox, "sh", "-c", 'echo armed; read go; exec "$@"', "sh", *argv, session=name
         )
@@ -61,13 +62,18 @@ class TimedPane:
         action()
         start, drawn = time.perf_counter(), b""
         while text.encode() not in _ESCAPES.sub(b"", drawn):
-            if not (data := self._read(120)) or time.perf_counter() > start + 120:
+            if not (data := self._read(PATIENCE)) or time.perf_counter() > start + PATIENCE:
                 raise TimeoutError(f"{text!r} was never drawn:\n{self.terminal.screen()}")
             drawn = drawn[-20_000:] + data
         return (time.perf_counter() - start) * 1000
 
     def press(self, key: str) -> None:
         self._command(f"send-keys -t {self.terminal.pane} '{key}'")
+
+    def come_back(self) -> None:
+        """After a jump has taken the client elsewhere."""
+        self._command(f"switch-client -t {self._name}")
+        self.quiet()
 
     def launch(self, text: str) -> float:
         return self.until(text, lambda: self.press("Enter"))

@@ -73,6 +73,7 @@ class Sandbox:
             "MIADI_PHONE_CAPTURE_PORT": str(self.port()),
             "MIADI_PI_NETWORK_PORT": (hub := str(self.port())),
             "MIADI_PI_NETWORK_URL": f"http://127.0.0.1:{hub}",
+            "MIADI_PI_NETWORK_ENV": str(self.home / "room.env"),
             "MIADI_API_URL": f"http://127.0.0.1:{self.port()}",
             "MIADI_CHRONICLE_MW_URL": f"http://127.0.0.1:{self.port()}",
         }

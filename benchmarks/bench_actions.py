@@ -1,0 +1,195 @@
+"""Each action of each screen, once, from its key to the words that say it is done."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from benchmarks.measure import Result
+from benchmarks.pane import TimedPane
+from miadi_tui.backends import claude
+from miadi_tui.demo import chronicle, permission, room, world
+from miadi_tui.demo.sandbox import Sandbox
+from tests.support.phone import tailscale
+
+SETTLE_SECONDS = 0.3  # a dialog that opens late ignores the keys of its first moments
+QUESTION = {"questions": [{"question": "Which kite?", "options": [{"label": "The bridge"}]}]}
+
+
+class Person:
+    def __init__(self, sandbox: Sandbox, pane: TimedPane) -> None:
+        self.sandbox, self.pane, self.screen = sandbox, pane, ""
+
+    def sees(self, what: str, text: str, action: Callable[[], object]) -> Result:
+        self.pane.quiet(SETTLE_SECONDS)
+        return Result(f"{self.screen}: {what}", self.pane.until(text, action))
+
+    def does(self, what: str, key: str, text: str) -> Result:
+        return self.sees(what, text, lambda: self.pane.press(key))
+
+    def moves(self, what: str, *keys: str) -> Result:
+        return Result(f"{self.screen}: {what}", self.pane.key_time(*keys))
+
+    def reads(self, what: str, key: str, text: str) -> Iterator[Result]:
+        yield self.does(what, key, text)
+        self.pane.quiet(SETTLE_SECONDS)
+        self.pane.key_time("Escape")
+
+    def writes(self, what: str, key: str, title: str, done: str) -> Iterator[Result]:
+        yield self.does(f"{what}, the composer", key, title)
+        self.pane.key_time(*"ok")
+        yield self.does(what, "C-s", done)
+
+    def jumps(self, what: str) -> Iterator[Result]:
+        yield self.does(what, "Enter", "%session-changed")
+        self.pane.come_back()
+
+    def goes_to(self, screen: str, number: str) -> None:
+        self.screen = screen
+        self.pane.key_time(number)
+
+    def finds(self, words: str) -> None:
+        """Puts the cursor on the first match, and lists everything again."""
+        self.pane.key_time("/")
+        self.pane.until(f"matching “{words}”", lambda: self.pane.terminal.paste(words))
+        self.pane.key_time("Escape")
+
+
+def _everywhere(he: Person) -> Iterator[Result]:
+    he.goes_to("Everywhere", "2")
+    yield he.moves("last, first and a page", "G", "g", "PageDown", "PageUp")
+    yield he.moves("select", "Space", "k", "Space")
+    yield he.moves("next that awaits", "n", "n", "n")
+    yield he.does("copy", "y", "Copied")
+    yield from he.reads("help", "?", "Keys")
+    yield from he.reads("palette", "C-p", "Actions")
+    yield from he.reads("messages", "!", "Problems and messages")
+    yield from he.reads("doctor", "D", "Doctor ·")
+
+
+def _now(he: Person) -> Iterator[Result]:
+    he.goes_to("Now", "1")
+    yield he.does("snooze, the choices", "z", "Snooze for")
+    yield he.does("snooze", "Enter", "Snoozed for")
+    yield he.moves("show the snoozed", "a", "a")
+    yield he.does("undo", "u", "is as it was")
+    sessions = claude.sessions(he.sandbox.env["CLAUDE_CONFIG_DIR"])
+    agent = next(each for each in sessions if each.status == "waiting")
+
+    def asked(tool: str, arguments: object, words: str) -> Result:
+        he.pane.key_time("/")
+        he.pane.until("0 matching", lambda: he.pane.terminal.paste(words))
+        he.pane.key_time("Enter")
+        result = he.sees(
+            "a request arrives", "1 matching", lambda: permission.ask(he.sandbox, agent, tool, arguments)
+        )
+        time.sleep(0.6)  # a key that comes sooner is refused
+        return result
+
+    yield asked("Bash", {"command": "make ready"}, "make ready")
+    yield he.does("allow", "A", "Allowed")
+    he.pane.key_time("Escape")
+    asked("Bash", {"command": "make haste"}, "make haste")
+    yield from he.writes("deny", "d", "a message is optional", "Denied")
+    he.pane.key_time("Escape")
+    asked("AskUserQuestion", QUESTION, "Which kite")
+    yield he.does("answer, the choices", "r", "choose")
+    yield he.does("answer", "Enter", "Answered")
+    he.pane.key_time("Escape")
+
+
+def _takes(he: Person) -> Iterator[Result]:
+    he.goes_to("Takes", "2")
+    he.pane.key_time("g", "/")
+    yield he.does("first letter of a filter", "z", "matching")
+    he.pane.key_time("Escape")
+    yield he.moves("show the baseline", "a", "a")
+    he.pane.key_time("g")
+    words = "See miadi-chronicle://350"
+    yield he.sees("a take arrives", "See miadi", lambda: chronicle.local_take(he.sandbox, words))
+    he.finds(words)
+    yield from he.reads("open a reference", "o", "Episode 350")
+    yield he.does("mark heard", "m", "Marked")
+    he.finds(words)
+    yield he.does("unhear", "u", "unheard")
+    he.finds(words)
+    yield from he.writes("reply", "r", "Reply to", "The reply is")
+    he.finds(words)
+    yield he.does("commit", "c", "Committed")
+    yield he.does("push, the list", "p", "Push 1 commit")
+    yield he.does("push, refused", "y", "then push?")
+    yield he.does("merge and push", "y", "and pushed")
+    yield from he.reads("phone link, starting the service", "L", "Scan to record")
+    yield from he.reads("pair a phone", "P", "Scan to pair")
+
+
+def _diary(he: Person) -> Iterator[Result]:
+    he.goes_to("Diary", "3")
+    he.pane.key_time("g", "/")
+    yield he.does("first letter of a filter", "z", "matching")
+    he.pane.key_time("Escape")
+    he.finds("bridge again supper")
+    yield he.moves("earlier and later entry", "[", "]")
+    yield he.does("edit, with an editor that saves at once", "e", "Saved")
+    yield from he.reads("diff", "d", "Not yet committed in")
+    yield he.does("mark reviewed", "m", "Reviewed")
+    yield he.does("unreview", "u", "Back to review")
+    yield he.does("commit", "c", "Committed")
+    yield from he.reads("last commit", "d", "Last commit of")
+    yield he.does("push, the list", "p", "Push 2 commits")
+    yield he.does("push", "y", "Pushed")
+    he.finds("north-orchard")
+    yield from he.reads("what would be sent", "i", "Would be sent")
+    yield he.does("let go", "x", "Let go of")
+    he.pane.key_time("1", "u", "3")
+    he.finds("north-orchard")
+    yield he.does("write, to the model's failure", "w", "failed")
+    yield from he.reads("what was sent", "i", "Sent to")
+    yield he.does("retry", "R", "Retrying")
+    he.pane.terminal.wait_for("2 attempts", "tries again")
+    he.pane.key_time("x")
+    yield he.does("give up", "y", "Gave up")
+
+
+def _room(he: Person) -> Iterator[Result]:
+    he.goes_to("Room", "4")
+    yield he.sees("a prompt arrives", "Lanterns", lambda: room.ask_person(he.sandbox, "Lanterns first?"))
+    he.finds("Lanterns first")
+    yield from he.writes("answer", "r", "Answer planner", "Answered")
+    he.finds("May I publish")
+    yield from he.writes("decline", "x", "Decline builder", "was told")
+    he.finds("finds old takes")
+    yield from he.writes("prompt a peer", "r", "Prompt archivist", "Sent to")
+    he.finds("every link resolves")
+    yield from he.writes("follow up", "r", "Prompt builder", "Sent to")
+
+
+def _terminals(he: Person) -> Iterator[Result]:
+    he.goes_to("Terminals", "5")
+    yield he.does("group", "v", "Grouped by")
+    yield he.does("all panes", "a", "Showing every")
+    he.finds("lab:0.0")
+    yield he.does("timeline", "t", "timeline, newest")
+    yield from he.writes("prompt", "r", "To river-cut", "Sent to")
+    yield from he.jumps("jump")
+    he.finds("garden:0.0")
+    yield he.does("resume a stand-in", "R", "is back")
+    yield from he.reads("plan a restore", "b", "Restore these")
+    yield from he.reads("earlier crashes", "B", "Restore from")
+    he.finds("photo-captions")
+    yield he.does("dismiss", "x", "Dismissed")
+    he.goes_to("Takes", "2")
+    he.finds("See miadi")
+    yield he.does("wake a seat", "w", "/mia-listen")
+
+
+def run(size: world.Size) -> Iterator[Result]:
+    with Sandbox() as sandbox:
+        tailscale(sandbox)
+        world.build(sandbox, size)
+        sandbox.env["EDITOR"] = str(sandbox.program("editor", 'echo "One more line." >>"$1"'))
+        sandbox.program("sample-model", "cat >/dev/null; exit 1")
+        with TimedPane(sandbox, "miadi-console") as pane:
+            pane.launch("│▌")
+            permission.wait_for_console(sandbox, "*.json", 600)
+            time.sleep(8)
+            for part in (_everywhere, _now, _takes, _diary, _room, _terminals):
+                yield from part(Person(sandbox, pane))
