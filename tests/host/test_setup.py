@@ -222,7 +222,7 @@ def test_exported_settings_are_written_but_no_secret_and_no_agents_name(host, sa
     content = tomllib.loads(path.read_text())
     assert content["takes"]["chronicle_root"] == str(chronicle.root(sandbox))
     assert (content["diary"]["git"], content["diary"]["person"]) == ("off", 'Zoé "Z"')
-    assert (content["capture"]["git_guard"], "network" in content) == (False, False)
+    assert (content["capture"]["git_guard"], list(content["network"])) == (False, ["room_file"])
     assert not any(b"invented" in (data or b"") for _, data in host.tree().values())
 
 
