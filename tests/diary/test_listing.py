@@ -1,5 +1,6 @@
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,23 @@ def test_the_sample_diary_lists_every_shape_newest_first(sandbox):
         ("Première lanterne", "pushed", "reviewed"),
     ]
     assert [need.why for need in found.needs] == ["no entry", "review", "review", "review"]
+
+
+def test_a_later_launch_recalls_the_last_rows_and_counts_none_until_it_has_read(sandbox):
+    diary.build(sandbox, world.SMALL)
+    source = DiarySource()
+    assert source.recall() is None
+    shown = source.read().entries
+    source.close()
+    os.remove(shown[0].path)
+    DiarySource().close()  # one that read nothing leaves them alone
+    recalled = (later := DiarySource()).recall()
+    assert (recalled.entries, recalled.needs) == (shown, ())
+    assert later.read().entries == shown[1:]
+    [rows] = Path(places.cache("diary")).glob("rows-*")
+    for damage in ("{half", '{"version": 1, "entries": [["too", "short"]]}'):
+        rows.write_text(damage)
+        assert DiarySource().recall() is None
 
 
 @pytest.mark.parametrize(

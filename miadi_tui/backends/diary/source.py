@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from miadi_tui.backends import files
-from miadi_tui.backends.diary import jobs, settings
+from miadi_tui.backends.diary import jobs, settings, summary
 from miadi_tui.backends.diary.catalogue import Catalogue
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import Job
@@ -43,6 +43,16 @@ class DiarySource(Source[Diary]):
         self._finder = Finder()
         self._search_seconds: float = 4 * _SEARCH_SECONDS  # a single read has no next
         self._diary = Diary("", (), (), (), (), ())
+        self._recalled: tuple[Entry, ...] = ()
+
+    def recall(self) -> Diary | None:
+        self._recalled = summary.load(folder := settings.folder())
+        return Diary(folder, self._recalled, (), (), (), ()) if self._recalled else None
+
+    def close(self) -> None:
+        diary = self._diary
+        if diary.folder and diary.entries != self._recalled:
+            summary.save(diary.folder, diary.entries)
 
     def start(self) -> None:
         self._search_seconds = 0  # the entries come first
