@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -27,7 +26,6 @@ def command() -> None:
 
 
 def _terminals() -> list[Terminal]:
-    gc.disable()  # thousands of binding lines would set the collector walking them, for nothing
     problems: list[str] = []
     found = glance(problems)
     for problem in problems:
