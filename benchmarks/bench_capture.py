@@ -5,6 +5,7 @@ As a program, this stands in for the agent: it runs in a tmux pane, and is the p
 
 import json
 import os
+import random
 import subprocess
 import sys
 import sysconfig
@@ -36,6 +37,14 @@ def _code(size: int) -> str:
     return (text * (size // len(text) + 1))[:size]
 
 
+def _prose(size: int) -> str:
+    """The redactor's hardest honest text: one word in ten could name a secret."""
+    chance = random.Random(1)
+    plain = "the a of model is and to when with each we then for river counts longer was that"
+    words = chance.choices(f"{plain} {plain} {plain} token key pass token key pass".split(), k=size // 4)
+    return " ".join(word + "." * (chance.random() < 0.07) for word in words)[:size]
+
+
 def _running(argv: list[str], payload: bytes = b"") -> Callable[[], object]:
     return lambda: subprocess.run(argv, input=payload, capture_output=True, check=True)
 
@@ -61,6 +70,8 @@ def _tool_calls(times: int) -> Iterator[Result]:
     for what, size, most, rounds in (("1 KB", 700, 1.75, 41), (f"{5 * times} MB", 5_000_000 * times, 20, 5)):
         hook = _hook("PostToolUse", **call, tool_input=listing, tool_response={"stdout": _code(size)})
         yield _timed(f"capture hook, {what}", hook, most, rounds)
+    hook = _hook("PostToolUse", **call, tool_input=listing, tool_response={"stdout": _prose(size)})
+    yield _timed(f"capture hook, {5 * times} MB of prose about tokens", hook, 20, 5)
     commit = {"command": "git add notes.py && git commit -m 'Keep the notes'"}
     yield _timed(
         "capture hook, a command that the git guard reads", _hook("PreToolUse", **call, tool_input=commit)

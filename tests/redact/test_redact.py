@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from miadi_tui.backends import jsonl
 from miadi_tui.backends.redact import MARK, redact, redact_json
-from tests.support import RECORDINGS
+from tests.support import RECORDINGS, REPOSITORY
 from tests.support.redact import (
     DASHES,
     SURROUNDINGS,
@@ -226,3 +227,10 @@ def shape(value):
 @given(VALUES)
 def test_json_keeps_its_shape(value):
     assert shape(json.loads(jsonl.encode(redact_json(value)))) == shape(value)
+
+
+def test_no_pattern_has_a_possessive_group_which_older_pythons_match_wrongly():
+    rules = list((REPOSITORY / "miadi_tui/backends/redact").glob("*.py"))
+    lines = [line for path in rules for line in path.read_text(encoding="utf-8").splitlines()]
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert rules and not [line for line in lines if possessive.search(line) and not line.startswith("#")]

@@ -15,6 +15,9 @@ _FALLBACK = r"(?:[\"'][\])])? (?:\|\||\?\?|or) (?=[\"'])"  # process.env.NAME ||
 _AFTER_FLAG = r"[\"'],\s*(?=[\"'][^-])|\s+(?:\\\n\s*)?(?!-)"
 _SPOKEN = r"[ \t]+(?:(?:for|of|to) (?:the |my )?[\w.@-]{1,40} )?(?:(is|was|est)(?: now)?:?[ \t]+)?"
 
+# The next word is too short to be a random value, and leads to none.
+_PROSE = r" (?:is |was )?(?!(?:for|of|to|is|was|est|now|or|value) )[a-z]{1,15}[.,]? "
+
 
 def field(name: str, value: object) -> object:
     """The value of a JSON key, hidden if the key says so."""
@@ -46,7 +49,9 @@ def named(scan: Scan, at: int) -> int:
     if name.lower() in ("key", "token") and start > 1 and text[start - 1] in " .":  # `API key`, `api.key`
         qualifier = scan.lower[max(scan.word(start - 2)[0], start - 20) : start - 1]
         strength = max(strength, names.strength(f"{qualifier}_{name}"))
-    return max(end, _Name(scan, start, end, strength).hide_value()) if strength else end
+    if not strength or (strength < names.PASSWORD and name[0] != "-" and pattern(_PROSE).match(text, end)):
+        return end
+    return max(end, _Name(scan, start, end, strength).hide_value())
 
 
 class _Name:
