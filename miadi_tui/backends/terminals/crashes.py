@@ -140,16 +140,15 @@ def _lives(evidence: Evidence) -> list[list[Run]]:
     return list(lives.values())
 
 
-def _as_pictured(run: Run, snapshot: Snapshot) -> Run:
-    """A run, corrected by a later picture of its server."""
+def _as_pictured(run: Run, snapshot: Snapshot, pictured: Mapping[tuple[str, str], Run]) -> Run:
+    """A run, corrected by a later picture of its server. `pictured` is by session and pane."""
     if run.ending or run.at + AT_ONCE > snapshot.at:
         return run
     assert run.place
-    for seen in snapshot.runs:
-        if seen.session_id == run.session_id and seen.place and _pane(seen) == _pane(run):
-            moved = run.place._replace(session=seen.place.session, window=seen.place.window)
-            ending: Ending = "lost" if seen.ending == "lost" and seen.pid == run.pid else ""
-            return run._replace(ending=ending, place=moved._replace(position=seen.place.position))
+    if (seen := pictured.get((run.session_id, _pane(run)))) and seen.place:
+        moved = run.place._replace(session=seen.place.session, window=seen.place.window)
+        ending: Ending = "lost" if seen.ending == "lost" and seen.pid == run.pid else ""
+        return run._replace(ending=ending, place=moved._replace(position=seen.place.position))
     # tide leaves out a pane whose folder holds a tab or a newline.
     closed = run.place.pane_id and run.place.pane_id not in snapshot.pane_ids and run.cwd.isprintable()
     return run._replace(ending="closed") if closed else run
@@ -160,7 +159,8 @@ def _crash(life: Sequence[Run], snapshot: Snapshot | None, active: Callable[[Run
     if snapshot:
         bound = {run.session_id for run in life}
         taken = {_pane(run) for run in life if run.at > snapshot.at}
-        runs = [_as_pictured(run, snapshot) for run in runs]
+        pictured = {(run.session_id, _pane(run)): run for run in snapshot.runs if run.place}
+        runs = [_as_pictured(run, snapshot, pictured) for run in runs]
         runs += [run for run in snapshot.runs if run.session_id not in bound and _pane(run) not in taken]
     burst = next(reversed(_bursts(runs)), [])
     later = max([*(run.began for run in runs), snapshot.at - SHUTDOWN if snapshot else 0])

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from miadi_tui.backends import claude, places, processes
 from miadi_tui.backends.capture import episodes, teams
@@ -27,6 +27,9 @@ class _Live(NamedTuple):
     session: claude.Session | None = None
     run: Run | None = None
     config: str = ""
+
+
+_Left = Mapping[str, Sequence[tuple[dict[str, Any], str]]]  # by pane id: each record, with its config folder
 
 
 def _agent_in(argv: Sequence[str]) -> str:
@@ -89,17 +92,17 @@ class Joiner:
 
     def _live(
         self, panes: Sequence[Pane], runs: Sequence[Run], bound: Mapping[str, Run]
-    ) -> tuple[dict[int, _Live], list[tuple[int, str]]]:
+    ) -> tuple[dict[int, _Live], _Left]:
         """The agent of each pane, by the pane's pid; and the session files that dead agents left."""
         agents: dict[int, _Live] = {}
-        left = []
+        left: dict[str, list[tuple[dict[str, Any], str]]] = {}
         for config in sorted(self.configs):
             for pid in claude.registered(config):
                 if session := claude.session(pid, config):
                     if session.interactive:
                         agents[pid] = _Live(session.process, session, bound.get(session.session_id), config)
-                else:
-                    left.append((pid, config))
+                elif record := claude.session_record(pid, config):
+                    left.setdefault(text(record, "tmux").rpartition(".")[2], []).append((record, config))
         for run in reversed(runs):
             if run.pid not in agents and (process := run.process()):
                 agents[run.pid] = _Live(process, run=run)
@@ -179,7 +182,7 @@ class Joiner:
             episode = found["id"] if found else ""
         return terminal._replace(team=team, episode=episode)
 
-    def _former(self, pane: Pane, run: Run | None, left: Sequence[tuple[int, str]]) -> Terminal:
+    def _former(self, pane: Pane, run: Run | None, left: _Left) -> Terminal:
         found, note, seen = bare(pane), notes.on(pane), self._seen.get(pane.id)
         if run and (not note or note.session_id == run.session_id or note.at < run.at):
             found = _after_run(found, run)
@@ -221,16 +224,11 @@ def _just_ended(terminal: Terminal) -> Terminal:
     return ended._replace(state="exited", evidence="its process ended")
 
 
-def _left_behind(terminal: Terminal, pane: Pane, left: Sequence[tuple[int, str]]) -> Terminal:
+def _left_behind(terminal: Terminal, pane: Pane, left: _Left) -> Terminal:
     """A killed agent's session file names its pane, though not its server."""
-    for pid, config in left:
-        record = claude.session_record(pid, config) or {}
+    for record, config in left.get(pane.pane_id, ()):
         where, at = text(record, "tmux"), number(record, "updatedAt") / 1000
-        if (
-            where.startswith(f"{pane.session}:@")
-            and where.endswith(f".{pane.pane_id}")
-            and at > pane.server.started + 1
-        ):
+        if where.startswith(f"{pane.session}:@") and at > pane.server.started + 1:
             return terminal._replace(
                 state="lost",
                 evidence=_FILE_LEFT,

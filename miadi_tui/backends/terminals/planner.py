@@ -74,7 +74,12 @@ def _seated(candidates: Sequence[Candidate], seats: Sequence[Seat]) -> dict[str,
 
 
 def _step(
-    candidate: Candidate, seat: Seat | None, seats: Sequence[Seat], recreate: bool, aside: bool, read: bool
+    candidate: Candidate,
+    seat: Seat | None,
+    sessions: Mapping[str, Sequence[Pane]],
+    recreate: bool,
+    aside: bool,
+    read: bool,
 ) -> Step:
     place = candidate.place
     step = Step("relaunch", seat.pane.address if seat else place.address, candidate, seat and seat.pane)
@@ -90,7 +95,7 @@ def _step(
         return step
     if seat and not aside:
         return step._replace(action="skip", reason=seat.obstacle)
-    panes = [each.pane for each in seats if each.pane.session == (seat.pane if seat else place).session]
+    panes = sessions.get((seat.pane if seat else place).session, ())
     if seat or any(pane.address == place.address for pane in panes):
         return step._replace(pane=None, create="window", reason=step.reason or "its pane is in use")
     if panes:
@@ -121,9 +126,10 @@ def plan(
     refused = {name: host.settled.get(name) or each.launch.refusal for name, each in unique.items()}
     wanted = [each for name, each in unique.items() if not refused[name]]
     seated = _seated(wanted, host.seats)
-    steps = [
-        _step(each, seated.get(each.run.session_id), host.seats, recreate, aside, read) for each in wanted
-    ]
+    sessions: dict[str, list[Pane]] = {}
+    for seat in host.seats:
+        sessions.setdefault(seat.pane.session, []).append(seat.pane)
+    steps = [_step(each, seated.get(each.run.session_id), sessions, recreate, aside, read) for each in wanted]
     steps += [
         Step("skip", each.place.address, each, reason=refused[name])
         for name, each in unique.items()
