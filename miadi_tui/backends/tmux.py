@@ -110,10 +110,11 @@ def _pane(row: list[str]) -> Pane:
     return Pane(server, pane_id, session, int(window), int(position), session_id, int(pid or 0), *rest)
 
 
-def panes() -> list[Pane]:
-    """Every pane, once, though grouped sessions share their windows."""
+def panes(pane_id: str = "") -> list[Pane]:
+    """Every pane, or just that one; once, though grouped sessions share their windows."""
+    only = ("-f", f"#{{==:#{{pane_id}},{pane_id}}}") if pane_id else ()
     try:
-        rows = _ask(_FIELDS, "list-panes", "-a", "-F")
+        rows = _ask(_FIELDS, "list-panes", "-a", *only, "-F")
     except Problem as problem:
         if "no current target" in problem.cause:  # a server kept alive without sessions
             return []
@@ -139,7 +140,7 @@ def server_and_panes() -> tuple[Server | None, list[Pane]]:
 
 def fresh(pane: Pane) -> Pane:
     """That very pane as it is now."""
-    for now in panes():
+    for now in panes(pane.pane_id):
         if now.id == pane.id:
             return now
     raise Problem(f"the pane {pane.address} has closed")
@@ -285,9 +286,8 @@ def set_note(pane: Pane, note: str) -> None:
 
 def _open(*command: str, cwd: str) -> Pane:
     pane_id = _drive(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd))
-    for pane in panes():
-        if pane.pane_id == pane_id:
-            return pane
+    if opened := panes(pane_id):
+        return opened[0]
     raise Problem("the new pane closed at once", "Check tmux's default-command and default-shell.")
 
 
