@@ -5,13 +5,15 @@ import time
 
 import pytest
 
-from miadi_tui.backends.feed import Feed
+from miadi_tui.backends.feed import Feed, Reading
 from miadi_tui.backends.phone import jobs
 from miadi_tui.backends.source import NotInUse
-from miadi_tui.backends.takes import source
+from miadi_tui.backends.takes import reading, source
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.screens.frame.feeds import Feeds
+from miadi_tui.screens.frame.listing import Lister
 from tests.support.takes import LONG_AGO, Studio, phone_stand_in
 
 
@@ -40,6 +42,19 @@ def needs(snapshot):
 def test_without_a_chronicle_it_is_not_in_use():
     with pytest.raises(NotInUse, match="MIADI_CHRONICLE_ROOT"):
         TakesSource().read()
+
+
+def test_a_filter_loads_each_episode_once_though_their_takes_interleave(sandbox):
+    chronicle.build(sandbox, world.Size(episodes=8, takes=0, entries=0, peers=0, panes=0))
+    for number in range(40):
+        words = f"{'Long. ' * 40} {'heron' if number % 10 == 3 else 'gravel'}"
+        chronicle.local_take(sandbox, words, episode=number % 8, when=time.time() - 600 + number)
+    feeds = Feeds("takes")
+    feeds.view("takes")
+    feeds.running["takes"].reading = Reading(TakesSource().read())
+    before = reading._loaded.cache_info().misses
+    assert len(Lister(feeds).list("takes", "heron", 0).listed.positions) == 4
+    assert reading._loaded.cache_info().misses - before == 8
 
 
 def test_one_read_is_complete_changes_no_state_and_repeats_equal(sandbox):

@@ -62,18 +62,27 @@ class Lister:
         self._listed = listed(found, title, "Nothing matches. Escape clears the filter.", content.stale)
 
     def _matching(self, view: View, items: Sequence[Item], wanted: Sequence[str]) -> Sequence[Item]:
+        self._fold(view, items)
         found: list[Item] = []
         heading: list[Item] = []
         for item in items:
             if isinstance(item, Heading):
                 heading = [item]
                 continue
-            known, words = self._folded.get(item.id, (None, ""))
-            if known is not item:
-                row = view.row(item)
-                words = fold(f"{row.state} {row.label} {row.text} {kind_of(item).words(item)}")
-                self._folded[item.id] = (item, words)
+            _, words = self._folded[item.id]
             if all(word in words for word in wanted):
                 found += [*heading, item]
                 heading = []
         return found
+
+    def _fold(self, view: View, items: Sequence[Item]) -> None:
+        """In the order of their ids, which keeps together those whose words are in one file."""
+        new = [
+            item
+            for item in items
+            if not isinstance(item, Heading) and self._folded.get(item.id, (None,))[0] is not item
+        ]
+        for item in sorted(new, key=lambda item: item.id):
+            row = view.row(item)
+            words = f"{row.state} {row.label} {row.text} {kind_of(item).words(item)}"
+            self._folded[item.id] = (item, fold(words))
