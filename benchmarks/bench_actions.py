@@ -1,12 +1,15 @@
 """Each action of each screen, once, from its key to the words that say it is done."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 
 from benchmarks.measure import Result
 from benchmarks.pane import TimedPane
 from miadi_tui.backends import claude
-from miadi_tui.demo import chronicle, permission, room, world
+from miadi_tui.backends.phone.jobs import Job
+from miadi_tui.backends.store import Document
+from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import tailscale
 
@@ -15,8 +18,8 @@ QUESTION = {"questions": [{"question": "Which kite?", "options": [{"label": "The
 
 
 class Person:
-    def __init__(self, sandbox: Sandbox, pane: TimedPane) -> None:
-        self.sandbox, self.pane, self.screen = sandbox, pane, ""
+    def __init__(self, sandbox: Sandbox, size: world.Size, pane: TimedPane) -> None:
+        self.sandbox, self.size, self.pane, self.screen = sandbox, size, pane, ""
 
     def sees(self, what: str, text: str, action: Callable[[], object]) -> Result:
         self.pane.quiet(SETTLE_SECONDS)
@@ -42,6 +45,15 @@ class Person:
         yield self.does(what, "Enter", "%session-changed")
         self.pane.come_back()
 
+    def filters(self) -> Result:
+        """It reads every text, so the first try may also wait for the disk."""
+        tries = []
+        for _ in range(3):
+            self.pane.key_time("g", "/")
+            tries.append(self.does("first letter of a filter", "z", "matching"))
+            self.pane.key_time("Escape")
+        return sorted(tries)[1]
+
     def goes_to(self, screen: str, number: str) -> None:
         self.screen = screen
         self.pane.key_time(number)
@@ -50,6 +62,7 @@ class Person:
         """Puts the cursor on the first match, and lists everything again."""
         self.pane.key_time("/")
         self.pane.until(f"matching “{words}”", lambda: self.pane.terminal.paste(words))
+        self.pane.terminal.wait_for(" 0 matching", gone=True)
         self.pane.key_time("Escape")
 
 
@@ -98,13 +111,12 @@ def _now(he: Person) -> Iterator[Result]:
 
 def _takes(he: Person) -> Iterator[Result]:
     he.goes_to("Takes", "2")
-    he.pane.key_time("g", "/")
-    yield he.does("first letter of a filter", "z", "matching")
-    he.pane.key_time("Escape")
+    yield he.filters()
     yield he.moves("show the baseline", "a", "a")
     he.pane.key_time("g")
     words = "See miadi-chronicle://350"
-    yield he.sees("a take arrives", "See miadi", lambda: chronicle.local_take(he.sandbox, words))
+    newest = he.size.episodes - 1
+    yield he.sees("a take arrives", "See miadi", lambda: chronicle.local_take(he.sandbox, words, newest))
     he.finds(words)
     yield from he.reads("open a reference", "o", "Episode 350")
     yield he.does("mark heard", "m", "Marked")
@@ -117,15 +129,18 @@ def _takes(he: Person) -> Iterator[Result]:
     yield he.does("push, the list", "p", "Push 1 commit")
     yield he.does("push, refused", "y", "then push?")
     yield he.does("merge and push", "y", "and pushed")
+    take, episode = chronicle.local_take(he.sandbox, None, newest, "Inaudible"), world.episode_name(newest)
+    queued = f"{he.sandbox.env['XDG_STATE_HOME']}/miadi-console/phone/jobs/{take}@{episode}.json"
+    Document(queued).write(Job(episode, take, f"{take}.m4a", state="failed", error="static")._asdict())
+    he.finds("failed: static")
+    yield he.does("transcribe again", "R", "Transcribing")
     yield from he.reads("phone link, starting the service", "L", "Scan to record")
     yield from he.reads("pair a phone", "P", "Scan to pair")
 
 
 def _diary(he: Person) -> Iterator[Result]:
     he.goes_to("Diary", "3")
-    he.pane.key_time("g", "/")
-    yield he.does("first letter of a filter", "z", "matching")
-    he.pane.key_time("Escape")
+    yield he.filters()
     he.finds("bridge again supper")
     yield he.moves("earlier and later entry", "[", "]")
     yield he.does("edit, with an editor that saves at once", "e", "Saved")
@@ -151,15 +166,28 @@ def _diary(he: Person) -> Iterator[Result]:
 
 def _room(he: Person) -> Iterator[Result]:
     he.goes_to("Room", "4")
-    yield he.sees("a prompt arrives", "Lanterns", lambda: room.ask_person(he.sandbox, "Lanterns first?"))
+    session = {"CLAUDE_PID": str(he.sandbox.start("sleep", "3600").pid)}
+    he.sandbox.run("mpn", "join", "--name", "scout", env=session)
+    send = ("mpn", "send", "--name", "scout", "sample", "Lanterns first?")
+    yield he.sees("mpn send to screen", "Lanterns", lambda: he.sandbox.start(*send, env=session))
     he.finds("Lanterns first")
-    yield from he.writes("answer", "r", "Answer planner", "Answered")
+    yield from he.writes("answer", "r", "Answer scout", "Answered")
     he.finds("May I publish")
     yield from he.writes("decline", "x", "Decline builder", "was told")
     he.finds("finds old takes")
     yield from he.writes("prompt a peer", "r", "Prompt archivist", "Sent to")
     he.finds("every link resolves")
     yield from he.writes("follow up", "r", "Prompt builder", "Sent to")
+    asked = he.sandbox.run("mpn", "send", "--name", "builder", "--json", "scout", "Kites?", env=session)
+    he.finds("Kites?")
+    he.pane.key_time("r", *"ok", "Escape")
+    he.sandbox.run("mpn", "respond", json.loads(asked.stdout)["msg_id"], "Yes.", env=session)
+    he.finds("draft builder ok")
+    he.pane.terminal.wait_for("Not delivered")
+    yield he.does("discard a draft", "x", "Discarded")
+    he.pane.key_time("u")
+    he.finds("draft builder ok")
+    yield from he.writes("send a draft anyway", "r", "Prompt builder", "Sent to")
 
 
 def _terminals(he: Person) -> Iterator[Result]:
@@ -176,8 +204,11 @@ def _terminals(he: Person) -> Iterator[Result]:
     yield from he.reads("earlier crashes", "B", "Restore from")
     he.finds("photo-captions")
     yield he.does("dismiss", "x", "Dismissed")
+    he.sandbox.run("miadi-console", "hook", "capture", input="[]")
+    he.finds("failed hooks")
+    yield he.does("dismiss hook failures", "x", "Dismissed")
     he.goes_to("Takes", "2")
-    he.finds("See miadi")
+    he.finds("heron lifts")
     yield he.does("wake a seat", "w", "/mia-listen")
 
 
@@ -192,4 +223,4 @@ def run(size: world.Size) -> Iterator[Result]:
             permission.wait_for_console(sandbox, "*.json", 600)
             time.sleep(8)
             for part in (_everywhere, _now, _takes, _diary, _room, _terminals):
-                yield from part(Person(sandbox, pane))
+                yield from part(Person(sandbox, size, pane))

@@ -1,10 +1,10 @@
 """Each command and hook that has no benchmark of its own, with all of the world running."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.measure import Result, milliseconds, side_by_side
+from benchmarks.measure import Result, side_by_side
 from miadi_tui.backends import places
 from miadi_tui.demo import chronicle, panes, world
 from miadi_tui.demo.sandbox import Sandbox
@@ -12,6 +12,10 @@ from tests.support.diary import greeting
 from tests.support.phone import tailscale
 
 ROUNDS = 3
+VERBS = (
+    *("status", "list", "show TAKE", "heard TAKE", "unhear TAKE", "await", "reply TAKE"),
+    *("commit TAKE", "commit TAKE --push", "stop", "phone"),
+)
 
 
 def _in_turn(steps: dict[str, Callable[[], object]]) -> Iterator[Result]:
@@ -23,26 +27,30 @@ def _lines(sandbox: Sandbox, *lines: str, **options) -> dict[str, Callable[[], o
     return {line: lambda line=line: sandbox.run(*line.split(), **options) for line in lines}
 
 
-def _takes(sandbox: Sandbox) -> Iterator[Result]:
-    episode, takes = chronicle.root(sandbox) / world.episode_name(0), []
+def _whole_chronicle(sandbox: Sandbox) -> Iterator[Result]:
+    steps = _lines(sandbox, "mia-listen list --all", "mia-listen list --all --json")
+    fresh = ({"XDG_CACHE_HOME": str(sandbox.root / f"cache-{number}")} for number in range(ROUNDS))
+    yield from _in_turn(
+        {
+            "mia-listen list --all, no index yet": lambda: sandbox.run(
+                "mia-listen", "list", "--all", env=next(fresh)
+            ),
+            **steps,
+        }
+    )
+
+
+def _takes(sandbox: Sandbox, index: int, lines: Sequence[str], note: str = "") -> Iterator[Result]:
+    """Each round has a new take."""
+    episode, takes = chronicle.root(sandbox) / world.episode_name(index), []
 
     def mia(*words: str, **options) -> Callable[[], object]:
         return lambda: sandbox.run(
             "mia-listen", *(takes[-1] if word == "TAKE" else word for word in words), cwd=episode, **options
         )
 
-    yield Result("mia-listen list --all, no index yet", milliseconds(mia("list", "--all")))
-    sandbox.git(episode, "merge", "--quiet")
-    steps = {
-        "": lambda: takes.append(chronicle.local_take(sandbox)),
-        **{
-            f"mia-listen {line}": mia(*line.split(), input="Keep it.")
-            for line in (
-                *("status", "list", "list --all", "list --all --json", "show TAKE", "heard TAKE"),
-                *("unhear TAKE", "await", "reply TAKE", "commit TAKE", "commit TAKE --push", "stop", "phone"),
-            )
-        },
-    }
+    steps = {"": lambda: takes.append(chronicle.local_take(sandbox, episode=index))}
+    steps |= {f"mia-listen {line}{note}": mia(*line.split(), input="Keep it.") for line in lines}
     yield from (result for result in _in_turn(steps) if result.what)
 
 
@@ -125,5 +133,8 @@ def run(size: world.Size) -> Iterator[Result]:
         tailscale(sandbox)
         world.build(sandbox, size)
         sandbox.run("miadi-console", "phone", "ensure")
-        for part in (_takes, _phone, _diary, _terminals, _hooks, _network):
+        sandbox.git(chronicle.root(sandbox), "merge", "--quiet")
+        yield from _takes(sandbox, size.episodes - 1, VERBS)
+        yield from _takes(sandbox, 0, ["commit TAKE"], ", in the oldest episode")
+        for part in (_whole_chronicle, _phone, _diary, _terminals, _hooks, _network):
             yield from part(sandbox)

@@ -65,3 +65,5 @@ def run(size: world.Size) -> Iterator[Result]:
             yield Result("Search in the console, key to hits, median", statistics.median(times), "ms", 50)
             slow = statistics.quantiles(times, n=10)[-1]
             yield Result("Search in the console, key to hits, 9 keys in 10", slow, "ms", 50)
+            pane.key_time(*"heron")
+            yield Result("Search in the console, open a hit", pane.key_time("Enter"))
