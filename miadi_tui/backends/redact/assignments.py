@@ -15,8 +15,12 @@ _FALLBACK = r"(?:[\"'][\])])? (?:\|\||\?\?|or) (?=[\"'])"  # process.env.NAME ||
 _AFTER_FLAG = r"[\"'],\s*(?=[\"'][^-])|\s+(?:\\\n\s*)?(?!-)"
 _SPOKEN = r"[ \t]+(?:(?:for|of|to) (?:the |my )?[\w.@-]{1,40} )?(?:(is|was|est)(?: now)?:?[ \t]+)?"
 
-# The next word is too short to be a random value, and leads to none.
-_PROSE = r" (?:is |was )?(?!(?:for|of|to|is|was|est|now|or|value) )[a-z]{1,15}[.,]? "
+# A weak name in a sentence: the next word is too short to be a random value, and leads to none.
+_PROSE = (
+    r"(?<= )(?:token|key|pass|auth|secret)s?"
+    r"(?:[.,]| (?:is |was )?(?!(?:for|of|to|is|was|est|now|value) )[a-z]{1,15}[.,]? "
+    r"|(?: [a-z]{1,15}[.,]?){6} )"
+)
 
 
 def field(name: str, value: object) -> object:
@@ -36,8 +40,10 @@ def field(name: str, value: object) -> object:
 
 
 def named(scan: Scan, at: int) -> int:
-    start, end = scan.word(at)
     text = scan.text
+    if pattern(_PROSE).match(text, at) and "pass" not in scan.lower[max(0, at - 21) : at]:
+        return at
+    start, end = scan.word(at)
     if text.startswith(('("', "('"), end) and scan.lower.startswith(("set", "with"), start):
         span = extents.quoted(text, end + 1)  # setPassword("x")
         if span and text.startswith(")", span[1] + 1) and (strength := names.strength(text[start:end])):
@@ -49,9 +55,7 @@ def named(scan: Scan, at: int) -> int:
     if name.lower() in ("key", "token") and start > 1 and text[start - 1] in " .":  # `API key`, `api.key`
         qualifier = scan.lower[max(scan.word(start - 2)[0], start - 20) : start - 1]
         strength = max(strength, names.strength(f"{qualifier}_{name}"))
-    if not strength or (strength < names.PASSWORD and name[0] != "-" and pattern(_PROSE).match(text, end)):
-        return end
-    return max(end, _Name(scan, start, end, strength).hide_value())
+    return max(end, _Name(scan, start, end, strength).hide_value()) if strength else end
 
 
 class _Name:
