@@ -98,9 +98,9 @@ def _open_the_day(you: Person, planner: Profile, builder: Profile, archivist: Pr
 def main(count: int) -> None:
     you, hub = Person(), client.configured()
     crowd = [SamplePeer(hub, you.profile.project, number) for number in range(max(count, len(_ROLES)))]
-    for each in crowd:
-        each.peer.listen(each.hear, slowest_retry=2)
     _open_the_day(you, *(each.profile for each in crowd[: len(_ROLES)]))
+    for each in crowd:  # last, since hundreds of streams opening at once keep this process busy
+        each.peer.listen(each.hear, slowest_retry=2)
     with claims.listening(you.journal, crowd[1].profile.session_id, claims.Holder("inbox", me())):
         print("ready", flush=True)
         for each in itertools.cycle(crowd):
