@@ -34,11 +34,11 @@ class Person:
     def reads(self, what: str, key: str, text: str) -> Iterator[Result]:
         yield self.does(what, key, text)
         self.pane.quiet(SETTLE_SECONDS)
-        self.pane.key_time("Escape")
+        self.pane.type("Escape")
 
     def writes(self, what: str, key: str, title: str, done: str) -> Iterator[Result]:
         yield self.does(f"{what}, the composer", key, title)
-        self.pane.key_time(*"ok")
+        self.pane.type(*"ok")
         yield self.does(what, "C-s", done)
 
     def jumps(self, what: str) -> Iterator[Result]:
@@ -49,21 +49,21 @@ class Person:
         """It reads every text, so the first try may also wait for the disk."""
         tries = []
         for _ in range(3):
-            self.pane.key_time("g", "/")
+            self.pane.type("g", "/")
             tries.append(self.does("first letter of a filter", "z", "matching"))
-            self.pane.key_time("Escape")
+            self.pane.type("Escape")
         return sorted(tries)[1]
 
     def goes_to(self, screen: str, number: str) -> None:
         self.screen = screen
-        self.pane.key_time(number)
+        self.pane.type(number)
 
     def finds(self, words: str) -> None:
         """Puts the cursor on the first match, and lists everything again."""
-        self.pane.key_time("/")
+        self.pane.type("/")
         self.pane.until(f"matching “{words}”", lambda: self.pane.terminal.paste(words))
         self.pane.terminal.wait_for(" 0 matching", gone=True)
-        self.pane.key_time("Escape")
+        self.pane.type("Escape")
 
 
 def _everywhere(he: Person) -> Iterator[Result]:
@@ -88,9 +88,9 @@ def _now(he: Person) -> Iterator[Result]:
     agent = next(each for each in sessions if each.status == "waiting")
 
     def asked(tool: str, arguments: object, words: str) -> Result:
-        he.pane.key_time("/")
+        he.pane.type("/")
         he.pane.until("0 matching", lambda: he.pane.terminal.paste(words))
-        he.pane.key_time("Enter")
+        he.pane.type("Enter")
         result = he.sees(
             "a request arrives", "1 matching", lambda: permission.ask(he.sandbox, agent, tool, arguments)
         )
@@ -99,21 +99,21 @@ def _now(he: Person) -> Iterator[Result]:
 
     yield asked("Bash", {"command": "make ready"}, "make ready")
     yield he.does("allow", "A", "Allowed")
-    he.pane.key_time("Escape")
+    he.pane.type("Escape")
     asked("Bash", {"command": "make haste"}, "make haste")
     yield from he.writes("deny", "d", "a message is optional", "Denied")
-    he.pane.key_time("Escape")
+    he.pane.type("Escape")
     asked("AskUserQuestion", QUESTION, "Which kite")
     yield he.does("answer, the choices", "r", "choose")
     yield he.does("answer", "Enter", "Answered")
-    he.pane.key_time("Escape")
+    he.pane.type("Escape")
 
 
 def _takes(he: Person) -> Iterator[Result]:
     he.goes_to("Takes", "2")
     yield he.filters()
     yield he.moves("show the baseline", "a", "a")
-    he.pane.key_time("g")
+    he.pane.type("g")
     words = "See miadi-chronicle://350"
     newest = he.size.episodes - 1
     yield he.sees("a take arrives", "See miadi", lambda: chronicle.local_take(he.sandbox, words, newest))
@@ -154,13 +154,13 @@ def _diary(he: Person) -> Iterator[Result]:
     he.finds("north-orchard")
     yield from he.reads("what would be sent", "i", "Would be sent")
     yield he.does("let go", "x", "Let go of")
-    he.pane.key_time("1", "u", "3")
+    he.pane.type("1", "u", "3")
     he.finds("north-orchard")
     yield he.does("write, to the model's failure", "w", "failed")
     yield from he.reads("what was sent", "i", "Sent to")
     yield he.does("retry", "R", "Retrying")
     he.pane.terminal.wait_for("2 attempts", "tries again")
-    he.pane.key_time("x")
+    he.pane.type("x")
     yield he.does("give up", "y", "Gave up")
 
 
@@ -180,12 +180,12 @@ def _room(he: Person) -> Iterator[Result]:
     yield from he.writes("follow up", "r", "Prompt builder", "Sent to")
     asked = he.sandbox.run("mpn", "send", "--name", "builder", "--json", "scout", "Kites?", env=session)
     he.finds("Kites?")
-    he.pane.key_time("r", *"ok", "Escape")
+    he.pane.type("r", *"ok", "Escape")
     he.sandbox.run("mpn", "respond", json.loads(asked.stdout)["msg_id"], "Yes.", env=session)
     he.finds("draft builder ok")
     he.pane.terminal.wait_for("Not delivered")
     yield he.does("discard a draft", "x", "Discarded")
-    he.pane.key_time("u")
+    he.pane.type("u")
     he.finds("draft builder ok")
     yield from he.writes("send a draft anyway", "r", "Prompt builder", "Sent to")
 

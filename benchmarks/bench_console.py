@@ -19,7 +19,6 @@ FLOOR = (sys.executable, HERE / "floor_app.py")
 FIRST_ROW, FIRST_TAKE = "│▌", "unheard  "  # the cursor on a row; a take that awaits the person
 TWO_FRAMES = 1000 / 30
 IDLE_SECONDS = 60
-DOWN_AND_UP = ("j",) * 15 + ("k",) * 6
 
 
 def _launch(sandbox: Sandbox, text: str, *argv: Word) -> float:
@@ -60,21 +59,23 @@ def _launches(sandbox: Sandbox) -> Iterator[Result]:
     yield ratio("First launch ever, to an unheard take", statistics.median(first), 3, floor, "the floor app")
 
 
-def _keys(sandbox: Sandbox, pane: TimedPane) -> Iterator[Result]:
+def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Result]:
+    down = min(15, size.peers)  # no list is shorter, so every key moves the cursor
+    down_and_up = "j" * down + "k" * (down * 2 // 5)
     with TimedPane(sandbox, *FLOOR) as floor_app:
         floor_app.launch("floor ready")
-        floor = floor_app.key_time(*DOWN_AND_UP)
+        floor = floor_app.key_time(*down_and_up)
     budget = max(2 * floor, TWO_FRAMES)
     basis = f"the floor app {floor:.1f} ms; at most twice that, or two frames"
     for number, name in enumerate(screens.NAMES, 1):
-        pane.key_time(str(number))
+        pane.type(str(number))
         yield Result(
-            f"Key to repainted preview, {name.title()}", pane.key_time(*DOWN_AND_UP), "ms", budget, basis
+            f"Key to repainted preview, {name.title()}", pane.key_time(*down_and_up), "ms", budget, basis
         )
     yield Result("Switch screen", pane.key_time(*"1234512342"))
-    pane.key_time("/")
+    pane.type("/")
     yield Result("Filter Takes, each letter", pane.key_time(*"river"))
-    pane.key_time("Escape", "1")
+    pane.type("Escape", "1")
     yield Result("Open and close help", pane.key_time("?", "q", "?", "q"))
 
 
@@ -85,7 +86,7 @@ def run(size: world.Size) -> Iterator[Result]:
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch(FIRST_ROW)
             _loaded(sandbox)
-            yield from _keys(sandbox, pane)
+            yield from _keys(sandbox, size, pane)
             share, memory = pane.idle(IDLE_SECONDS)
             yield Result("Idle, with children", share, "%", 1, f"of a core, over {IDLE_SECONDS} s")
             yield Result("Idle, resident memory", memory, "MiB", 90, "after visiting every screen")
@@ -93,7 +94,7 @@ def run(size: world.Size) -> Iterator[Result]:
                 lambda: sandbox.run("miadi-console", "status", "--tmux"), importing(sandbox, "json")
             )
             yield ratio("status --tmux, console running", status, 2.5, floor, "the hook floor")
-            pane.key_time("2", "g")
+            pane.type("2", "g")
             arrivals = []
             for number in range(9):
                 pane.quiet(0.6)

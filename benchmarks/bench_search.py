@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Result, milliseconds, side_by_side
+from benchmarks.measure import Result, milliseconds, scaled, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends import jsonl
 from miadi_tui.demo import chronicle, permission, world
@@ -56,14 +56,14 @@ def run(size: world.Size) -> Iterator[Result]:
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch("│▌")
             permission.wait_for_console(sandbox, "*.json", 600)
-            pane.key_time("s")
+            pane.type("s")
             time.sleep(5 * command / 1000)
-            times = []
+            times, pause = [], scaled(100, size) / 1000 + 0.1  # the hits follow the letter's echo
             for query in ("riviere monte", "kettle", words[5000], f"the {words[30_000]}", "zzqx"):
-                times += [pane.key_time("Space" if letter == " " else letter) for letter in query]
-                pane.key_time("C-u")
+                times += [pane.key_time(letter.strip() or "Space", pause=pause) for letter in query]
+                pane.type("C-u")
             yield Result("Search in the console, key to hits, median", statistics.median(times), "ms", 50)
             slow = statistics.quantiles(times, n=10)[-1]
             yield Result("Search in the console, key to hits, 9 keys in 10", slow, "ms", 50)
-            pane.key_time(*"heron")
-            yield Result("Search in the console, open a hit", pane.key_time("Enter"))
+            pane.type(*"heron")
+            yield Result("Search in the console, open a hit", pane.key_time("Enter", pause=pause))

@@ -78,14 +78,19 @@ class TimedPane:
     def launch(self, text: str) -> float:
         return self.until(text, lambda: self.press("Enter"))
 
-    def key_time(self, *keys: str) -> float:
-        """The median milliseconds from a key to the last thing it causes to be drawn."""
+    def type(self, *keys: str) -> None:
+        for key in keys:
+            self.press(key)
+            self.quiet()
+
+    def key_time(self, *keys: str, pause: float = 0.2) -> float:
+        """The median milliseconds from a key to the last thing drawn before a `pause`. Each must draw."""
         times = []
         for key in keys:
             self.quiet(0.05)
             start = time.perf_counter()
-            self.press(key)
-            times.append((self.quiet() - start) * 1000)
+            self.until(f"%output {self.terminal.pane} ", lambda key=key: self.press(key))
+            times.append((self.quiet(pause) - start) * 1000)
         return statistics.median(times)
 
     def idle(self, seconds: float) -> tuple[float, float]:
