@@ -88,6 +88,7 @@ class Console(App[None], inherit_bindings=False):
 def open_console(first: str) -> None:
     sys.setswitchinterval(0.001)  # keys stay quick while a source reads
     keyboard.separate_escape()
+    keyboard.rest_between_keys()
     console = Console(first)
     # Not through the event loop, which may be stuck writing to the terminal that has just gone.
     signal.signal(signal.SIGHUP, lambda number, _: console.end(128 + number))

@@ -1,7 +1,10 @@
 """Key events as the names that people write, and as one line of typed text."""
 
 import re
+import selectors
+import time
 from collections.abc import Iterable
+from types import SimpleNamespace
 
 from textual import events
 from textual._xterm_parser import XTermParser
@@ -9,6 +12,7 @@ from textual.drivers import linux_driver
 
 Input = events.Key | events.Paste
 END = 10**9  # a move that reaches either end
+ALERT_SECONDS, RESTING_WAIT = 3, 1.0
 
 
 def key_name(event: Input) -> str:
@@ -47,3 +51,23 @@ def separate_escape() -> None:
     It has no setting for this.
     """
     vars(linux_driver)["XTermParser"] = _Parser
+
+
+class _Selector(selectors.SelectSelector):
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_input = time.monotonic()
+
+    def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        resting = time.monotonic() - self._last_input > ALERT_SECONDS
+        if ready := super().select(RESTING_WAIT if resting else timeout):
+            self._last_input = time.monotonic()
+        return ready
+
+
+def rest_between_keys() -> None:
+    """Textual wakes ten times a second to see if Escape stands alone or input should stop.
+
+    Both matter only just after a key, and the wakes are a fifth of the idle cost. Keys stay prompt.
+    """
+    vars(linux_driver)["selectors"] = SimpleNamespace(**vars(selectors) | {"SelectSelector": _Selector})

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -9,6 +10,7 @@ from miadi_tui.backends import drafts
 from miadi_tui.backends.takes import replies
 from miadi_tui.demo import chronicle, diary, world
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.widgets import keyboard
 from tests.support.console import cursor, wait_for_cursor
 
 RIVER, CUT = "The river is rising", "About yesterday's cut"
@@ -80,6 +82,14 @@ def test_a_draft_survives_escape_and_a_crash(sandbox, console, terminal):
     again.press("r")
     again.wait_for("Half a thought, and more")
     assert drafts.read("something else") == ""
+
+
+def test_a_lone_escape_is_read_after_a_rest(terminal):
+    terminal.type("/heron")
+    terminal.wait_for("1 matching")
+    time.sleep(keyboard.ALERT_SECONDS + 0.5)
+    terminal.press("Escape")
+    terminal.wait_for(RIVER)
 
 
 def test_escape_and_the_key_that_tmux_joins_to_it_are_two_keys(terminal):

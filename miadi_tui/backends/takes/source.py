@@ -79,7 +79,7 @@ def _needs(groups: Groups) -> list[Need]:
 
 
 class TakesSource(Source[Takes]):
-    watch_step = 0.08
+    watch_step = 0.1
 
     def __init__(self) -> None:
         super().__init__()

@@ -26,7 +26,7 @@ from miadi_tui.widgets.reader import Reader
 from miadi_tui.widgets.tones import Tone
 
 FRAME_SECONDS = 0.03
-TICK_SECONDS = 5
+TICK_SECONDS = 10
 RELIST_SECONDS = 60  # order and previews depend on the time too
 NOTICE_SECONDS = {"bad": 20.0, "warn": 8.0}
 KEPT_MESSAGES = 50
