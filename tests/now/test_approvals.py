@@ -46,7 +46,7 @@ def decision(hook):
 
 def test_allow(sandbox, terminal, ask):
     hook = ask("Bash", TOUCH)
-    wait_for_cursor(terminal, "permission", "gardener")
+    wait_for_cursor(terminal, "◆ permission", "gardener")
     wait_for(lambda: status(sandbox)["agents"] == 1, "the agent and its request to count once")
     read_then_press(terminal, "Mark the beds as watered", "A")
     assert decision(hook) == {"behavior": "allow"}
@@ -55,7 +55,7 @@ def test_allow(sandbox, terminal, ask):
 
 def test_deny_with_a_message(terminal, ask):
     hook = ask("Bash", TOUCH)
-    wait_for_cursor(terminal, "permission")
+    wait_for_cursor(terminal, "◆ permission")
     terminal.type("dNot before the rain.\x13")
     assert decision(hook) == {"behavior": "deny", "message": "Not before the rain."}
 
@@ -126,7 +126,7 @@ def test_an_answer_in_the_pane_withdraws_the_request(sandbox, terminal, agent, a
 
 def test_a_denial_for_a_withdrawn_request_never_reaches_the_next_one(terminal, agent, ask):
     first = ask("Bash", TOUCH)
-    wait_for_cursor(terminal, "permission")
+    wait_for_cursor(terminal, "◆ permission")
     terminal.type("dNo.")
     terminal.wait_for("No.")
     agent.tell("/waiting")
