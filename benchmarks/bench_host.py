@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.measure import Result, milliseconds, side_by_side
+from benchmarks.pane import TimedPane
 from miadi_tui.demo import world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.host import stand_ins
@@ -25,3 +26,5 @@ def run(size: world.Size) -> Iterator[Result]:
         checked, planned = side_by_side(doctor, plan, rounds=5)
         yield Result(f"doctor, {size.takes:,} takes, {size.panes:,} panes", checked)
         yield Result("setup --dry-run, after a setup", planned)
+    with Sandbox() as sandbox, TimedPane(sandbox, "miadi-console", "demo") as pane:
+        yield Result("demo, which always builds the small world", pane.launch("│▌"))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.measure import Result, ratio, side_by_side
+from benchmarks.measure import Result, milliseconds, ratio, side_by_side
 from miadi_tui.backends import tmux
 from miadi_tui.backends.terminals import pulse
 from miadi_tui.backends.terminals.source import TerminalsSource
@@ -15,6 +15,7 @@ from miadi_tui.demo import panes
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size
 from tests.support import terminals as lab
+from tests.support.host import stand_ins
 
 TIDE = Path(__file__).parents[1] / ".tools/tide/bin/tide"
 PAST_SESSIONS = 30  # for each pane
@@ -74,3 +75,9 @@ def run(size: Size) -> Iterator[Result]:
         lab.resurrect(sandbox, layout)
         (planning,) = side_by_side(lambda: terminals("restore", "--dry-run", "--json"), rounds=3)
         yield Result(f"terminals restore --dry-run, {size.panes} panes", planning)
+        lab.settings(sandbox)
+        one = milliseconds(lambda: terminals("restore", "--yes", "--only", panes.session_id(0)))
+        yield Result("terminals restore, one stand-in agent", one)
+        stand_ins(sandbox)
+        for line in ("tmux started", "setup --yes settings plugins boot tmux", "tmux window"):
+            yield Result(line, milliseconds(lambda line=line: sandbox.run("miadi-console", *line.split())))
