@@ -230,7 +230,7 @@ def test_json_keeps_its_shape(value):
 
 
 def test_no_pattern_has_a_possessive_group_which_older_pythons_match_wrongly():
-    rules = list((REPOSITORY / "miadi_tui/backends/redact").glob("*.py"))
-    lines = [line for path in rules for line in path.read_text(encoding="utf-8").splitlines()]
+    modules = list((REPOSITORY / "miadi_tui").rglob("*.py"))
+    lines = [line for path in modules for line in path.read_text(encoding="utf-8").splitlines()]
     possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
-    assert rules and not [line for line in lines if possessive.search(line) and not line.startswith("#")]
+    assert modules and not [line for line in lines if possessive.search(line) and not line.startswith("#")]
