@@ -1,0 +1,2 @@
+episode: 349
+title: River walk
