@@ -31,7 +31,10 @@ def key(need: Need) -> str:
 
 
 def queue(readings: Mapping[str, Reading[Any]]) -> Queue:
-    """What is about to expire, then what blocks someone, then the rest; the longest wait first in each."""
+    """What is about to expire, then what blocks someone, then the rest; the longest wait first in each.
+
+    Equal waits go by the name of their system, then in that system's own order.
+    """
     own: NowSnapshot = readings.get("now", Reading()).snapshot or NowSnapshot((), {}, {}, ())
     asking = {getattr(need.item, "session_id", None) for need in own.needs}
     soon = time.time() + EXPIRING_SECONDS
@@ -46,12 +49,11 @@ def queue(readings: Mapping[str, Reading[Any]]) -> Queue:
             return 0, need.expires
         return 1 if need.blocks or need.expires else 2, need.since
 
-    needs = {
-        need.item.id: need
-        for name, reading in readings.items()
-        for need in reversed(reading.needs)
-        if not (name == "terminals" and need.blocks and covered(need))
-    }
+    needs: dict[str, Need] = {}
+    for name in sorted(readings):
+        for need in readings[name].needs:
+            if not (name == "terminals" and need.blocks and covered(need)):
+                needs.setdefault(need.item.id, need)
     ordered = sorted(needs.values(), key=urgency)
     if not own.snoozed:
         return Queue(ordered)

@@ -1,8 +1,10 @@
 """A program in a real tmux pane of a sandbox, driven by keys."""
 
 import shlex
+import signal
 from collections.abc import Mapping
 
+from miadi_tui.backends import processes
 from miadi_tui.backends.problem import Problem
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 
@@ -24,11 +26,19 @@ class Terminal:
         self.pane = sandbox.tmux(
             *("new-session", "-d", "-P", "-F", "#{pane_id}", "-s", session, "-c", cwd or sandbox.home),
             *("-x", str(size[0]), "-y", str(size[1]), *variables, shlex.join(command)),
+            # A server that ends with its last pane would drop a session that is opened as it goes.
+            *(";", "set-option", "-s", "exit-empty", "off"),
         )
 
     @property
     def pid(self) -> int:
         return int(self._sandbox.tmux("display-message", "-p", "-t", self.pane, "#{pane_pid}"))
+
+    def kill(self) -> None:
+        """Returns once the program is dead, which is some time after the signal."""
+        if process := processes.find(self.pid):
+            process.signal(signal.SIGKILL)
+            wait_for(lambda: not process.alive, "the program to die")
 
     def press(self, *keys: str) -> None:
         """Keys by their tmux names: `j`, `Enter`, `C-s`."""

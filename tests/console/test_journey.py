@@ -79,6 +79,7 @@ def test_closing_the_consoles_pane_ends_it_and_its_children(sandbox, console):
     terminal = console("takes")
     permission.wait_for_console(sandbox)
     wait_for(lambda: any(process.name() == "sleep" for process in sandbox.processes()), "a fetch that hangs")
+    server = int(sandbox.tmux("display-message", "-p", "#{pid}"))
     sandbox.tmux("kill-pane", "-t", terminal.pane)
-    wait_for(lambda: not sandbox.processes(), "every process to end")
+    wait_for(lambda: [process.pid for process in sandbox.processes()] == [server], "all but tmux to end")
     assert not list(Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/consoles").iterdir())

@@ -46,3 +46,14 @@ def test_a_listing_holds_only_the_start_of_long_prompts_and_answers():
     kept.record(message(1, "complete", {"words": "y" * 9000}), "x" * 9000)
     (entry,) = kept.latest("miadi", 5, longest=8)
     assert (entry.prompt, entry.message.response) == ("x" * 8, '{\n  "wor')
+
+
+def test_messages_of_one_millisecond_keep_the_order_they_came_in():
+    kept, came = Journal(), ["m2", "m3", "m1"]
+    for name in came:
+        kept.record(message(0)._replace(msg_id=name))
+    for name in sorted(came):
+        kept.mark_drafted(name, True)
+    thread = kept.thread(kept.find("m1").thread, 5)
+    for entries in (kept.unfinished("miadi"), kept.drafted("miadi"), kept.latest("miadi", 5), thread[::-1]):
+        assert [entry.message.msg_id for entry in entries] == came

@@ -45,3 +45,10 @@ def test_a_snooze_covers_one_wait_and_not_the_next():
     asleep = reading(snoozed={attention.key(first): time.time() + 60})
     assert ids(now=asleep, terminals=reading(first)) == []
     assert ids(now=asleep, terminals=reading(second)) == ["agent"]
+
+
+def test_equal_waits_keep_their_systems_order_whichever_system_was_read_first():
+    room = reading(*(Need(Thing(name), "prompts", "prompt", 100, True) for name in ("b", "c", "a")))
+    terminals = reading(Need(Thing("agent", "s"), "agents", "waiting", 100, True))
+    assert ids(room=room, terminals=terminals) == ["b", "c", "a", "agent"]
+    assert ids(terminals=terminals, room=room) == ["b", "c", "a", "agent"]

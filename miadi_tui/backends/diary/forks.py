@@ -52,4 +52,4 @@ def parent(payload: dict[str, Any], transcript: str) -> str:
     found = _on_the_command_line()
     if not found and isinstance(quiet_for, int | float):
         found = _by_last_reply(time.time() - quiet_for, payload.get("context_tokens"), folder)
-    return found or max(transcripts.within(folder), key=transcripts.modified, default="")
+    return found or max(transcripts.within(folder), key=transcripts.recency, default="")

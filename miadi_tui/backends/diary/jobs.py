@@ -61,7 +61,7 @@ def _job(session: str, stored: Any) -> Job:
 def listed() -> list[Job]:
     """Newest first."""
     found = (_job(*pair) for pair in document().read().get("jobs", {}).items())
-    return sorted(found, key=lambda job: job.asked, reverse=True)
+    return sorted(found, key=lambda job: (job.asked, job.session), reverse=True)
 
 
 def find(session: str) -> Job | None:

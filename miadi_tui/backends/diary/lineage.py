@@ -15,7 +15,7 @@ def related(entries: Iterable[Entry], session: str, reach: Reach) -> list[Entry]
     found = [
         each for each in entries if each.session == session or (each.first and each.first == reach.first)
     ]
-    return sorted(found, key=lambda each: (each.session == session, each.date), reverse=True)
+    return sorted(found, key=lambda each: (each.session == session, each.date, each.file[:-3]), reverse=True)
 
 
 @lru_cache(256)

@@ -17,7 +17,7 @@ def _of_folder(cwd: str) -> str:
         raise Problem(f"several sessions are running in {cwd}: {names}", "Name one with --session.")
     if not found:
         raise Problem(f"there is no transcript in {folder}", "Name one with --transcript.")
-    return max(running or found, key=transcripts.modified)
+    return max(running or found, key=transcripts.recency)
 
 
 def session_and_transcript(session: str, transcript: str, cwd: str) -> tuple[str, str]:

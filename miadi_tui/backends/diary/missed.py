@@ -87,7 +87,7 @@ class Finder:
         stamps = {path: hash(files.stamp(path) or 0) for path in paths}
         known = {path: row for path, row in before.items() if stamps.get(path) == row[0]}
         unread = (path for path in paths if path not in known and transcripts.session_of(path) not in skipped)
-        for path in sorted(unread, key=transcripts.modified, reverse=True):
+        for path in sorted(unread, key=transcripts.recency, reverse=True):
             if time.monotonic() >= deadline:
                 self.finished = False
                 break
@@ -118,4 +118,4 @@ def _uncovered(known: dict[str, list[Any]], entries: Sequence[Entry]) -> list[Mi
             talked = clock.parse(reach.talk) or transcripts.modified(path)
             continues = earlier[0].title if earlier else ""
             found[session] = Missed(session, path, name, cwd, talked, continues)
-    return sorted(found.values(), key=lambda each: each.talked, reverse=True)
+    return sorted(found.values(), key=lambda each: (each.talked, each.session), reverse=True)

@@ -69,7 +69,7 @@ def _copy(name: str) -> Document:
 def keep(name: str, request: Request) -> None:
     _copy(name).write(request._asdict())
     folder = os.path.dirname(_copy(name).path)
-    copies = sorted((os.path.join(folder, file) for file in os.listdir(folder)), key=transcripts.modified)
+    copies = sorted((os.path.join(folder, file) for file in os.listdir(folder)), key=transcripts.recency)
     for path in copies[:-KEPT_COPIES]:
         with suppress(OSError):
             files.remove(path)

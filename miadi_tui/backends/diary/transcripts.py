@@ -112,7 +112,7 @@ def everywhere() -> list[str]:
 
 def of_session(session: str) -> str | None:
     named = (f"{folder}/{session_id(session)}.jsonl" for folder in _listed(places.claude_config("projects")))
-    return max(filter(os.path.isfile, named), key=modified, default=None)
+    return max(filter(os.path.isfile, named), key=recency, default=None)
 
 
 def modified(path: str) -> float:
@@ -120,3 +120,8 @@ def modified(path: str) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0
+
+
+def recency(path: str) -> tuple[float, str]:
+    """A sort key. Files changed within one tick of the clock go by name, never by their folder's order."""
+    return modified(path), path

@@ -21,6 +21,8 @@ RETRY_WINDOW_SECONDS = 3600
 PAGE = 100  # messages, for a reader that follows the whole journal
 
 _OPEN = "status IN ('queued', 'delivered')"
+# The hub's times are in milliseconds, so messages can share one. They then go in the order they came.
+_NEWEST_FIRST = "ORDER BY created_at DESC, rowid DESC"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS messages (
     msg_id TEXT PRIMARY KEY, project TEXT, sender_session TEXT, sender_name TEXT, target_session TEXT,
@@ -180,10 +182,10 @@ class Journal:
         return next(iter(self._entries("msg_id = ?", msg_id)), None)
 
     def unfinished(self, project: str) -> list[Entry]:
-        return sorted(self._entries(f"project = ? AND {_OPEN}", project), key=_by_time)
+        return self._oldest_first(f"project = ? AND {_OPEN}", project)
 
     def drafted(self, project: str) -> list[Entry]:
-        return sorted(self._entries("project = ? AND drafted", project), key=_by_time)
+        return self._oldest_first("project = ? AND drafted", project)
 
     def in_hand(self, project: str, session_id: str) -> list[Entry]:
         """Prompts that were shown to this peer and that it has not answered."""
@@ -192,12 +194,12 @@ class Journal:
 
     def latest(self, project: str, most: int, longest: int | None = None) -> list[Entry]:
         """Oldest first. With `longest`, each prompt and answer is text, cut to that many characters."""
-        where = "project = ? ORDER BY created_at DESC LIMIT ?"
+        where = f"project = ? {_NEWEST_FIRST} LIMIT ?"
         return self._entries(where, project, most, longest=longest)[::-1]
 
     def thread(self, thread: str, most: int) -> list[Entry]:
         """Its latest entries, newest first."""
-        return self._entries("thread = ? ORDER BY created_at DESC LIMIT ?", thread, most)
+        return self._entries(f"thread = ? {_NEWEST_FIRST} LIMIT ?", thread, most)
 
     def pages(self, project: str) -> dict[int, object]:
         """Every page's number, and a stamp that changes when it gains a message, a prompt or an ending."""
@@ -212,6 +214,10 @@ class Journal:
         first = number * PAGE
         return self._entries("+project = ? AND rowid BETWEEN ? AND ?", project, first, first + PAGE - 1)
 
+    def _oldest_first(self, where: str, *values: object) -> list[Entry]:
+        # The `+` keeps SQLite on the small partial index, where it would walk `by_time` to spare a sort.
+        return self._entries(f"{where} ORDER BY +created_at, rowid", *values)
+
     def _entries(self, where: str, *values: object, longest: int | None = None) -> list[Entry]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM messages WHERE {where}"
         return self.query(statement, values, lambda row: _entry(row, longest))
@@ -223,7 +229,3 @@ def _entry(row: Sequence[Any], longest: int | None) -> Entry:
     response, schema = json.loads(stored["response"]), json.loads(stored["response_schema"])
     decoded = {"response": as_text(response)[:longest] if longest else response, "response_schema": schema}
     return Entry(Message(**(stored | decoded)), (prompt or "")[:longest], bool(inbound), thread)
-
-
-def _by_time(entry: Entry) -> float:
-    return entry.message.created_at

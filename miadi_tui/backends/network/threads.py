@@ -22,7 +22,7 @@ def gather(entries: Sequence[Entry], person: str) -> list[Thread]:
     for entry in entries:
         if entry.message.final or not entry.inbound or entry.message.sender_session == person:
             grouped.setdefault(entry.thread, []).append(entry)
-    return sorted((_thread(group, person) for group in grouped.values()), key=lambda each: -each.at)
+    return sorted((_thread(group, person) for group in grouped.values()), key=lambda each: each.at)[::-1]
 
 
 def _thread(entries: list[Entry], person: str) -> Thread:

@@ -125,7 +125,7 @@ def _session_label(record: dict[str, object]) -> str:
 
 def captures() -> Iterator[Unit]:
     folders = [folder for folder in _listed(layout.root()) if folder.is_dir(follow_symlinks=False)]
-    for folder in sorted(folders, key=lambda folder: folder.stat().st_mtime):
+    for folder in sorted(folders, key=lambda folder: (folder.stat().st_mtime, folder.name)):
         for stem, field, kind in _LEDGERS:
             if os.access(path := layout.ledger(folder.path, stem), os.R_OK):
                 yield Unit(path, partial(_ledger_steps, path, field, kind))

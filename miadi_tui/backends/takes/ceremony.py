@@ -32,9 +32,9 @@ def excerpt(notes: str) -> str:
     return start[: ends[-1] if ends else max(start.rfind(" "), 0) or NOTES_CHARACTERS].rstrip()
 
 
-def _rank(folder: str) -> tuple[bool, float]:
+def _rank(folder: str) -> tuple[bool, float, str]:
     notes = os.path.join(folder, NOTES)
-    return os.path.exists(os.path.join(folder, LEDGER)), os.lstat(notes).st_mtime
+    return os.path.exists(os.path.join(folder, LEDGER)), os.lstat(notes).st_mtime, folder
 
 
 def _read(episode: Episode, path: str) -> str:

@@ -184,7 +184,7 @@ class TakesSource(Source[Takes]):
             self._basis = (first_run, transcribing)
             takes = [take for shelf in chronicle.shelves.values() for take in reversed(shelf.takes)]
             takes = explained(takes, transcribing)
-            takes.sort(key=attrgetter("when"), reverse=True)
+            takes.sort(key=attrgetter("when", "id"), reverse=True)
             groups = _grouped(takes, first_run)
             hot = (takes, groups.waiting, groups.unheard)
             self._hot = list(

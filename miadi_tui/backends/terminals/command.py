@@ -111,7 +111,8 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
     """Every one in a config folder, by file name. Listed once a second, however many are looked for."""
     import glob
 
-    return {os.path.basename(path): path for path in glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl")}
+    paths = sorted(glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl"))
+    return {os.path.basename(path): path for path in paths}
 
 
 def transcript(run: Run) -> str:
