@@ -25,6 +25,7 @@ class Session(NamedTuple):
     waiting_for: str
     status_since: float
     interactive: bool
+    parked: bool = False  # `←` has moved its conversation to the background, under another id
 
 
 def _written(path: str) -> float:
@@ -55,6 +56,7 @@ def session(pid: int, config: str = "") -> Session | None:
         waiting_for=str(record.get("waitingFor") or ""),
         status_since=since / 1000 if isinstance(since, int | float) else 0,
         interactive=not str(record.get("entrypoint", "")).startswith("sdk"),
+        parked=bool(record.get("parkedJobId")),
     )
 
 

@@ -62,6 +62,15 @@ class Cursor(NamedTuple):
     tty: str
 
 
+class Screen(NamedTuple):
+    """What a pane shows, and where its cursor is, at one moment."""
+
+    styled: str
+    x: int
+    y: int
+    takes_input: bool  # not after `select-pane -d`
+
+
 def inside() -> bool:
     return bool(os.environ.get("TMUX"))
 
@@ -160,15 +169,19 @@ def option(name: str) -> str:
     return run("show-options", "-gqv", name).decode(errors="replace").strip()
 
 
-def capture(pane: Pane, *, colours: bool = True) -> str:
-    """What the pane shows."""
-    style = "-e" if colours else "-J"
-    check = ("display-message", "-p", "#{pid}", ";")
-    output = run(*check, "capture-pane", "-p", style, "-t", pane.pane_id).decode(errors="replace")
-    answering, _, screen = output.partition("\n")
+def screen(pane: Pane, *, colours: bool = True) -> Screen:
+    ask = ("display-message", "-p", "-t", pane.pane_id, "#{pid} #{cursor_x} #{cursor_y} #{pane_input_off}")
+    output = run(*ask, ";", "capture-pane", "-p", "-e" if colours else "-J", "-t", pane.pane_id)
+    facts, _, shown = output.decode(errors="replace").partition("\n")
+    answering, x, y, input_off = facts.split(" ")
     if answering != str(pane.server.pid):
         raise Problem(f"the pane {pane.address} has closed")
-    return screen
+    return Screen(shown, int(x), int(y), input_off != "1")
+
+
+def capture(pane: Pane, *, colours: bool = True) -> str:
+    """What the pane shows."""
+    return screen(pane, colours=colours).styled
 
 
 def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:

@@ -26,7 +26,7 @@ def install(sandbox: Sandbox) -> None:
 
 
 def log(sandbox: Sandbox, event: str) -> list[dict[str, Any]]:
-    """What every stand-in has logged of one event: start, ready, keys, prompt, hook, done or end."""
+    """What every stand-in has logged of one event: start, ready, keys, prompt, shell, hook, done or end."""
     return [line for line in jsonl.read(sandbox.home / stand_in.LOG) if line["event"] == event]
 
 
@@ -42,7 +42,7 @@ def shell(sandbox: Sandbox, session: str, cwd: Word | None = None, *, split: boo
 
 
 def command(*arguments: Word, env: Mapping[str, str] | None = None, **scene: object) -> str:
-    """A shell command that starts a stand-in. `scene` may give its `status`, `age`, `said` and `asks`."""
+    """A shell command that starts a stand-in. `scene`: `status`, `age`, `said`, `asks`, `suggestion`."""
     variables = {**(env or {}), **({stand_in.SCENE: json.dumps(scene)} if scene else {})}
     settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
     return " ".join([*settings, shlex.join(["claude", *map(str, arguments)])])

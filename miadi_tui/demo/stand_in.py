@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 LOG, PIPES, SCENE = "stand-in.jsonl", ".stand-in", "STAND_IN_SCENE"
 _PASTE, _PASTED = "\x1b[200~", "\x1b[201~"
+_LEFT, _CTRL_A, _CTRL_O = "\x1b[D", "\x01", "\x0f"
+_SAVE, _RESTORE = "\x1b7", "\x1b8"  # the cursor's place
 _DIM, _WARM, _GREEN, _PLAIN = "\x1b[90m", "\x1b[38;5;173m", "\x1b[32m", "\x1b[0m"
 
 
@@ -46,7 +48,10 @@ class Agent:
         self.status, self.since = scene.get("status", "idle"), time.time() - scene.get("age", 0)
         self.waiting_for, self.asks = "permission prompt", scene.get("asks", "make test")
         self.said: list[list[str]] = scene.get("said", [])
-        self.typed = ""
+        self.typed, self.ahead = "", ""  # the input, before and after the cursor
+        self.suggestion = scene.get("suggestion", "")
+        self.view = "chat"  # ctrl+o shows the `transcript`, and ← the `agents`
+        self.parked = self.pasting = self.deaf = False
         self.file = f"{self.config}/sessions/{os.getpid()}.json"
 
     @property
@@ -68,6 +73,7 @@ class Agent:
         record |= {"entrypoint": "cli", "name": self.name, "nameSource": "user", "status": self.status}
         record |= {"statusUpdatedAt": int(self.since * 1000), "updatedAt": int(time.time() * 1000)}
         record |= {"waitingFor": self.waiting_for} if self.status == "waiting" else {}
+        record |= {"parkedJobId": self.session_id[:8]} if self.parked else {}
         os.makedirs(os.path.dirname(self.file), exist_ok=True)
         with open(self.file + ".new", "w") as file:
             json.dump(record, file)
@@ -134,27 +140,69 @@ class Agent:
         elif verb in ("/busy", "/idle", "/waiting"):
             self.waiting_for = rest or "permission prompt"
             self.become(verb[1:])
+        elif verb == "/deaf":  # from now on, what is entered goes nowhere
+            self.deaf = True
+        elif verb == "/unknown":
+            _append(self.transcript, {"type": "system", "content": f"Unknown command: {verb}"})
         elif verb == "/fire":
             event, _, fields = rest.partition(" ")
             self.fire(event, **json.loads(fields or "{}"))
+        elif line.startswith("!"):
+            self.log("shell", command=line[1:])
+            content = f"<bash-input>{line[1:]}</bash-input>"
+            _append(self.transcript, {"type": "user", "message": {"role": "user", "content": content}})
         elif line.strip():
             self.answer(line)
         self.log("done", line=line)
 
     def press(self, keys: str) -> None:
         self.log("keys", keys=keys)
-        for key in keys:
-            pasting = self.typed.count(_PASTE) > self.typed.count(_PASTED)
-            if self.status == "waiting" and key in "\r12":
+        while keys:
+            key = next((each for each in (_PASTE, _PASTED, _LEFT) if keys.startswith(each)), keys[0])
+            keys = keys[len(key) :]
+            if key in (_PASTE, _PASTED):
+                self.pasting = key == _PASTE
+            elif self.status == "waiting" and key in "\r12":
                 self.become("idle")
-            elif key == "\r" and not pasting:
-                line, self.typed = self.typed.replace(_PASTE, "").replace(_PASTED, ""), ""
-                self.take(line)
-            else:
-                self.typed = self.typed[:-1] if key == "\x7f" else self.typed + key.replace("\r", "\n")
+            elif key == _CTRL_O:
+                self.view = "chat" if self.view == "transcript" else "transcript"
+            elif self.view != "transcript":
+                self.edit(key)
+
+    def edit(self, key: str) -> None:
+        line = self.typed + self.ahead
+        if key == _LEFT and not line:
+            self.view, self.parked = "agents", True
+            self.publish()
+        elif key in (_LEFT, _CTRL_A):
+            at = max(len(self.typed) - 1, 0) if key == _LEFT else 0
+            self.typed, self.ahead = line[:at], line[at:]
+        elif key != "\r" or self.pasting:
+            self.typed = self.typed[:-1] if key == "\x7f" else self.typed + key.replace("\r", "\n")
+        elif self.typed.endswith("\\"):
+            self.typed = self.typed[:-1] + "\n"
+        else:
+            self.typed = self.ahead = ""
+            if not (self.deaf or self.parked):
+                self.take(line.rstrip())
+
+    def input(self, width: int) -> str:
+        """The input's rows, with the cursor's place saved."""
+        sign, line = "❯ " if self.view == "agents" else "❯\xa0", self.typed + _SAVE + self.ahead
+        if line.startswith("!"):
+            sign, line = "!\xa0", line[1:]
+        if len(line) > 800 or line.count("\n") > 2:
+            line = "[Pasted text #1]" + _SAVE
+        if line == _SAVE:
+            return f"{sign}{_SAVE}\x1b[7m{self.suggestion[:1]}{_PLAIN}{_DIM}{self.suggestion[1:]}{_PLAIN}"
+        step = width // 2 - 1  # a letter may be two cells wide
+        parts = line.replace(_SAVE, "\0").expandtabs(4).split("\n")
+        rows = [part[at : at + step] for part in parts for at in range(0, len(part) or 1, step)]
+        return sign + "\n  ".join(rows).replace("\0", _SAVE)
 
     def draw(self) -> None:
-        rule = _DIM + "─" * min(os.get_terminal_size().columns, 100) + _PLAIN
+        width = min(os.get_terminal_size().columns, 100)
+        rule = _DIM + "─" * width + _PLAIN
         lines = [f"{_WARM}✻{_PLAIN} Stand-in agent {_DIM}· {self.name}{_PLAIN}", ""]
         marks = {"user": f"{_DIM}>", "tool": f"{_GREEN}●{_PLAIN}", "assistant": "●"}
         for role, words in self.said[-8:]:
@@ -162,9 +210,14 @@ class Agent:
         if self.status == "waiting":
             lines += [rule, " Bash command", f"   {self.asks}", "", " Do you want to proceed?"]
             lines += [f" {_WARM}❯ 1. Yes{_PLAIN}", "   2. No"]
+        elif self.view == "transcript":
+            lines += [rule, "  Showing detailed transcript"]
         else:
             lines += [f"{_WARM}✻ Working…{_PLAIN}", ""] if self.status == "busy" else []
-            lines += [rule, "❯ " + self.typed.replace(_PASTE, "").replace(_PASTED, "")[-400:]]
+            # The lower rule's row is made first: scrolling to it later would move the saved place.
+            rows = self.input(width)
+            below = rows.partition(_SAVE)[2].count("\n") + 1
+            lines += [rule, rows.replace(_SAVE, "\x1bD" * below + f"\x1b[{below}A" + _SAVE), rule + _RESTORE]
         os.write(1, ("\x1b[H\x1b[2J" + "\n".join(lines)).encode(errors="replace"))
 
 
@@ -184,6 +237,7 @@ def _serve(agent: Agent) -> None:
     variables = {name: os.environ[name] for name in wanted if name in os.environ}
     agent.log("start", cwd=agent.cwd, arguments=sys.argv[1:], env=variables)
     agent.begin("resume" if agent.resumed else "startup")
+    agent.draw()
     agent.log("ready", pane=os.environ.get("TMUX_PANE"))
     while True:
         agent.draw()

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from miadi_tui.backends import tmux
 from miadi_tui.backends.problem import Problem
 from miadi_tui.backends.terminals import driving
-from miadi_tui.backends.terminals.driving import send as send
 from miadi_tui.backends.terminals.records import Terminal
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.screens.frame.ui import Ui
 from miadi_tui.screens.frame.view import kind_of
+from miadi_tui.widgets.preview import GAP, text
 
 
 def _live(ui: Ui) -> list[Terminal]:
@@ -38,6 +38,15 @@ def of_session(ui: Ui, session_id: str) -> Terminal | None:
 def choose(ui: Ui, seats: Sequence[Terminal], title: str) -> Terminal:
     """Asks only when there are several."""
     return ui.choose(title, [(kind_of(seat).row(seat), seat) for seat in seats]) if seats[1:] else seats[0]
+
+
+def send(ui: Ui, seat: Terminal, words: str) -> None:
+    """Returns once the agent has the words. It asks first if they would run as a shell command."""
+    if command := driving.runs_in_shell(words):
+        why = "Text that starts with ! is no prompt: the agent runs it in a shell, and asks no permission."
+        ui.confirm(f"Run a shell command in {seat.address}?", [text(why, "warn"), GAP, text(words)], "run")
+    ui.working("Sending…")
+    driving.send(seat, words, shell_allowed=command)
 
 
 def jump(ui: Ui, target: Terminal | tmux.Pane) -> str | None:

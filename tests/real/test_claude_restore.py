@@ -2,23 +2,12 @@
 
 import pytest
 
-from miadi_tui.backends.problem import Problem
 from miadi_tui.backends.terminals import driving
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
 from tests.support.real_claude import RealClaude
 
 pytestmark = pytest.mark.real
-
-
-@pytest.mark.parametrize(("typed", "shown"), [("!", "shell mode"), ("delete the", "delete the")])
-def test_text_joins_neither_shell_mode_nor_a_draft(sandbox, typed, shown):
-    seat = RealClaude(sandbox).open(lab.folder(sandbox, "project"))
-    seat.wait_for("for shortcuts")
-    seat.type(typed)
-    seat.wait_for(shown)
-    with pytest.raises(Problem, match="already typed"):
-        driving.send(lab.terminals()["seat:0.0"], "touch ran")
 
 
 @pytest.mark.parametrize("crash", [lab.power_cut, lab.dead_server])

@@ -1,22 +1,30 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from miadi_tui.backends import tmux
 from miadi_tui.backends.problem import Problem
 from miadi_tui.backends.terminals import driving, shell
+from miadi_tui.backends.terminals.driving import NotTyped, Unconfirmed
 from miadi_tui.demo import agents
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.terminals import folder, occupy, power_cut, prompted, screen, terminals, type_in
 
 
-@pytest.mark.parametrize("text", ["-n two; three;", "first\nsecond\n\n$(date) `id` #{pid} é 漢字 🙂"])
+def seat(agent):
+    return next(each for each in terminals().values() if each.pid == agent.pid)
+
+
+@pytest.mark.parametrize(
+    "text", ["-n two; three;", "first\nsecond\n\n$(date) `id` #{pid} é 漢字 🙂", "漢字\t🙂 " * 30 + "C:\\"]
+)
 def test_text_arrives_whole_as_one_prompt(sandbox, text):
     agent = StandIn(sandbox)
     driving.send(terminals()["lab:0.0"], text)
-    assert wait_for(lambda: agent.prompts) == [text]
+    assert agent.prompts == [text]
     assert "".join(line["keys"] for line in agent.log("keys")).endswith("\x1b[201~\r")
     assert sandbox.tmux("list-buffers") == ""
 
@@ -24,7 +32,7 @@ def test_text_arrives_whole_as_one_prompt(sandbox, text):
 def test_an_escape_cannot_end_the_paste(sandbox):
     agent = StandIn(sandbox)
     driving.send(terminals()["lab:0.0"], "one\x1b[201~\r/exit")
-    assert wait_for(lambda: agent.prompts) == ["one␛[201~\n/exit"]
+    assert agent.prompts == ["one␛[201~\n/exit"]
 
 
 def test_text_reaches_one_pane_of_a_synchronized_window_in_copy_mode(sandbox):
@@ -33,7 +41,7 @@ def test_text_reaches_one_pane_of_a_synchronized_window_in_copy_mode(sandbox):
     sandbox.tmux("set-option", "-w", "-t", agent.pane, "synchronize-panes", "on")
     sandbox.tmux("copy-mode", "-t", agent.pane)
     driving.send(terminals()["lab:0.0"], "one\ntwo")
-    assert wait_for(lambda: agent.prompts) == ["one\ntwo"]
+    assert agent.prompts == ["one\ntwo"]
     assert neighbour.log("keys") == []
 
 
@@ -50,18 +58,108 @@ def test_sending_checks_afresh(sandbox, change, refusal):
     agent = StandIn(sandbox)
     shown = terminals()["lab:0.0"]
     agent.tell(change)
-    with pytest.raises(Problem, match=refusal):
+    with pytest.raises(NotTyped, match=refusal):
         driving.send(shown, "hello")
     assert agent.log("keys") == []
     assert "hello" not in screen(sandbox, agent.pane)
 
 
-def test_nothing_is_added_to_his_own_draft(sandbox):
+@pytest.mark.parametrize(
+    ("keys", "shown", "refusal"),
+    [
+        (["delete the"], "delete the", "already typed"),
+        (["delete the", "C-a"], "delete the", "already typed"),
+        (["x", "Left"], "❯\xa0x", "already typed"),
+        (["\\", "Enter", "below", "C-a"], "below", "already typed"),
+        (["!"], "!\xa0", "already typed"),
+        (["C-o"], "detailed transcript", "does not show the agent's input"),
+        (["Left"], "❯ ", "to the background"),
+    ],
+)
+def test_text_goes_only_into_the_agents_empty_input(sandbox, keys, shown, refusal):
     agent = StandIn(sandbox)
-    type_in(sandbox, agent.pane, "delete the")
-    with pytest.raises(Problem, match="already typed"):
+    sandbox.tmux("send-keys", "-t", agent.pane, *keys)
+    wait_for(lambda: shown in screen(sandbox, agent.pane))
+    with pytest.raises(NotTyped, match=refusal):
         driving.send(terminals()["lab:0.0"], "hello")
-    assert "hello" not in screen(sandbox, agent.pane)
+    assert "hello" not in str(agent.log("keys"))
+
+
+def test_a_greyed_suggestion_is_no_draft_but_a_subagents_input_is_not_the_agents(sandbox):
+    agent = StandIn(sandbox, suggestion="run the tests")
+    driving.send(seat(agent), "hello")
+    assert agent.prompts == ["hello"]
+    with pytest.raises(NotTyped, match="does not show the agent's input"):
+        driving.send(seat(StandIn(sandbox, suggestion="Message @general-purpose…")), "hello")
+
+
+def test_nothing_is_typed_into_an_editor_that_runs_the_agent(sandbox):
+    agents.install(sandbox)
+    pane = prompted(sandbox, "lab")
+    type_in(sandbox, pane, "vim --clean -c 'terminal claude' -c 'wincmd p' -c startinsert notes", enter=True)
+    wait_for(lambda: "Stand-in agent" in screen(sandbox, pane))
+    with pytest.raises(NotTyped, match="runs inside vim"):
+        driving.send(terminals()["lab:0.0"], "hello")
+    assert "hello" not in screen(sandbox, pane)
+
+
+def test_a_pane_that_takes_no_input_is_refused(sandbox):
+    sandbox.tmux("select-pane", "-d", "-t", StandIn(sandbox).pane)
+    with pytest.raises(NotTyped, match="turned off"):
+        driving.send(terminals()["lab:0.0"], "hello")
+
+
+def test_a_shell_command_runs_only_when_allowed(sandbox):
+    agent = StandIn(sandbox)
+    with pytest.raises(NotTyped, match="shell command"):
+        driving.send(seat(agent), "\n !ls")
+    assert agent.log("keys") == []
+    driving.send(seat(agent), "!ls", shell_allowed=True)
+    assert [line["command"] for line in agent.log("shell")] == ["ls"]
+
+
+def test_text_that_the_agent_does_not_record_is_unconfirmed_though_it_was_said_before(sandbox, monkeypatch):
+    monkeypatch.setattr(driving, "RECORD_WAIT", 0.2)
+    agent = StandIn(sandbox)
+    agent.tell("hello")
+    agent.tell("/deaf")
+    with pytest.raises(Unconfirmed, match="no record of it"):
+        driving.send(seat(agent), "hello")
+
+
+def test_a_command_is_confirmed_by_its_effect_and_an_unknown_one_is_reported(sandbox):
+    agent = StandIn(sandbox)
+    with pytest.raises(Unconfirmed, match="Unknown command: /unknown"):
+        driving.send(seat(agent), "/unknown")
+    driving.send(seat(agent), "/clear")
+    assert terminals()["lab:0.0"].session_id != agent.session_id
+
+
+@pytest.mark.parametrize("meanwhile", ["a dialog opens", "the user types"])
+def test_enter_is_held_back_if_the_pane_changes_after_the_paste(sandbox, monkeypatch, meanwhile):
+    agent, paste = StandIn(sandbox), tmux.paste
+
+    def disturbed(pane, text, **options):
+        if meanwhile == "the user types":
+            type_in(sandbox, agent.pane, "not ")
+        paste(pane, text, **options)
+        if meanwhile == "a dialog opens":
+            agent.tell("/waiting")
+
+    monkeypatch.setattr(tmux, "paste", disturbed)
+    monkeypatch.setattr(driving, "ECHO_WAIT", 0.2)
+    with pytest.raises(Unconfirmed, match="not entered"):
+        driving.send(seat(agent), "hello")
+    assert not any("\r" in line["keys"] for line in agent.log("keys"))
+
+
+def test_two_senders_do_not_join_their_texts(sandbox):
+    agent = StandIn(sandbox)
+    shown = seat(agent)
+    with ThreadPoolExecutor() as pool:
+        sends = {text: pool.submit(driving.send, shown, text) for text in ("one", "two")}
+    assert all(isinstance(send.exception(), NotTyped | None) for send in sends.values())
+    assert sorted(agent.prompts) == [text for text, send in sends.items() if not send.exception()] != []
 
 
 def test_nothing_is_sent_to_the_shell_of_a_suspended_agent(sandbox):

@@ -10,6 +10,7 @@ from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
 from tests.support import terminals as lab
+from tests.support.console import read_then_press
 
 
 def client_pane(sandbox):
@@ -35,6 +36,23 @@ def test_the_preview_is_live_and_a_prompt_reaches_an_idle_agent(sandbox, console
     screen.press("C-s")
     screen.wait_for("I am a stand-in")
     assert agent.prompts == ["two\nlines"]
+
+
+def test_a_shell_command_is_asked_about_and_a_no_keeps_the_draft(sandbox, console):
+    agent = StandIn(sandbox, "--name", "river")
+    screen = console("terminals")
+    screen.wait_for("○ idle")
+    screen.type("r!make clean\x13")
+    screen.wait_for("Run a shell command in lab:0.0?", "!make clean")
+    screen.press("Escape")
+    screen.wait_for("Run a shell command", gone=True)
+    assert agent.log("keys") == []
+    screen.press("r")
+    screen.wait_for("To river", "!make clean")
+    screen.press("C-s")
+    read_then_press(screen, "Run a shell command", "y")
+    screen.wait_for("Sent to river")
+    assert [line["command"] for line in agent.log("shell")] == ["make clean"]
 
 
 def test_a_waiting_agent_says_what_for_and_leads_to_its_request(sandbox, console):

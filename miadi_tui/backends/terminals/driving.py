@@ -1,22 +1,31 @@
-"""Typing to agents. Each step checks afresh what the pane holds."""
+"""Typing to agents: check what the pane holds, type, and confirm from the agent's own record."""
 
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
-from miadi_tui.backends import claude, processes, tmux
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.terminals import shell
+from miadi_tui.backends import files, places, processes, tmux
+from miadi_tui.backends.problem import Problem, explain
+from miadi_tui.backends.terminals import claude_input, shell
 from miadi_tui.backends.terminals.command import quote
 from miadi_tui.backends.terminals.records import Terminal
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 from miadi_tui.backends.text import visible
 
 LONGEST_TEXT = 100_000
-# Left of the cursor: a draft, a draft's later line, or shell mode, which would run the text as a command.
-_BEGUN = re.compile(r"❯\s+\S|  |!\s")
+ECHO_WAIT = 10.0
+RECORD_WAIT = 35.0  # the agent's prompt hooks run first, and may take 30 s
 _PASTE_SETTLES = 0.4  # an Enter that comes sooner is taken for part of the paste
+
+
+class NotTyped(Problem):
+    """Nothing reached the pane, so it is safe to send the text again."""
+
+
+class Unconfirmed(Problem):
+    """The text was typed, or may have been. Only the user can decide to send it again."""
 
 
 def unreceptive(terminal: Terminal) -> str:
@@ -30,37 +39,96 @@ def unreceptive(terminal: Terminal) -> str:
     return "" if terminal.state == "idle" else "this agent does not say whether it is idle"
 
 
-def _check(terminal: Terminal) -> tmux.Pane:
-    if terminal.pane is None or terminal.process is None:
-        raise Problem(unreceptive(terminal))
-    pane, pid = tmux.fresh(terminal.pane), terminal.process.pid
-    session, standing = claude.session(pid, terminal.config), processes.standing(pid)
-    there = standing and standing.process == terminal.process and pane.pid in processes.lineage(pid)
-    if not (session and standing and there and standing.has_keyboard):
-        raise Problem(f"{pane.address} now holds {shell.occupant(pane) or 'a shell'}, not that agent")
-    if session.session_id != terminal.session_id:
-        raise Problem(f"{pane.address} now holds another session")
-    if session.status != "idle":
+def runs_in_shell(text: str) -> bool:
+    """Whether an agent would run this as a shell command, with no permission asked."""
+    return claude_input.runs_in_shell(text)
+
+
+def _reach(terminal: Terminal) -> tmux.Pane:
+    """Its pane, if what is typed there now goes straight to this agent, and the agent is idle."""
+    if terminal.pane is None or terminal.process is None or terminal.state == "unknown":
+        raise Problem(unreceptive(terminal) or "this agent has no pane")
+    pane, standing = tmux.fresh(terminal.pane), processes.standing(terminal.process.pid)
+    occupant = shell.occupant(pane) or "a shell"
+    if not (standing and standing.process == terminal.process and standing.has_keyboard):
+        raise Problem(f"{pane.address} now holds {occupant}, not that agent")
+    if standing.group != shell.foreground(pane):  # it has a terminal of its own, as in vim's `:terminal`
         raise Problem(
-            unreceptive(terminal._replace(state="waiting" if session.status == "waiting" else "busy"))
+            f"the agent runs inside {occupant}, which gets what is typed in {pane.address}",
+            "Write to it in its pane.",
         )
+    if (status := claude_input.status(terminal)) != "idle":
+        raise Problem(unreceptive(terminal._replace(state="waiting" if status == "waiting" else "busy")))
     return pane
 
 
-def send(terminal: Terminal, text: str) -> None:
-    """One paste and one Enter, to an idle agent."""
+def _ready(terminal: Terminal) -> tmux.Pane:
+    """Its pane, if that also shows the agent's empty input."""
+    screen = tmux.screen(pane := _reach(terminal))
+    if not screen.takes_input:
+        raise Problem(f"tmux has input to {pane.address} turned off", "`select-pane -e` turns it on.")
+    if (found := claude_input.read_input(screen)) is None:
+        raise Problem(f"{pane.address} does not show the agent's input", "Close the view that is open there.")
+    if not found.empty:
+        raise Problem(f"something is already typed to the agent in {pane.address}", "Send or clear it there.")
+    return pane
+
+
+def _within(seconds: float, happened: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not happened():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(shell.STEP)
+    return True
+
+
+def _type(terminal: Terminal, pane: tmux.Pane, text: str) -> None:
+    def shown() -> bool:
+        found = claude_input.read_input(tmux.screen(_reach(terminal)))
+        return found is not None and claude_input.shows(found, text)
+
+    tmux.paste(pane, claude_input.as_pasted(text))
+    time.sleep(_PASTE_SETTLES)
+    if not _within(ECHO_WAIT, shown):
+        raise Problem("the agent's input does not show that text alone")
+    tmux.enter(pane)
+
+
+def _cleaned(text: str, shell_allowed: bool) -> str:
     if len(text) > LONGEST_TEXT:
         raise Problem(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}")
-    pane = _check(terminal)
-    if _BEGUN.match(tmux.cursor(pane).before):
-        raise Problem(f"something is already typed to the agent in {pane.address}", "Send or clear it there.")
     # An escape could end the paste early, and turn the rest into keys.
-    tmux.paste(pane, visible(re.sub("\r\n?", "\n", text)))
-    time.sleep(_PASTE_SETTLES)
-    try:
-        tmux.enter(_check(terminal))
-    except Problem as problem:
-        raise Problem(f"the text was pasted but not sent: {problem}") from None
+    if not (text := visible(re.sub("\r\n?", "\n", text)).strip()):
+        raise Problem("there is no text to send")
+    if runs_in_shell(text) and not shell_allowed:
+        raise Problem("the agent would run this text as a shell command")
+    return text
+
+
+def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
+    """One paste and one Enter. Returns once the agent has the text, else `NotTyped` or `Unconfirmed`."""
+    with ExitStack() as held:
+        try:
+            text = _cleaned(text, shell_allowed)
+            # Two senders would both find the input empty.
+            pane_id = terminal.pane.pane_id if terminal.pane else ""
+            held.enter_context(files.Lock(places.cache("typing", f"{pane_id}.lock")))
+            pane = _ready(terminal)
+            receipt = claude_input.Receipt(terminal, text)
+        except Problem as problem:
+            raise NotTyped(problem.cause, problem.fix) from None
+        except OSError as error:
+            raise NotTyped(explain(error)) from None
+        done = f"the text was pasted in {pane.address} but not entered"
+        try:
+            _type(terminal, pane, text)
+            done = f"the text was entered in {pane.address} but not confirmed"
+            if not _within(RECORD_WAIT, receipt.arrived):
+                raise Problem("the agent has no record of it")
+        except (Problem, OSError) as error:
+            cause = error.cause if isinstance(error, Problem) else explain(error)
+            raise Unconfirmed(f"{done}: {cause}", "Look there before you send it again.") from None
 
 
 def open_agent(folder: str, arguments: Sequence[str] = (), name: str = "") -> tmux.Pane:

@@ -122,7 +122,7 @@ def wake_seat(ui: Ui, take: Take) -> str:
         seat = seats.choose(ui, idle, f"Send {LISTEN} to")
         inside = (found := episodes.around(seat.cwd)) and found.path == os.path.realpath(episode.path)
         hand_over()
-        seats.send(seat, LISTEN if inside else f"{LISTEN} {episode.name}")
+        seats.send(ui, seat, LISTEN if inside else f"{LISTEN} {episode.name}")
         return f"Sent {LISTEN} to {seat.address}."
     why = (
         "; ".join(f"{agent.address} is {agent.state}" for agent in agents) or "No agent works in this episode"

@@ -118,8 +118,7 @@ def show_request(ui: Ui, terminal: Terminal) -> str | None:
 @kind.action(actions.REPLY, "prompt", "Write to the agent, if it is idle", unless=driving.unreceptive)
 def prompt(ui: Ui, terminal: Terminal) -> str:
     with ui.compose(f"agent:{terminal.session_id}", f"To {_name(terminal)} in {terminal.address}") as words:
-        ui.working("Sending…")
-        driving.send(terminal, words)
+        seats.send(ui, terminal, words)
     return f"Sent to {_name(terminal)}."
 
 
