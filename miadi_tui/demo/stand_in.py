@@ -269,5 +269,5 @@ def main() -> None:
         agent.end("other")
     finally:
         if os.isatty(0):
-            os.write(1, b"\x1b[?2004l\n")
+            os.write(1, b"\x1b[?2004l\n\x1b[J")
             termios.tcsetattr(0, termios.TCSANOW, before)
