@@ -10,7 +10,7 @@ demo: $(READY)
 	$(BIN)/miadi-console demo
 
 test: $(READY)
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,4 +1,6 @@
+import gc
 import os
+from contextlib import suppress
 from unittest import mock
 
 import pytest
@@ -6,6 +8,23 @@ import pytest
 from miadi_tui.backends import settings
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import Terminal
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests also wait on timers, so a spare worker keeps the cores busy."""
+    return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # every module is loaded by now, and no collection need walk them again
+
+
+def reap_orphans():
+    """A sandbox adopts what detaches. Left as zombies, they would slow every later look at the processes."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +35,7 @@ def sandbox(monkeypatch):
         monkeypatch.chdir(box.home)
         yield box
         settings.report_with(None)
+    reap_orphans()
 
 
 @pytest.fixture

@@ -29,11 +29,11 @@ _TMUX_CONF = "set -g default-shell /bin/sh\nset -g default-command \"PS1='$ ' /b
 
 def wait_for(condition: Callable[[], T | None], what: str = "a condition", seconds: float = 30) -> T:
     """The first true value of `condition`."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             raise Problem(f"gave up waiting for {what} after {seconds:g} s")
-        time.sleep(0.03)
+        time.sleep(min(0.015 + waited / 20, 0.1))  # a long wait leaves the processor to what it awaits
     return value
 
 
@@ -156,12 +156,12 @@ class Sandbox:
         """A command to the private server, which the first `new-session` starts."""
         return self.run("tmux", "-u", "-f", self.tmux_conf, *arguments, check=check).stdout.rstrip("\n")
 
-    def processes(self) -> list[psutil.Process]:
-        """Our living descendants that were started in this sandbox."""
+    def processes(self, wanted: Callable[[psutil.Process], bool] = bool) -> list[psutil.Process]:
+        """Our living descendants that were started in this sandbox, less any that ends under `wanted`."""
         found = []
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
-                if process.environ().get(MARK) == str(self.root):
+                if process.environ().get(MARK) == str(self.root) and wanted(process):
                     found.append(process)
         return found
 

@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import psutil
+
 from miadi_tui.demo import chronicle, permission, room, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
@@ -50,7 +52,8 @@ def test_a_take_an_entry_a_prompt_and_a_pane(sandbox, console):
 def demo(sandbox):
     terminal = Terminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
     terminal.wait_for("sample data", "git tag v1.4.0", "A allow")
-    started = [p for p in sandbox.processes() if "demo" in p.cmdline()][-1].children(recursive=True)
+    (running,) = psutil.Process(terminal.pid).children()
+    started = running.children(recursive=True)
     return terminal, started, Path(started[0].environ()["MIADI_CONSOLE_SANDBOX"])
 
 
@@ -78,7 +81,7 @@ def test_closing_the_consoles_pane_ends_it_and_its_children(sandbox, console):
     sandbox.git(chronicle.root(sandbox), "config", "remote.origin.uploadpack", hang)
     terminal = console("takes")
     permission.wait_for_console(sandbox)
-    wait_for(lambda: any(process.name() == "sleep" for process in sandbox.processes()), "a fetch that hangs")
+    wait_for(lambda: sandbox.processes(lambda process: process.name() == "sleep"), "a fetch that hangs")
     server = int(sandbox.tmux("display-message", "-p", "#{pid}"))
     sandbox.tmux("kill-pane", "-t", terminal.pane)
     wait_for(lambda: [process.pid for process in sandbox.processes()] == [server], "all but tmux to end")

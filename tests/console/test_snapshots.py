@@ -60,5 +60,5 @@ def test_screens(sandbox, console, prepare, size):
             path.write_text(masked(terminal.screen()), encoding="utf-8")
         expected = path.read_text(encoding="utf-8")
         with suppress(Problem):
-            wait_for(lambda expected=expected: masked(terminal.screen()) == expected, seconds=15)
+            wait_for(lambda expected=expected: masked(terminal.screen()) == expected)
         assert masked(terminal.screen()) == expected

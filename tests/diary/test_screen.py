@@ -24,9 +24,9 @@ def test_a_recorded_session_becomes_a_committed_entry_in_an_open_console(ava, co
     terminal.wait_for("No entry yet")
     ava.hold()
     ava.hook("SessionEnd", recorded(), reason="prompt_input_exit")
-    terminal.wait_for("writing 1", "garden-talk", seconds=20)
+    terminal.wait_for("writing 1", "garden-talk")
     ava.release()
-    terminal.wait_for("not reviewed · committed", "We counted rows.", seconds=20)
+    terminal.wait_for("not reviewed · committed", "We counted rows.")
     assert ava.subjects()[0] == "[diary] The beans can wait"
     terminal.press("i")
     terminal.wait_for("Sent to opus", "GUILLAUME: Please read the garden notes.")

@@ -41,6 +41,7 @@ def test_sigkill_in_mid_write_loses_nothing_acknowledged_and_leaves_no_stray_fil
             writer.start()
         wait_for(lambda enough=enough: len(prompts) > enough)
         hub.kill()
+        hub.wait()
         for writer in writers:
             writer.join()
     start()

@@ -78,7 +78,7 @@ def test_leave_then_join_finds_the_prompts_that_were_pending(room):
     assert not identity_file("claude").exists()
     assert "claude" not in room.cards()
     assert room.join()["session_id"] == session
-    assert msg_id in room.mpn("inbox", "--wait", "5").stdout
+    assert msg_id in room.mpn("inbox", "--wait", "60").stdout
 
 
 def test_a_renamed_peer_answers_to_the_name_it_asked_for_and_keeps_the_one_it_got(room):

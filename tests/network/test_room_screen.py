@@ -1,5 +1,6 @@
 """The Room screen, by keys, in a real tmux pane."""
 
+from miadi_tui.backends import processes
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import Clock
@@ -81,7 +82,9 @@ def test_a_draft_outlives_its_prompt_the_console_and_the_hub(sandbox, console):
     write(terminal, "r", "Answer heron", "Half a thought")
     terminal.press("Escape")
     terminal.wait_for("✎ drafted")
+    console_process = processes.find(terminal.pid)
     terminal.press("q")
+    wait_for(lambda: not console_process.alive, "the console to end")
     room.kill()
     room.start(store=":memory:")
     open_room(console, session="again").wait_for(

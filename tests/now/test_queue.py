@@ -1,6 +1,4 @@
 import json
-import os
-import signal
 import time
 
 import pytest
@@ -101,7 +99,7 @@ def test_status_is_the_same_with_and_without_a_console(sandbox, console, sample)
     permission.wait_for_console(sandbox, "*.json")
     assert status(sandbox) == sample
     assert sandbox.run("miadi-console", "status", "--tmux").stdout == line + "\n"
-    os.kill(terminal.pid, signal.SIGKILL)
+    terminal.kill()
     chronicle.local_take(sandbox, "After the console died.")
     assert status(sandbox) == sample | {"takes": 3}
 

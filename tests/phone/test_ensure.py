@@ -14,7 +14,10 @@ LINK = f"https://{TAILNET_NAME}:8443/?episode={EPISODE}"
 
 
 def services(sandbox):
-    return [process for process in sandbox.processes() if process.cmdline()[-1:] == ["phone"]]
+    def serves(process):  # a child that one has just forked has its command line for a moment
+        return process.cmdline()[-1:] == ["phone"] != process.parent().cmdline()[-1:]
+
+    return sandbox.processes(serves)
 
 
 def test_racing_starts_make_one_detached_service_that_holds_no_lock(sandbox, unstarted):

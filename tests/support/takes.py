@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from miadi_tui.backends import jsonl
+from miadi_tui.backends.takes import listening
+from miadi_tui.cli import mia_listen
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.world import Size, episode_name
@@ -86,6 +89,14 @@ class Studio:
         listener = self.sandbox.start("mia-listen", "await", *flags, cwd=self.episode, **options)
         wait_for(lambda: self.presence().get("pid") == listener.pid, "the listener")
         return listener
+
+    def never_due(self, timer):
+        """Put off one of the listener's timers for good, so that what happens is shown not to need it."""
+        self.sandbox.program(
+            "mia-listen",
+            f"#!{sys.executable}\nimport {listening.__name__} as timers, {mia_listen.__name__} as command\n"
+            f"timers.{timer} *= 1000\ncommand.main()\n",
+        )
 
     def reach_origin_by(self, ssh_script):
         """The remote becomes `studio:…`, reached through this stand-in for ssh."""

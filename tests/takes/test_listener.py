@@ -43,7 +43,8 @@ def test_a_bad_receipt_blocks_delivery(studio):
 
 
 def test_a_local_take_wakes_once_its_receipts_hold_and_needs_no_poll(studio):
-    take, listener = "260920101500", studio.listen("--no-fetch", "--timeout", "15")
+    studio.never_due("RECHECK_SECONDS")
+    take, listener = "260920101500", studio.listen("--no-fetch")
     files = take_files(studio.episode.name, take, "The whole sentence.")
     english = studio.folder(take) / f"transcription_{take}_EN.txt"
     studio.folder(take).mkdir(parents=True)
@@ -52,7 +53,6 @@ def test_a_local_take_wakes_once_its_receipts_hold_and_needs_no_poll(studio):
     assert studio.states_of() == {take: "waiting"} and listener.poll() is None
     english.write_bytes(files[english.name])
     assert "The whole sentence." in woken(listener)
-    assert time.time() - english.stat().st_mtime < 10  # the next look without an event is later still
 
 
 def test_show_leaves_the_state_unchanged(studio):
@@ -127,13 +127,15 @@ def test_fetching_is_brisk_in_conversation_and_eases_when_quiet():
 
 
 def test_a_quiet_episode_is_fetched_again_soon_after_listening_starts(studio):
-    listener = studio.listen("--timeout", "18")
+    studio.never_due("QUIET_SECONDS")
+    listener = studio.listen()
     take = studio.push(when=LONG_AGO)
     assert take in woken(listener)
 
 
 def test_the_timeout_does_not_wait_for_the_interval(studio):
-    studio.quiet("--interval", "600", timeout=15)
+    studio.never_due("RECHECK_SECONDS")
+    studio.quiet("--interval", "600")
 
 
 @pytest.mark.parametrize(

@@ -221,6 +221,7 @@ def test_a_restore_that_is_killed_loses_nobody(sandbox):
     first = sandbox.start("miadi-console", "terminals", "restore", "--yes", "--pace", "600")
     wait_for(lambda: ids(sandbox))
     first.kill()
+    first.wait()
     assert terminals()["loom:0.0"].session_id == "b"
     perform()
     assert (ids(sandbox), len(tmux.panes())) == (["a", "b"], 2)
