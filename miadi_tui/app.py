@@ -11,7 +11,7 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends import console_settings, settings
+from miadi_tui.backends import console_settings, drafts, settings
 from miadi_tui.backends.problem import Problem
 from miadi_tui.screens.frame import actions
 from miadi_tui.screens.frame.board import Board
@@ -69,8 +69,10 @@ class Console(App[None], inherit_bindings=False):
         board.feeds.settle()
 
     async def on_event(self, event: events.Event) -> None:
-        if self.keys and isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.keys.arrived(event)
+        if self.keys and isinstance(event, keyboard.Burst):
+            self.keys.arrived(event.inputs)
+        elif self.keys and isinstance(event, keyboard.Input) and not event.is_forwarded:
+            self.keys.arrived([event])
         else:
             await super().on_event(event)
 
@@ -80,6 +82,7 @@ class Console(App[None], inherit_bindings=False):
         try:
             if self.keys:
                 self.keys.ui.draft_writer.finish()
+            drafts.save_the_rest()
             self._feeds.close()
         finally:
             os._exit(code)
@@ -87,7 +90,7 @@ class Console(App[None], inherit_bindings=False):
 
 def open_console(first: str) -> None:
     sys.setswitchinterval(0.001)  # keys stay quick while a source reads
-    keyboard.separate_escape()
+    keyboard.parse_our_way()
     keyboard.rest_between_keys()
     console = Console(first)
     # Not through the event loop, which may be stuck writing to the terminal that has just gone.
@@ -95,5 +98,7 @@ def open_console(first: str) -> None:
     console.run()
     for thread in console.keys.threads if console.keys else ():
         thread.join(LAST_ACTION_SECONDS)
+    for text in drafts.save_the_rest():
+        print(f"This draft could not be saved:\n\n{text}\n")
     sys.stdout.flush()
     console.end(console.return_code or 0)

@@ -54,6 +54,7 @@ def jump(ui: Ui, target: Terminal | tmux.Pane) -> str | None:
     pane = target.pane if isinstance(target, Terminal) else target
     if pane is None:
         raise Problem("this agent has no pane")
+    ui.leave(risky=isinstance(target, Terminal) and target.state == "waiting")
     if not tmux.inside():
         _attach(ui, tmux.fresh(pane))
         return None

@@ -103,7 +103,13 @@ class KeyBar(Lines):
     def __init__(self, always: Sequence[Hint] = ()) -> None:
         super().__init__()
         self._hints: Sequence[Hint] = ()
-        self._always, self._typed = always, ""
+        self._always, self._typed, self._warning = always, "", ""
+
+    def warn(self, words: str) -> None:
+        """In place of the hints, until it is called with no words."""
+        if words != self._warning:
+            self._warning = words
+            self.redraw()
 
     def show(self, hints: Sequence[Hint], always: Sequence[Hint], typed: str = "") -> None:
         self._hints, self._always, self._typed = hints, always, typed
@@ -116,6 +122,8 @@ class KeyBar(Lines):
 
     def lines(self) -> list[Line]:
         right = [part for hint in self._always for part in self._cells(hint)]
+        if self._warning:
+            return _spread([cell(f" {self._warning}", "warn")], right, self.size.width)
         room = self.size.width - length(right)
         left = [cell(f" {one_line(self._typed[-max(room - 3, 1) :])} ", "strong")] if self._typed else []
         for hint in self._hints:

@@ -27,6 +27,7 @@ class Composer(Dialog):
     ) -> None:
         super().__init__()
         self._changed, self._send, self._optional = changed, send, optional
+        self.bar = KeyBar([Hint(send[0], "send"), Hint("esc", "keep the draft")])
         self._area = _Area(draft, highlight_cursor_line=False)
         self._area.cursor_blink = False
         self._area.border_title = Content(one_line(title))
@@ -34,7 +35,7 @@ class Composer(Dialog):
     def compose(self) -> ComposeResult:
         with Vertical():
             yield self._area
-            yield KeyBar([Hint(self._send[0], "send"), Hint("esc", "keep the draft")])
+            yield self.bar
 
     def on_mount(self) -> None:
         self.set_focus(self._area)

@@ -47,6 +47,8 @@ def _scroll(pane: Pane, key: str) -> None:
 class Dialog(ModalScreen[None]):
     """Gets its keys one at a time, in order. `answer` resolves when it closes: to None if cancelled."""
 
+    bar: KeyBar
+
     def __init__(self) -> None:
         super().__init__()
         self.answer: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
@@ -62,11 +64,12 @@ class Dialog(ModalScreen[None]):
 
 
 class Page(Dialog):
-    """Something to read. With `verb`, a question: `y` or `enter` says yes."""
+    """Something to read. With `verb`, a question: `y` or `enter` says yes; with `whole`, at its end only."""
 
-    def __init__(self, preview: Preview, verb: str = "") -> None:
+    def __init__(self, preview: Preview, verb: str = "", whole: bool = False) -> None:
         super().__init__()
-        self._preview, self._verb, self._reader = preview, verb, Reader()
+        self._preview, self._verb, self._whole, self._reader = preview, verb, whole, Reader()
+        self.bar = KeyBar([Hint("y", verb), Hint("esc", "cancel")] if verb else [Hint("esc", "close")])
 
     def compose(self) -> ComposeResult:
         width, height = min(self.app.size.width, 104) - 4, self.app.size.height
@@ -74,9 +77,7 @@ class Page(Dialog):
         with Vertical() as box:
             box.styles.height = min(lines + 3, height)
             yield self._reader
-            yield KeyBar(
-                [Hint("y", self._verb), Hint("esc", "cancel")] if self._verb else [Hint("esc", "close")]
-            )
+            yield self.bar
 
     def on_mount(self) -> None:
         self._reader.show("page", lambda: self._preview)
@@ -84,7 +85,11 @@ class Page(Dialog):
     async def take(self, event: Input) -> None:
         key = key_name(event)
         if key == "enter" or (key == "y" and self._verb):
-            self.answer.set_result(True)
+            if self._whole and not (self._reader.shown_since("page") and self._reader.seen_whole):
+                self._reader.page(1)
+                self.bar.warn("There was more to read first.")
+            else:
+                self.answer.set_result(True)
         elif key in ("escape", "q", "n", "?", "ctrl+c"):
             self.answer.set_result(None)
         else:
@@ -109,7 +114,7 @@ class Chooser(Dialog):
     ) -> None:
         super().__init__()
         self._title, self._find, self._empty, self._updating = title, find, empty, updating
-        self._list, self._bar = ItemList(lambda choice: choice.row), KeyBar()
+        self._list, self.bar = ItemList(lambda choice: choice.row), KeyBar()
         self._query = ""
         self._worker = Latest()
         self._found = asyncio.Event()
@@ -118,7 +123,7 @@ class Chooser(Dialog):
     def compose(self) -> ComposeResult:
         with Vertical():
             yield self._list
-            yield self._bar
+            yield self.bar
 
     def on_mount(self) -> None:
         self._typed("")
@@ -127,7 +132,7 @@ class Chooser(Dialog):
     def _typed(self, query: str) -> None:
         self._query = query
         self._found.clear()
-        self._bar.show((), [Hint("enter", "choose"), Hint("esc", "close")], f"> {query}▏")
+        self.bar.show((), [Hint("enter", "choose"), Hint("esc", "close")], f"> {query}▏")
         self._search()
 
     def _search(self) -> None:

@@ -4,11 +4,14 @@ import re
 import selectors
 import time
 from collections.abc import Iterable
+from itertools import groupby
 from types import SimpleNamespace
+from typing import cast
 
 from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers import linux_driver
+from textual.message import Message
 
 Input = events.Key | events.Paste
 END = 10**9  # a move that reaches either end
@@ -36,7 +39,20 @@ def typed_into(line: str, event: Input) -> str | None:
     return line + event.character if event.is_printable and event.character else None
 
 
+class Burst(events.Event):
+    """The keys that one read from the terminal held."""
+
+    def __init__(self, inputs: list[Input]) -> None:
+        super().__init__()
+        self.inputs = inputs
+
+
 class _Parser(XTermParser):
+    def feed(self, data: str) -> Iterable[Message]:
+        for is_input, run in groupby(super().feed(data), lambda message: isinstance(message, Input)):
+            messages = list(run)
+            yield from [Burst(cast(list[Input], messages))] if is_input else messages
+
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
         if len(sequence) == 2 and sequence[0] == "\x1b" and sequence[1] not in "[O\x7f":
             yield events.Key("escape", None)
@@ -44,10 +60,10 @@ class _Parser(XTermParser):
         yield from super()._sequence_to_key_events(sequence, alt)
 
 
-def separate_escape() -> None:
-    """Read Escape with a key close behind as two keys.
+def parse_our_way() -> None:
+    """Deliver keys that came together as a `Burst`, and Escape with a key close behind as two keys.
 
-    By default tmux joins them for half a second, and Textual would take the pair for an alt+key.
+    By default tmux joins those for half a second, and Textual would take the pair for an alt+key.
     It has no setting for this.
     """
     vars(linux_driver)["XTermParser"] = _Parser

@@ -1,6 +1,7 @@
 """What every screen shares, tried on Takes."""
 
 import os
+import resource
 import signal
 import time
 
@@ -69,6 +70,53 @@ def test_a_paste_on_the_list_does_nothing_and_in_the_composer_keeps_every_line(t
     terminal.paste("first\nsecond [b]")
     terminal.wait_for("first", "second [b]")
     assert "unheard" in cursor(terminal)
+
+
+def test_an_action_on_one_item_takes_the_one_selected_and_not_the_cursor(terminal):
+    terminal.type(" rFor the river.\x13")
+    (reply,) = wait_for(lambda: replies.read(world.episode_name(0))[1:])
+    terminal.press("g")
+    wait_for_cursor(terminal, RIVER)
+    terminal.wait_for(reply.text)
+
+
+def test_a_sentence_typed_after_a_refusal_does_not_act(terminal):
+    terminal.press("Space", "Space", "r")
+    terminal.wait_for("takes one item, and 2 are selected")
+    terminal.type("add a quick merry retry\x13")
+    terminal.wait_for("keys are dropped")
+    terminal.press("Escape")
+    terminal.wait_for("2 selected", gone=True)
+    terminal.wait_for("unheard 2")
+
+
+@pytest.mark.parametrize("words", ["melons", "quick\nmarks\n" * 900], ids=["word", "pages"])
+def test_an_unmarked_paste_does_not_act_and_a_held_key_then_does(sandbox, terminal, words):
+    sandbox.run("tmux", "load-buffer", "-", input=words)
+    sandbox.tmux("paste-buffer", "-t", terminal.pane)
+    terminal.wait_for("as in a paste")
+
+    def at_the_end():
+        terminal.type("j" * 30)
+        return RIVER not in cursor(terminal)
+
+    wait_for(at_the_end, "a held j to move")
+    terminal.wait_for("unheard 2")
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_draft_that_the_disk_refuses_is_kept_in_memory_and_saved_later(sandbox, terminal):
+    limits = resource.prlimit(terminal.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(terminal.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    terminal.type("rWords worth keeping\x13")
+    terminal.wait_for("until the console closes")
+    terminal.wait_for("keep the draft", "Sending…", gone=True)
+    terminal.press("r")
+    terminal.wait_for("keep the draft", "Words worth keeping")
+    resource.prlimit(terminal.pid, resource.RLIMIT_FSIZE, limits)
+    terminal.press("C-c", "C-c")
+    folder = sandbox.home / ".local/state/miadi-console/drafts"
+    wait_for(lambda: any("Words worth keeping" in path.read_text() for path in folder.glob("*.json")))
 
 
 def test_a_draft_survives_escape_and_a_crash(sandbox, console, terminal):

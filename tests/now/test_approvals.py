@@ -10,7 +10,8 @@ from miadi_tui.backends import claude, failures
 from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
-from tests.support.console import read_then_press, status, wait_for_cursor
+from miadi_tui.screens.frame.intent import PAUSE_SECONDS
+from tests.support.console import cursor, read_then_press, status, wait_for_cursor
 from tests.support.plugins import fire, hook_commands
 
 PLUGIN = "miadi-session-observability"
@@ -60,15 +61,15 @@ def test_deny_with_a_message(terminal, ask):
     assert decision(hook) == {"behavior": "deny", "message": "Not before the rain."}
 
 
-def test_questions_take_one_answer_several_or_his_own_words(terminal, ask):
+def test_questions_take_one_answer_several_or_own_words(terminal, ask):
     questions = [
         BEDS,
         {**BEDS, "question": "Which to water?", "multiSelect": True},
         {**BEDS, "question": "And then?"},
     ]
     hook = ask("AskUserQuestion", {"questions": questions})
-    read_then_press(terminal, "South: Squash", "r")
-    terminal.type("south\r" + "north\rsouth\rdone\r" + "else\rRest.\x13")
+    terminal.wait_for("South: Squash")
+    terminal.type("rsouth\r" + "north\rsouth\rdone\r" + "else\rRest.\x13")
     answers = {"Which bed first?": "South", "Which to water?": "North, South", "And then?": "Rest."}
     assert decision(hook) == {
         "behavior": "allow",
@@ -114,6 +115,67 @@ def test_a_second_press_does_not_reach_the_request_that_comes_next(terminal, ask
     assert decision(first) == {"behavior": "allow"}
     terminal.wait_for("That came too soon")
     assert second.poll() is None
+
+
+def ask_in_turn(terminal, ask, *commands):
+    hooks = []
+    for command in commands:
+        hooks.append(ask("Bash", {"command": command}))
+        terminal.wait_for(command)
+    return hooks
+
+
+def test_allow_takes_the_selection_and_shows_all_of_it_first(terminal, ask):
+    first, second, third = ask_in_turn(terminal, ask, "make one", "make two", "rm -r beds")
+    terminal.press("g", "Space", "Space")
+    terminal.wait_for("2 selected")
+    terminal.press("A", "Down", "y")
+    terminal.wait_for("Allow 2 requests?", "1 of 2", "2 of 2", "came too soon")
+    assert (first.poll(), second.poll()) == (None, None)
+    read_then_press(terminal, "Allow 2 requests?", "y")
+    assert [decision(first), decision(second)] == [{"behavior": "allow"}] * 2
+    terminal.wait_for("Allowed 2 requests")
+    assert third.poll() is None
+
+
+def test_a_selection_is_allowed_only_once_its_end_is_in_sight(terminal, ask):
+    hook = ask("Bash", {"command": "echo harmless" + "\n" * 40 + "rm -r beds"})
+    terminal.wait_for("echo harmless")
+    terminal.press("Space", "A")
+    read_then_press(terminal, "Allow 1 request?", "y")
+    terminal.wait_for("more to read", "│ rm -r beds")
+    assert hook.poll() is None
+    terminal.press("y")
+    assert decision(hook) == {"behavior": "allow"}
+
+
+def test_deny_takes_the_selection_and_jump_refuses_it(terminal, ask):
+    first, second, third = ask_in_turn(terminal, ask, "make one", "make two", "make three")
+    terminal.press("g", "Space", "Space", "Enter")
+    terminal.wait_for("takes one item, and 2 are selected")
+    time.sleep(PAUSE_SECONDS)
+    terminal.type("dLater.\x13")
+    assert [decision(first), decision(second)] == [{"behavior": "deny", "message": "Later."}] * 2
+    assert third.poll() is None
+
+
+def test_a_question_is_answered_at_once_and_a_spare_enter_does_not_jump(terminal, ask):
+    (other,) = ask_in_turn(terminal, ask, "make release")
+    hook = ask("AskUserQuestion", {"questions": [BEDS]})
+    terminal.wait_for("Which bed first?")
+    terminal.press("j", "r", "Down", "Enter", "Enter", "Enter")
+    assert decision(hook)["updatedInput"]["answers"] == {"Which bed first?": "South"}
+    terminal.wait_for("has just left", "keys are dropped")
+    assert "make release" in cursor(terminal)
+    assert other.poll() is None
+
+
+def test_an_unmarked_paste_answers_no_question(terminal, ask):
+    hook = ask("AskUserQuestion", {"questions": [BEDS]})
+    terminal.wait_for("South: Squash")
+    terminal.type("rso\r")
+    terminal.wait_for("A paste does not answer")
+    assert hook.poll() is None
 
 
 def test_an_answer_in_the_pane_withdraws_the_request(sandbox, terminal, agent, ask):

@@ -4,6 +4,7 @@ from textual.keys import Keys
 
 from miadi_tui import screens
 from miadi_tui.backends import settings
+from miadi_tui.screens.frame.intent import Role
 
 REGISTRY: dict[str, "Action"] = {}
 _remapped: dict[str, tuple[str, ...]] = {}
@@ -12,9 +13,9 @@ _remapped: dict[str, tuple[str, ...]] = {}
 class Action:
     """Something a key does. Its name is what `[keys]` in config.toml remaps."""
 
-    def __init__(self, name: str, *keys: str) -> None:
+    def __init__(self, name: str, *keys: str, role: Role = Role.ACT) -> None:
         assert name not in REGISTRY, f"two actions are named {name}"
-        self.name, self.default_keys = name, keys
+        self.name, self.default_keys, self.role = name, keys, role
         REGISTRY[name] = self
 
     @property
@@ -29,6 +30,11 @@ class Action:
     def key(self) -> str:
         """The one to show."""
         return next(iter(self.keys), "")
+
+
+def role_of(key: str) -> Role:
+    roles = [action.role for action in list(REGISTRY.values()) if key in action.keys]
+    return Role.WRITE if Role.WRITE in roles else next(iter(roles), Role.NONE)
 
 
 def _is_key(key: object) -> bool:
@@ -56,22 +62,24 @@ def check_remapped_names() -> None:
     settings.refuse_unknown("keys", _remapped, REGISTRY)
 
 
-SCREENS = {name: Action(name, str(number)) for number, name in enumerate(screens.NAMES, 1)}
-DOWN, UP = Action("down", "j", "down"), Action("up", "k", "up")
-FIRST, LAST = Action("first", "g", "home"), Action("last", "G", "end")
-PAGE_DOWN, PAGE_UP = Action("page_down", "pagedown"), Action("page_up", "pageup")
-READ_ON, READ_BACK = Action("read_on", "ctrl+d", "J"), Action("read_back", "ctrl+u", "K")
-PANE, SELECT = Action("pane", "tab", "shift+tab"), Action("select", "space")
-FILTER, CLEAR = Action("filter", "/"), Action("clear", "escape")
-HELP, PALETTE, QUIT = Action("help", "?"), Action("palette", "ctrl+p"), Action("quit", "q", "ctrl+c")
-NEXT, MESSAGES = Action("next", "n"), Action("messages", "!")
-SEARCH, FOLLOW = Action("search", "s"), Action("follow", "o")
+SCREENS = {name: Action(name, str(number), role=Role.SCREEN) for number, name in enumerate(screens.NAMES, 1)}
+DOWN, UP = Action("down", "j", "down", role=Role.DOWN), Action("up", "k", "up", role=Role.MOVE)
+FIRST, LAST = Action("first", "g", "home", role=Role.MOVE), Action("last", "G", "end", role=Role.MOVE)
+PAGE_DOWN = Action("page_down", "pagedown", role=Role.MOVE)
+PAGE_UP = Action("page_up", "pageup", role=Role.MOVE)
+READ_ON = Action("read_on", "ctrl+d", "J", role=Role.MOVE)
+READ_BACK = Action("read_back", "ctrl+u", "K", role=Role.MOVE)
+PANE, SELECT = Action("pane", "tab", "shift+tab", role=Role.MOVE), Action("select", "space", role=Role.SELECT)
+FILTER, CLEAR = Action("filter", "/", role=Role.WRITE), Action("clear", "escape", role=Role.SELECT)
+HELP, MESSAGES = Action("help", "?", role=Role.EXPLAIN), Action("messages", "!", role=Role.EXPLAIN)
+PALETTE, QUIT = Action("palette", "ctrl+p", role=Role.WRITE), Action("quit", "q", "ctrl+c")
+NEXT, SEARCH, FOLLOW = Action("next", "n"), Action("search", "s", role=Role.WRITE), Action("follow", "o")
 DOCTOR = Action("doctor", "D")
 
 # These mean the same on every screen that offers them.
 OPEN = Action("open", "enter")
 MARK, UNDO = Action("mark", "m"), Action("undo", "u")
-REPLY, SEND = Action("reply", "r"), Action("send", "ctrl+s")
+REPLY, SEND = Action("reply", "r", role=Role.WRITE), Action("send", "ctrl+s")
 EDIT, COPY = Action("edit", "e"), Action("copy", "y")
 COMMIT, PUSH = Action("commit", "c"), Action("push", "p")
 RETRY, DISMISS = Action("retry", "R"), Action("dismiss", "x")

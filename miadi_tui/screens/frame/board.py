@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -34,11 +35,19 @@ KEPT_MESSAGES = 50
 
 @dataclass
 class Place:
-    """Where the person is on one screen; it is kept while he is on another."""
+    """Where the user is on one screen; it is kept during a visit to another."""
 
     cursor: str = ""
     query: str = ""
     selected: set[str] = field(default_factory=set)
+
+
+class Replaced(NamedTuple):
+    """What was chosen left the list, and `by` is what a key would now reach."""
+
+    by: str = ""
+    time: float = 0.0
+    expected: bool = False
 
 
 class Board(Screen[None]):
@@ -49,6 +58,8 @@ class Board(Screen[None]):
         self.feeds, self.wanted = feeds, feeds.first
         self.filtering = False
         self.untouched = True  # until the first key, and while sources load, the cursor keeps to the top
+        self.acted_on: set[str] = set()  # the items of the latest action: it is no surprise if they leave
+        self.replaced = Replaced()
         self.listing: Listing | None = None
         self.settled = asyncio.Event()  # the rows answer everything asked so far
         self.messages: list[tuple[float, str, Tone]] = []
@@ -62,6 +73,7 @@ class Board(Screen[None]):
         self._places: dict[str, Place] = {}
         self._lister, self._worker = Lister(self.feeds), Latest()
         self._revision = self._asked = 0
+        self._listed_query = ""
         self._jump = True  # the next rows put the cursor where `place` says
         self._notice_timer: asyncio.TimerHandle | None = None
         self._event_loop, self._ui_context = asyncio.get_running_loop(), copy_context()
@@ -153,7 +165,7 @@ class Board(Screen[None]):
         self.relist()
 
     def relist(self, options_changed: bool = False) -> None:
-        """At the person's request: his next keys wait for these rows."""
+        """At the user's request: the next keys wait for these rows."""
         self._revision += options_changed
         self._asked += 1
         self.settled.clear()
@@ -179,12 +191,17 @@ class Board(Screen[None]):
     def _listed(self, asked: int, request: tuple[str, str, int], listing: Listing) -> None:
         if request != (self.wanted, self.place.query, self._revision):
             return
+        same_rows = self.listing is not None and not self._jump and request[1] == self._listed_query
+        chosen = {item.id for item in self.items.chosen()} if same_rows and not self.untouched else set()
+        self._listed_query = request[1]
         self.listing, jump, self._jump = listing, self._jump, False
         self.items.selected = self.place.selected
         self.place.selected.intersection_update(
             [name for name in self.place.selected if name in listing.listed.positions]
         )
         self.items.show(listing.listed, "" if self.untouched else self.place.cursor if jump else None)
+        if chosen and self.items.current and not any(name in listing.listed.positions for name in chosen):
+            self.replaced = Replaced(self.items.current.id, time.monotonic(), chosen <= self.acted_on)
         self.untouched = self.untouched and not listing.loaded
         self.reader.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
         self.show_problems()

@@ -84,11 +84,17 @@ def _references(ui: Ui) -> list[str]:
     )
 
 
+def _nothing_to_follow(ui: Ui) -> str:
+    if ui.board.items.selected:
+        return f"that does not take a selection ({actions.CLEAR.key} clears it)"
+    return "" if _references(ui) else "this text holds no Miadi reference"
+
+
 @offers.action(
     actions.FOLLOW,
     "open reference",
     "Open a reference such as miadi-chronicle://349",
-    unless=lambda ui: "" if _references(ui) else "this text holds no Miadi reference",
+    unless=_nothing_to_follow,
 )
 def follow(ui: Ui) -> str | None:
     from miadi_tui.screens.references import open_one

@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     refusal: str = ""
     footer: bool = False
     everywhere: bool = True
+    left_out: int = 0  # selected items that it does not apply to
 
 
 def _moves(board: Board) -> Iterator[Entry]:
@@ -53,8 +54,14 @@ def _step(offer: Offer, items: list[Item]) -> Step:
     return lambda ui: offer.run(ui, items)
 
 
-def _for_items(current: Item, selected: Sequence[Item]) -> Iterator[Entry]:
-    """An action that takes several items gets the selection, kind by kind; any other gets `current`."""
+def _for_one(item: Item) -> Iterator[Entry]:
+    for offer in kind_of(item).offers:
+        steps, refusal = [_step(offer, [item])], offer.unless(item)
+        yield Entry(offer.action, offer.label, offer.help, steps, None, refusal, offer.footer, False)
+
+
+def _for_several(selected: Sequence[Item]) -> Iterator[Entry]:
+    """An action that takes several items gets them kind by kind. Any other is refused."""
     batches: dict[Action, dict[Offer, list[Item]]] = {}
     for item in selected:
         usable = {
@@ -67,27 +74,19 @@ def _for_items(current: Item, selected: Sequence[Item]) -> Iterator[Entry]:
     for action, batch in batches.items():
         offer, steps = next(iter(batch)), [_step(*pair) for pair in batch.items()]
         label = offer.label if len(batch) == 1 else action.name
-        yield Entry(action, label, offer.help, steps, footer=offer.footer, everywhere=False)
-    for offer in kind_of(current).offers:
-        refusal = (
-            "that applies to none of the selected items" if selected and offer.many else offer.unless(current)
-        )
-        yield Entry(
-            offer.action,
-            offer.label,
-            offer.help,
-            [_step(offer, [current])],
-            None,
-            refusal,
-            offer.footer,
-            False,
-        )
+        left_out = len(selected) - sum(map(len, batch.values()))
+        yield Entry(action, label, offer.help, steps, None, "", offer.footer, False, left_out)
+    one_only = f"that takes one item, and {len(selected)} are selected ({actions.CLEAR.key} clears them)"
+    for kind in dict.fromkeys(map(kind_of, selected)):
+        for offer in kind.offers:
+            refusal = "that applies to none of the selected items" if offer.many else one_only
+            yield Entry(offer.action, offer.label, offer.help, refusal=refusal, everywhere=False)
 
 
 def entries(ui: Ui) -> list[Entry]:
     """One for each action: the nearest that is enabled, or else the nearest, with its reason."""
-    board, current = ui.board, ui.board.items.current
-    found = list(_for_items(current, board.items.chosen() if board.items.selected else ())) if current else []
+    board, items = ui.board, ui.board.items.chosen()
+    found = list(_for_one(items[0]) if len(items) == 1 else _for_several(items))
     if ui.undos:  # the last change is undone before the item's own mark
         found = [entry for entry in found if entry.action is not actions.UNDO]
     for offers in (board.view, everywhere.offers):

@@ -7,15 +7,16 @@ import signal
 import subprocess
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from miadi_tui.backends import drafts, editor, tmux
 from miadi_tui.backends.problem import Problem, explain
 from miadi_tui.backends.source import Item, S, Source
+from miadi_tui.screens.frame import intent
 from miadi_tui.screens.frame.actions import SEND
 from miadi_tui.widgets.item_list import Row
 from miadi_tui.widgets.latest import Latest
@@ -28,9 +29,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 AnySource = TypeVar("AnySource", bound=Source[Any])
 
-READING_SECONDS = 0.5
-PAUSE_SECONDS, BURST_SECONDS = 0.25, 0.015
-
 
 class Cancelled(Exception):
     """The person closed a dialog; the action ends there, quietly."""
@@ -41,26 +39,38 @@ class Undo(NamedTuple):
     run: Callable[[], str]
 
 
-class Press(NamedTuple):
-    """The key that began an action."""
+@dataclass(eq=False)
+class Press:
+    """An action under way."""
 
-    time: float
+    stroke: intent.Stroke  # the key that began it, or that answered its latest dialog
     items: list[Item]
-    undos: list[Undo]
+    selected: bool  # whether `items` is a selection
+    undos: list[Undo] = field(default_factory=list)
 
 
 class Ui:
     def __init__(self, board: Board) -> None:
         self.board = board
         self.dialog: Dialog | None = None
-        self.dialog_opened = 0.0
-        self.ready = asyncio.Event()  # set once the running action can take keys again
+        self.asker: Press | None = None  # whose dialog it is
+        self.holder: Press | None = None  # the action that later keys wait for
+        self.ready = asyncio.Event()  # set while there is none
         self.ready.set()
+        self.gate = intent.Gate()
         self.undos: list[list[Undo]] = []
-        self.key_times: deque[float] = deque(maxlen=10_000)
         self.local = threading.local()
         self.draft_writer = Latest()
         self._one_dialog = asyncio.Lock()
+
+    def hold_keys(self, press: Press) -> None:
+        self.holder = press
+        self.ready.clear()
+
+    def release_keys(self, press: Press | None) -> None:
+        if press is self.holder:
+            self.holder = None
+            self.ready.set()
 
     def source(self, source: type[AnySource]) -> AnySource:
         for feed in list(self.board.feeds.running.values()):
@@ -76,7 +86,7 @@ class Ui:
     def working(self, words: str) -> None:
         """Say what is under way, and give the keys back to the person meanwhile."""
         self.board.soon(self.board.say, words, "dim")
-        self.board.soon(self.ready.set)
+        self.board.soon(self.release_keys, getattr(self.local, "press", None))
 
     def undoable(self, screen: str, undo: Callable[[], str]) -> None:
         """What `u` will do next; `undo` returns its message."""
@@ -88,24 +98,37 @@ class Ui:
         press: Press = self.local.press
         return press.items
 
-    def require_deliberate(self, item: Item, *, alone: bool) -> None:
-        """Refuse a key that came before `item` could be read or, with `alone`, amid others.
+    @property
+    def has_selection(self) -> bool:
+        press: Press = self.local.press
+        return press.selected
 
-        That is how a paste arrives if the terminal does not bracket it, or a sentence typed at the list.
-        """
-        pressed = self.local.press.time
-        since = self.call(lambda: self.board.reader.shown_since(item.id))
-        if since is None or pressed < since + READING_SECONDS:
+    def require_deliberate(self, item: Item) -> None:
+        """Refuse a key that came before `item` could be read, or amid others, as in a typed sentence."""
+        pressed = self.local.press.stroke.time
+        if intent.unread(pressed, self.call(lambda: self.board.reader.shown_since(item.id))):
             raise Problem(
                 "That came too soon after the request reached the screen", "Read it, and press again."
             )
-        if alone:
-            time.sleep(2 * BURST_SECONDS)
-            near = self.call(
-                lambda: sum(-PAUSE_SECONDS < other - pressed < BURST_SECONDS for other in self.key_times)
-            )
-            if near > 1:
-                raise Problem("That key came amid others, as in a paste", "Press it by itself.")
+        time.sleep(2 * intent.TOGETHER_SECONDS)
+        if not self.call(lambda: self.gate.alone(pressed)):
+            raise Problem("That key came amid others, as in a paste", "Press it by itself.")
+
+    def leave(self, *, risky: bool) -> None:
+        """Call before a jump. It drops the keys typed ahead; `risky` if one could answer a dialog there."""
+        press = self.local.press
+
+        def wait() -> float:
+            return self.gate.wait_before_leaving(press.stroke.time, time.monotonic(), risky=risky)
+
+        def drop_keys() -> None:
+            self.gate.refused("", time.monotonic(), writing=True)
+            self.release_keys(press)
+
+        self.call(drop_keys)
+        while seconds := self.call(wait):
+            time.sleep(seconds)
+        self.call(lambda: self.gate.surprised(time.monotonic(), 0))
 
     def go(self, screen: str, *, at: str | None = None, query: str | None = None) -> bool:
         """Open a screen, on an item or a filter. False if it does not list the item."""
@@ -120,11 +143,18 @@ class Ui:
 
         self._ask(lambda: Page(Preview(title, blocks)), cancellable=False)
 
-    def confirm(self, question: str, blocks: Sequence[Block], verb: str) -> None:
-        """Returns on a yes; a no ends the action."""
+    def confirm(
+        self, question: str, blocks: Sequence[Block], verb: str, *, read: bool = False, whole: bool = False
+    ) -> None:
+        """Returns on a yes; a no ends the action. No key typed before the question answers it.
+
+        With `read`, a yes counts only after time to read, and with `whole` only once the end is in sight.
+        """
         from miadi_tui.widgets.dialogs import Page
 
-        self._ask(lambda: Page(Preview(question, blocks), verb))
+        self._ask(
+            lambda: Page(Preview(question, blocks), verb, whole), guard=intent.READING_SECONDS if read else 0
+        )
 
     def choose(self, title: str, options: Sequence[tuple[Row, T]]) -> T:
         from miadi_tui.widgets.dialogs import Choice, Chooser, narrowing
@@ -152,14 +182,19 @@ class Ui:
 
     @contextmanager
     def compose(self, about: str, title: str, *, optional: bool = False) -> Iterator[str]:
-        """`with ui.compose(…) as text:` send it. The draft is kept unless the block ends without an error."""
+        """`with ui.compose(…) as text:` send it. An error, or a no to `confirm`, keeps the draft."""
         from miadi_tui.widgets.composer import Composer
 
         def keep(text: str) -> None:
             try:
                 drafts.keep(about, text)
             except OSError as error:
-                self.board.soon(self.board.say, f"The draft is not saved: {explain(error)}", "bad")
+                self.board.soon(self.board.say, f"{explain(error)} {kept()}", "bad")
+
+        def kept() -> str:
+            return "Your draft is kept" + (
+                "." if drafts.on_disk(about) else " only until the console closes."
+            )
 
         def changed(text: str) -> None:
             self.draft_writer.submit(lambda: keep(text))
@@ -172,8 +207,11 @@ class Ui:
         self.draft_writer.finish()
         try:
             yield text.strip()
+        except Cancelled:
+            self.board.soon(self.board.say, f"Not sent. {kept()}" if text.strip() else "", "warn")
+            raise
         except (Problem, OSError) as error:
-            raise Problem(explain(error), "Your draft is kept." if text.strip() else "") from error
+            raise Problem(explain(error), kept() if text.strip() else "") from error
         drafts.keep(about, "")
 
     def hand_over(self, command: Sequence[str]) -> None:
@@ -214,17 +252,23 @@ class Ui:
         self.board.soon(run)
         return outcome.result()
 
-    def _ask(self, make: Callable[[], Dialog], cancellable: bool = True) -> Any:
+    def _ask(self, make: Callable[[], Dialog], cancellable: bool = True, guard: float | None = None) -> Any:
+        """With `guard`, keys count only from that many seconds after the dialog opens."""
         answer: Future[Any] = Future()
+        press = self.local.press
 
         async def converse() -> None:
             async with self._one_dialog:
                 self.board.say("")
-                dialog = make()
+                # Once the keys were given back, those on their way are meant for the list.
+                late = press is not self.holder
+                self.hold_keys(press)
+                if late or guard is not None:
+                    seconds = max(guard or 0, intent.REACTION_SECONDS if late else 0)
+                    self.gate.surprised(time.monotonic(), seconds)
+                self.dialog, self.asker = (dialog := make()), press
                 await self.board.app.push_screen(dialog)
-                # Keys typed at the list must not answer a dialog that opened long after its own key.
-                self.dialog, self.dialog_opened = dialog, time.monotonic() if self.ready.is_set() else 0
-                self.ready.set()
+                self.release_keys(press)
                 result = await dialog.answer
                 await dialog.leave()
                 self.dialog = None

@@ -9,12 +9,13 @@ from miadi_tui.backends.now.source import NowSnapshot, NowSource
 from miadi_tui.backends.source import Item
 from miadi_tui.backends.text import count
 from miadi_tui.screens.frame import actions
+from miadi_tui.screens.frame.intent import Role
 from miadi_tui.screens.frame.ui import Ui
 from miadi_tui.screens.frame.view import Content, Readings, SystemView, kind_of
 from miadi_tui.screens.now import requests  # noqa: F401 - registers its kind
 from miadi_tui.widgets.item_list import Heading, Row
 
-SNOOZE = actions.Action("snooze", "z")
+SNOOZE = actions.Action("snooze", "z", role=Role.WRITE)
 SNOOZES = {"1 hour": 3600, "15 minutes": 900, "4 hours": 14_400, "1 day": 86_400, "1 week": 604_800}
 
 

@@ -2,20 +2,24 @@
 
 import json
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from difflib import unified_diff
 from typing import Any
 
 from miadi_tui.backends import places
-from miadi_tui.backends.now.requests import Question, Request
+from miadi_tui.backends.now.requests import Decision, Question, Request
 from miadi_tui.backends.now.source import NowSource
 from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.text import count
 from miadi_tui.screens.frame import actions
+from miadi_tui.screens.frame.intent import Role
 from miadi_tui.screens.frame.ui import Ui
 from miadi_tui.screens.frame.view import Kind
 from miadi_tui.widgets.item_list import Row
 from miadi_tui.widgets.preview import Block, Preview, diff, fact, heading, text
 
-DENY = actions.Action("deny", "d")
+DENY = actions.Action("deny", "d", role=Role.WRITE)
 _GIST = ("command", "file_path", "url", "plan", "pattern", "query", "description")
 _OTHER, _DONE = "Something else…", "Done"
 
@@ -93,24 +97,50 @@ def _is_permission(request: Request) -> str:
     )
 
 
-@kind.action(actions.ALLOW, "allow", "Allow it, this once", unless=_is_question)
-def allow(ui: Ui, request: Request) -> str:
-    ui.require_deliberate(request, alone=True)
-    if not ui.call(lambda: ui.board.reader.seen_whole):
-        ui.confirm(f"Allow {request.tool}? It is longer than the reader showed", _whole(request), "allow")
-    ui.source(NowSource).desk.answer(request, request.allow())
-    return f"Allowed {_gist(request)[:200]}"
+def _named(requests: list[Request]) -> str:
+    return count(len(requests), "request") if requests[1:] else _gist(requests[0])[:200]
+
+
+def _decide(ui: Ui, requests: list[Request], decision: Callable[[Request], Decision], done: str) -> str:
+    """One that has been withdrawn does not hold up the others."""
+    taken, missed = [], []
+    for request in requests:
+        try:
+            ui.source(NowSource).desk.answer(request, decision(request))
+            taken.append(request)
+        except Problem as problem:
+            if not requests[1:]:
+                raise
+            missed.append(f"{_gist(request)[:60]}: {problem}")
+    if missed:
+        raise Problem("\n".join([f"{done} {len(taken)} of {len(requests)}.", *missed]))
+    return f"{done} {_named(taken)}"
+
+
+@kind.batch(actions.ALLOW, "allow", "Allow it, or all those selected, this once", unless=_is_question)
+def allow(ui: Ui, requests: list[Request]) -> str:
+    first = requests[0]
+    if ui.has_selection:
+        blocks: list[Block] = []
+        for number, preview in enumerate((_preview(ui, request) for request in requests), 1):
+            blocks += [heading(f"{number} of {len(requests)} · {preview.title}", "warn"), *preview.blocks]
+        ui.confirm(f"Allow {count(len(requests), 'request')}?", blocks, "allow", read=True, whole=True)
+    else:
+        ui.require_deliberate(first)
+        if not ui.call(lambda: ui.board.reader.seen_whole):
+            ui.confirm(f"Allow {first.tool}? It is longer than the reader showed", _whole(first), "allow")
+    return _decide(ui, requests, Request.allow, "Allowed")
 
 
 @kind.action(actions.REPLY, "answer", "Answer the question", unless=_is_permission)
 def answer(ui: Ui, request: Request) -> str:
-    ui.require_deliberate(request, alone=False)
-    answers = {question.text: _choose(ui, request, question) for question in request.questions}
-    ui.source(NowSource).desk.answer(request, request.answer(answers))
+    with ExitStack() as drafts:  # the user's own words are kept until the answer is taken
+        answers = {question.text: _choose(ui, request, question, drafts) for question in request.questions}
+        ui.source(NowSource).desk.answer(request, request.answer(answers))
     return "Answered: " + "; ".join(answers.values())
 
 
-def _choose(ui: Ui, request: Request, question: Question) -> str:
+def _choose(ui: Ui, request: Request, question: Question, drafts: ExitStack) -> str:
     chosen: list[str] = []
     while True:
         options = [*([(_DONE, ", ".join(chosen))] if chosen else []), *question.options, (_OTHER, "")]
@@ -122,19 +152,18 @@ def _choose(ui: Ui, request: Request, question: Question) -> str:
         if label is _DONE:
             return ", ".join(chosen)
         if label is _OTHER:
-            with ui.compose(f"answer:{request.session_id}:{question.text}", question.text) as label:
-                pass
+            about = f"answer:{request.session_id}:{question.text}"
+            label = drafts.enter_context(ui.compose(about, question.text))
         if not question.several:
             return label
         chosen = [each for each in chosen if each != label] if label in chosen else [*chosen, label]
 
 
-@kind.action(DENY, "deny", "Deny it, with a message for the agent if you wish")
-def deny(ui: Ui, request: Request) -> str:
-    title = f"Deny {_gist(request)[:60]} · a message is optional"
-    with ui.compose(f"deny:{request.session_id}", title, optional=True) as message:
-        ui.source(NowSource).desk.answer(request, request.deny(message))
-    return f"Denied {_gist(request)[:200]}"
+@kind.batch(DENY, "deny", "Deny it, or all those selected, with a message if you wish")
+def deny(ui: Ui, requests: list[Request]) -> str:
+    title = f"Deny {_named(requests)[:60]} · a message is optional"
+    with ui.compose(f"deny:{requests[0].session_id}", title, optional=True) as message:
+        return _decide(ui, requests, lambda request: request.deny(message), "Denied")
 
 
 @kind.action(actions.OPEN, "jump", "Jump to the agent's pane, where the same dialog is open")
