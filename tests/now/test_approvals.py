@@ -40,8 +40,8 @@ def ask(sandbox, agent):
 
 
 def decision(hook):
-    printed = hook.stdout.read()
     assert hook.wait(30) == 0
+    printed = hook.stdout.read()
     return json.loads(printed)["hookSpecificOutput"]["decision"] if printed else None
 
 

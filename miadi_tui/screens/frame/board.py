@@ -192,7 +192,7 @@ class Board(Screen[None]):
         if request != (self.wanted, self.place.query, self._revision):
             return
         same_rows = self.listing is not None and not self._jump and request[1] == self._listed_query
-        chosen = {item.id for item in self.items.chosen()} if same_rows and not self.untouched else set()
+        chosen = self.items.chosen() if same_rows and not self.untouched else []
         self._listed_query = request[1]
         self.listing, jump, self._jump = listing, self._jump, False
         self.items.selected = self.place.selected
@@ -200,8 +200,7 @@ class Board(Screen[None]):
             [name for name in self.place.selected if name in listing.listed.positions]
         )
         self.items.show(listing.listed, "" if self.untouched else self.place.cursor if jump else None)
-        if chosen and self.items.current and not any(name in listing.listed.positions for name in chosen):
-            self.replaced = Replaced(self.items.current.id, time.monotonic(), chosen <= self.acted_on)
+        self._note_replacement(chosen, listing)
         self.untouched = self.untouched and not listing.loaded
         self.reader.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
         self.show_problems()
@@ -210,6 +209,13 @@ class Board(Screen[None]):
             self.settled.set()
         if listing.listed.positions and not self.feeds.painted.is_set():
             self.call_after_refresh(self.feeds.painted.set)
+
+    def _note_replacement(self, chosen: list[Item], listing: Listing) -> None:
+        ids, current = {item.id for item in chosen}, self.items.current
+        if not ids or current is None or any(name in listing.listed.positions for name in ids):
+            return
+        if not listing.view.continues(chosen[0], current):
+            self.replaced = Replaced(current.id, time.monotonic(), ids <= self.acted_on)
 
     def _moved(self) -> None:
         item = self.items.current

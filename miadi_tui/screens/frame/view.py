@@ -149,6 +149,10 @@ class View(Offers):
     def row(self, item: Item) -> Row:
         return kind_of(item).row(item)
 
+    def continues(self, old: Item, new: Item) -> bool:
+        """Whether `new` is `old` in another form, so that a key meant for one is meant for the other."""
+        return False
+
     def reveal(self, item_id: str) -> None:
         """The cursor is wanted on an item that is not listed: undo any option that hides it."""
 

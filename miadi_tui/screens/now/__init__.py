@@ -5,8 +5,10 @@ import time
 from miadi_tui import screens
 from miadi_tui.backends import attention, clock
 from miadi_tui.backends.now import consoles, snoozes
+from miadi_tui.backends.now.requests import Request
 from miadi_tui.backends.now.source import NowSnapshot, NowSource
 from miadi_tui.backends.source import Item
+from miadi_tui.backends.terminals.records import Terminal
 from miadi_tui.backends.text import count
 from miadi_tui.screens.frame import actions
 from miadi_tui.screens.frame.intent import Role
@@ -44,6 +46,10 @@ class NowView(SystemView[NowSnapshot]):
             f"{name.title()}: {each}" for name, reading in readings.items() for each in reading.problems
         ]
         return Content(items, " · ".join(filter(None, title)), _empty(readings, len(queue.snoozed)), problems)
+
+    def continues(self, old: Item, new: Item) -> bool:
+        """A waiting agent's row gives way to its request."""
+        return isinstance(old, Terminal) and isinstance(new, Request) and old.pid == new.pid
 
     def row(self, item: Item) -> Row:
         kind = kind_of(item)
