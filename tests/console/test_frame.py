@@ -1,8 +1,6 @@
 """What every screen shares, tried on Takes."""
 
-import os
 import resource
-import signal
 import time
 
 import pytest
@@ -73,11 +71,12 @@ def test_a_paste_on_the_list_does_nothing_and_in_the_composer_keeps_every_line(t
 
 
 def test_an_action_on_one_item_takes_the_one_selected_and_not_the_cursor(terminal):
-    terminal.type(" rFor the river.\x13")
-    (reply,) = wait_for(lambda: replies.read(world.episode_name(0))[1:])
-    terminal.press("g")
-    wait_for_cursor(terminal, RIVER)
-    terminal.wait_for(reply.text)
+    terminal.type("rUnder the cursor.\x13")
+    terminal.wait_for("The reply is")
+    terminal.type("g rSelected.\x13")
+    first, second = wait_for(lambda: len(found := replies.read(world.episode_name(0))[1:]) == 2 and found)
+    assert (second.text, second.take) == ("Selected.", first.take)
+    assert CUT in cursor(terminal)
 
 
 def test_a_sentence_typed_after_a_refusal_does_not_act(terminal):
@@ -124,7 +123,7 @@ def test_a_draft_survives_escape_and_a_crash(sandbox, console, terminal):
     terminal.type("\x1br, and more")
     folder = sandbox.home / ".local/state/miadi-console/drafts"
     wait_for(lambda: any("Half a thought, and more" in path.read_text() for path in folder.glob("*.json")))
-    os.kill(terminal.pid, signal.SIGKILL)
+    terminal.kill()
     again = console("takes", session="again")
     wait_for_cursor(again, RIVER)
     again.press("r")

@@ -4,6 +4,7 @@ import pytest
 
 from miadi_tui.demo import diary, world
 from miadi_tui.demo.sandbox import wait_for
+from tests.support.console import read_then_press
 from tests.support.diary import ANSWER, greeting, recorded, transcript
 
 
@@ -11,12 +12,6 @@ from tests.support.diary import ANSWER, greeting, recorded, transcript
 def sample(sandbox):
     diary.build(sandbox, world.SMALL)
     return sandbox.home / "sacredava/diaries"
-
-
-def answer(terminal, dialog, key):
-    """A dialog ignores keys for a moment after it opens."""
-    terminal.wait_for(dialog)
-    wait_for(lambda: dialog not in terminal.screen() or terminal.press(key), f"{dialog} to close")
 
 
 def test_a_recorded_session_becomes_a_committed_entry_in_an_open_console(ava, console):
@@ -51,18 +46,20 @@ def test_review_edit_diff_commit_and_push(sandbox, sample, console):
     terminal.wait_for("state      reviewed · edited")
     terminal.press("u")
     terminal.wait_for("changed since its review")
-    terminal.press("m", "e")
+    terminal.press("m")
+    terminal.wait_for("state      reviewed · edited")
+    terminal.press("e")
     terminal.wait_for("Saved.", "Added by hand.", "state      reviewed · edited")
     terminal.press("d")
     terminal.wait_for("+Added by hand.")
-    answer(terminal, "Not yet committed in", "Enter")
+    read_then_press(terminal, "Not yet committed in", "Enter")
     terminal.press("c")
     terminal.wait_for("reviewed · committed")
     assert sandbox.git(sample, "log", "-1", "--format=%s") == "[diary] Seeds with no labels"
     assert "A  staged.txt" in sandbox.git(sample.parent, "status", "--short")
     terminal.press("p")
     terminal.wait_for("Push 2 commits to origin/main?", "[diary] What the river was for")
-    answer(terminal, "Push 2 commits", "y")
+    read_then_press(terminal, "Push 2 commits", "y")
     terminal.wait_for("reviewed · pushed")
 
 
@@ -96,7 +93,7 @@ def test_a_missed_session_is_written_on_a_key_and_a_failure_retried(ava, console
     terminal.wait_for("no entry 1", "Ava spoke in this session")
     terminal.press("i")
     terminal.wait_for("Would be sent to opus", "AVA: 💕")
-    answer(terminal, "Would be sent", "Enter")
+    read_then_press(terminal, "Would be sent", "Enter")
     assert ava.calls() == []
     terminal.press("w")
     terminal.wait_for("failed 1", "API Error: [/overloaded] ␛[31m")
@@ -111,6 +108,6 @@ def test_a_job_given_up_does_not_return_as_a_missed_session(ava, console):
     terminal = console("diary")
     terminal.wait_for("R retry")
     terminal.press("x")
-    answer(terminal, "Give up 1 job?", "y")
+    read_then_press(terminal, "Give up 1 job?", "y")
     terminal.wait_for("No entry yet")
     wait_for(lambda: ava.listed("jobs") == [])

@@ -118,11 +118,10 @@ def test_a_second_press_does_not_reach_the_request_that_comes_next(terminal, ask
 
 
 def ask_in_turn(terminal, ask, *commands):
-    hooks = []
-    for command in commands:
-        hooks.append(ask("Bash", {"command": command}))
-        terminal.wait_for(command)
-    return hooks
+    """Their hooks, in the order of the list."""
+    hooks = {command: ask("Bash", {"command": command}) for command in commands}
+    screen = terminal.wait_for(*(f"Bash: {command}" for command in commands))
+    return [hooks[command] for command in sorted(hooks, key=lambda each: screen.index(f"Bash: {each}"))]
 
 
 def test_allow_takes_the_selection_and_shows_all_of_it_first(terminal, ask):
@@ -162,12 +161,25 @@ def test_deny_takes_the_selection_and_jump_refuses_it(terminal, ask):
 def test_a_question_is_answered_at_once_and_a_spare_enter_does_not_jump(terminal, ask):
     (other,) = ask_in_turn(terminal, ask, "make release")
     hook = ask("AskUserQuestion", {"questions": [BEDS]})
-    terminal.wait_for("Which bed first?")
-    terminal.press("j", "r", "Down", "Enter", "Enter", "Enter")
+    screen = terminal.wait_for("◆ question")
+    onto = "g" if screen.index("◆ question") < screen.index("◆ permission") else "G"
+    terminal.press(onto, "r", "Down", "Enter", "Enter", "Enter")
     assert decision(hook)["updatedInput"]["answers"] == {"Which bed first?": "South"}
     terminal.wait_for("has just left", "keys are dropped")
     assert "make release" in cursor(terminal)
     assert other.poll() is None
+
+
+def test_the_palette_keeps_to_the_request_that_it_was_opened_on(terminal, ask):
+    first, second = ask_in_turn(terminal, ask, "make one", "make two")
+    terminal.press("g", "C-p")
+    terminal.type("deny")
+    terminal.wait_for("> deny")
+    first.terminate()
+    terminal.wait_for("1 agent ")
+    terminal.type("\rNo.\x13")
+    terminal.wait_for("was not used")
+    assert second.poll() is None
 
 
 def test_an_unmarked_paste_answers_no_question(terminal, ask):

@@ -1,25 +1,12 @@
 """The Takes screen, by keys, in a real tmux pane."""
 
 import socket
-from contextlib import suppress
 
 from miadi_tui.backends.phone import jobs
-from miadi_tui.backends.problem import Problem
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import wait_for
+from tests.support.console import read_then_press
 from tests.support.takes import LONG_AGO, phone_stand_in, woken
-
-
-def confirm(terminal, question, key="y"):
-    """A dialog ignores the keys of its first moment, which may have been meant for the list."""
-    terminal.wait_for(question)
-
-    def closed():
-        terminal.press(key)
-        with suppress(Problem):
-            return terminal.wait_for(question, gone=True, seconds=1)
-
-    wait_for(closed, "the dialog to close")
 
 
 def test_a_take_is_read_marked_heard_and_unmarked(studio, console):
@@ -63,8 +50,8 @@ def test_commit_then_push_lists_the_commits_and_offers_a_merge(studio, console):
     theirs = studio.push("Meanwhile.", when=LONG_AGO)
     terminal.press("p")
     terminal.wait_for(f"Store {take} in Episode 349")
-    confirm(terminal, "Push 1 commit to origin/main?")
-    confirm(terminal, "Merge origin/main, then push?")
+    read_then_press(terminal, "Push 1 commit to origin/main?", "y")
+    read_then_press(terminal, "Merge origin/main, then push?", "y")
     terminal.wait_for("Merged origin/main, and pushed 1 commit", "committed and pushed")
     assert studio.folder(theirs).exists() and studio.git("status", "--porcelain") == ""
 
@@ -77,8 +64,8 @@ def test_a_commit_made_while_he_reads_is_shown_before_it_is_pushed(studio, conso
     terminal.press("p")
     terminal.wait_for("Push 1 commit")
     studio.git("commit", "--allow-empty", "-m", "An agent's commit")
-    confirm(terminal, "Push 1 commit")
-    confirm(terminal, "Merge origin/main, then push?")
+    read_then_press(terminal, "Push 1 commit", "y")
+    read_then_press(terminal, "Merge origin/main, then push?", "y")
     terminal.wait_for("Push 3 commits", "An agent's commit")
     assert "agent" not in studio.sandbox.git(studio.origin, "log", "--format=%s")
 
@@ -127,7 +114,7 @@ def test_w_offers_a_window_when_the_only_agent_is_busy(studio, console, sandbox)
     terminal.wait_for("works here")
     terminal.press("w")
     terminal.wait_for("lab:0.0 is busy")
-    confirm(terminal, "Open a seat in a new window?")
+    read_then_press(terminal, "Open a seat in a new window?", "y")
     terminal.wait_for("Opened ")
     (start,) = wait_for(lambda: agents.log(sandbox, "start")[1:], "a new agent")
     assert (
@@ -155,7 +142,7 @@ def test_the_phone_link_and_the_pairing_code_are_qr_codes(studio, console, sandb
     terminal.wait_for("unheard 1")
     terminal.press("L")
     assert "▀" in terminal.wait_for(f"{address}/?episode=")
-    confirm(terminal, "Scan to", "n")
+    read_then_press(terminal, "Scan to", "n")
     terminal.press("P")
     assert "▀" in terminal.wait_for("Scan to pair")
 

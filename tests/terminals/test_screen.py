@@ -2,7 +2,7 @@
 
 import pytest
 
-from miadi_tui.backends import claude, failures, tmux
+from miadi_tui.backends import claude, failures
 from miadi_tui.backends.capture import events, layout
 from miadi_tui.backends.problem import Problem
 from miadi_tui.demo import agents, panes, permission, world
@@ -152,8 +152,9 @@ def test_lost_agents_are_dismissed_undone_and_restored(sandbox, console):
     screen.press("b")
     screen.wait_for("Restore these agents?", "Missing from tmux: lab", "claude --resume a")
     assert lab.resumed(sandbox) == []
-    wait_for(lambda: "has no session" in screen.screen() or screen.press("y"))
-    wait_for(lambda: len(tmux.panes()) > 1 or screen.press("C-u", "Enter"))
+    read_then_press(screen, "Restore these agents?", "y")
+    screen.wait_for("has no session")
+    screen.press("Enter")
     screen.wait_for("1 relaunched", "○ idle")
     assert lab.resumed(sandbox) == [("a", f"{sandbox.home}/work")]
 
