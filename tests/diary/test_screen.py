@@ -23,7 +23,7 @@ def test_a_recorded_session_becomes_a_committed_entry_in_an_open_console(ava, co
     ava.release()
     terminal.wait_for("not reviewed · committed", "We counted rows.")
     assert ava.subjects()[0] == "[diary] The beans can wait"
-    terminal.press("i")
+    read_then_press(terminal, "We counted rows.", "i")
     terminal.wait_for("Sent to opus", "GUILLAUME: Please read the garden notes.")
 
 

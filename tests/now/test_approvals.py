@@ -11,7 +11,7 @@ from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.screens.frame.intent import PAUSE_SECONDS
-from tests.support.console import cursor, read_then_press, status, wait_for_cursor
+from tests.support.console import attach, cursor, read_then_press, status, wait_for_cursor
 from tests.support.plugins import fire, hook_commands
 
 PLUGIN = "miadi-session-observability"
@@ -180,6 +180,19 @@ def test_the_palette_keeps_to_the_request_that_it_was_opened_on(terminal, ask):
     terminal.type("\rNo.\x13")
     terminal.wait_for("was not used")
     assert second.poll() is None
+
+
+def test_keys_typed_while_a_jump_is_under_way_do_not_reach_the_agents_dialog(sandbox, terminal, agent, ask):
+    attach(sandbox, "console")
+    hook = ask("Bash", TOUCH)
+    wait_for_cursor(terminal, "◆ permission")
+    terminal.wait_for("Terminals 1")
+    terminal.press("Enter", "Down", "Enter", "q")
+    wait_for(lambda: sandbox.tmux("list-clients", "-F", "#{pane_id}") == agent.pane, "the jump")
+    assert (hook.poll(), agent.log("keys")) == (None, [])
+    terminal.press("Escape")
+    read_then_press(terminal, "Mark the beds", "A")
+    assert decision(hook) == {"behavior": "allow"}
 
 
 def test_an_unmarked_paste_answers_no_question(terminal, ask):

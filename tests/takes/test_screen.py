@@ -131,7 +131,7 @@ def test_a_failed_transcription_is_retried(studio, console):
     terminal.wait_for("transcription failed: no credit")
     terminal.press("m")
     terminal.wait_for("Not now: this take is waiting")
-    terminal.press("R")
+    terminal.press("Escape", "R")
     terminal.wait_for("Transcribing 260920101500 again")
 
 
