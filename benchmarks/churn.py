@@ -32,7 +32,7 @@ def _round(sandbox: Sandbox, console: Terminal, hub: Hub, number: int) -> None:
     hook = permission.ask(
         sandbox, claude.session(agent.pid, env["CLAUDE_CONFIG_DIR"]), "Bash", permission.COMMAND
     )
-    for keys in (f"{number % 5 + 1}jjkGg", "?q", "/e\x1b", "sriver\x1b" if number % 10 == 0 else "n"):
+    for keys in (f"{number % 5 + 1}jjkGg", "?", "q", "/e\x1b", "sriver\x1b" if number % 10 == 0 else "n"):
         console.type(keys)
         time.sleep(0.3)
     sandbox.run("mia-listen", "heard", take, "--episode", str(349 + number % 3))
