@@ -233,3 +233,11 @@ def test_an_answered_prompt_leaves_the_disk_and_its_answer_follows_at_the_purge(
     assert b"still open" in stored_bytes()
     clock.advance(3600)
     wait_for(lambda: b"private answer" not in stored_bytes())
+
+
+def test_a_store_closed_just_after_a_write_leaves_no_thread(sandbox):
+    before = set(threading.enumerate())
+    for number in range(5):
+        with open_storage(str(sandbox.home / "store"), pytest.fail) as storage:
+            storage.keep_name("s", "room", str(number))
+    wait_for(lambda: set(threading.enumerate()) <= before, "the flushers to end")

@@ -45,7 +45,7 @@ class Flusher:
             self._flushed_to = self._behind_since = began
 
     def _run(self) -> None:
-        while self._due.wait() and not self._closed:
+        while not self._closed and self._due.wait():
             time.sleep(GATHER_SECONDS)
             self._due.clear()
             try:
