@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import closing, suppress
 from http.client import HTTPException
+from types import SimpleNamespace
 
 import pytest
 
@@ -235,9 +236,16 @@ def test_an_answered_prompt_leaves_the_disk_and_its_answer_follows_at_the_purge(
     wait_for(lambda: b"private answer" not in stored_bytes())
 
 
-def test_a_store_closed_just_after_a_write_leaves_no_thread(sandbox):
-    before = set(threading.enumerate())
-    for number in range(5):
-        with open_storage(str(sandbox.home / "store"), pytest.fail) as storage:
-            storage.keep_name("s", "room", str(number))
-    wait_for(lambda: set(threading.enumerate()) <= before, "the flushers to end")
+def test_a_store_closed_while_writes_are_gathered_leaves_no_thread(sandbox, monkeypatch):
+    gathering, closed = [], threading.Event()
+
+    def gather(_):
+        gathering.append(threading.current_thread())
+        closed.wait()
+
+    monkeypatch.setattr(flusher, "time", SimpleNamespace(monotonic=time.monotonic, sleep=gather))
+    with open_storage(str(sandbox.home / "store"), pytest.fail) as storage:
+        storage.keep_name("s", "room", "otter")
+        (thread,) = wait_for(lambda: gathering, "a flush to begin")
+    closed.set()
+    wait_for(lambda: not thread.is_alive(), "the flusher to end")
