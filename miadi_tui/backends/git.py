@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
 
@@ -19,8 +20,21 @@ WRITE_SECONDS = 300  # hooks and uploads can be slow
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "LANGUAGE": "en"}
 # Set when we run under a git hook; they would point every command at that repository.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--quiet")
+_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 _NO_NEGOTIATION = ("-c", "fetch.negotiationAlgorithm=noop")  # or the remote assumes that we have them
+_INDEX_SECONDS = 5
+# The file that git keeps while each is under way. Aborting one may drop the commits made meanwhile.
+_UNDER_WAY = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_START": "bisect",
+}
+MARK = "%at %ae %s"  # names a commit, even once it has been rebased
 _running: set[int] = set()
 
 
@@ -28,8 +42,8 @@ class Refused(Problem):
     """git said no, in its own words."""
 
 
-class Behind(Refused):
-    """A push was refused because the remote has commits that this clone lacks."""
+class Unsettled(Problem):
+    """A commit made now would be on no branch, or an abort could drop it."""
 
 
 class Missing(Exception):
@@ -134,6 +148,16 @@ def branch(repo: Repo) -> str:
     return text(repo.root, "branch", "--show-current")
 
 
+def require_settled(repo: Repo) -> None:
+    where = places.shorten(repo.root)
+    for file, command in _UNDER_WAY.items():
+        if os.path.exists(os.path.join(repo.git_dir, file)):
+            fix = "End it with `git bisect reset`." if command == "bisect" else "Finish or abort it."
+            raise Unsettled(f"git {command} is under way in {where}", fix)
+    if not branch(repo):
+        raise Unsettled(f"HEAD is detached in {where}", "Switch to a branch.")
+
+
 def upstream(repo: Repo) -> Upstream | None:
     """What the current branch tracks, else origin/main. None without such a remote."""
     fields = "%(HEAD)%00%(upstream:remotename)%00%(upstream:remoteref)%00%(upstream)"
@@ -152,9 +176,50 @@ def watched(repo: Repo, tracked: Upstream | None) -> list[str]:
     return [repo.git_dir, repo.common_dir, *(os.path.join(repo.common_dir, ref) for ref in refs)]
 
 
-def _fetch_record(repo: Repo, tracked: Upstream) -> Document:
+def log(repo: Repo, format: str, tips: Sequence[str], beyond: str) -> list[str]:
+    """A line for each commit that one of `tips` holds and `beyond` does not, newest first."""
+    if not tips:
+        return []
+    asked = "".join(f"{revision}\n" for revision in (*tips, *([f"^{beyond}"] if beyond else []))).encode()
+    found = run(repo.root, "rev-list", f"--format={format}", "--ignore-missing", "--stdin", input=asked)
+    return found.decode(errors="replace").split("\n")[1::2]
+
+
+def digest(mark: str) -> str:
+    """What was purged is remembered without its words."""
+    return sha256(mark.encode()).hexdigest()[:16]
+
+
+def _upstream_key(repo: Repo, tracked: Upstream) -> str:
     name = crc32(os.fsencode(f"{repo.common_dir}\0{tracked.ref}"))
-    return Document(places.cache("fetches", f"{name:08x}.json"))
+    return f"{name:08x}"
+
+
+def note_dropped(repo: Repo, tracked: Upstream, earlier: Sequence[str], tip: str) -> set[str]:
+    """Remember what upstream held at its `earlier` tips and has lost. Returns every digest so far."""
+    record = Document(places.state("git", "dropped", f"{_upstream_key(repo, tracked)}.json"))
+    if lost := {*map(digest, log(repo, MARK, earlier, tip))}:
+        with record.edit() as content:
+            content["commits"] = sorted(lost.union(content.get("commits", ())))
+    return {*record.read().get("commits", ())}
+
+
+def _fetch_record(repo: Repo, tracked: Upstream) -> Document:
+    return Document(places.cache("fetches", f"{_upstream_key(repo, tracked)}.json"))
+
+
+def _update(repo: Repo, tracked: Upstream) -> None:
+    """Unforced at first, so that a rewrite is noticed: reflogs expire, and can be turned off."""
+    command = ("fetch", *_QUIETLY, "--refmap=", "--", tracked.remote)
+    refspec = f"{tracked.branch}:{tracked.ref}"
+    try:
+        run(repo.root, *command, refspec, timeout=FETCH_SECONDS)
+    except Refused as refusal:
+        if "(non-fast-forward)" not in refusal.cause:
+            raise
+        before = commits(repo, tracked.ref)
+        run(repo.root, *command, f"+{refspec}", timeout=FETCH_SECONDS)
+        note_dropped(repo, tracked, before, tracked.ref)
 
 
 def last_fetch(repo: Repo, tracked: Upstream) -> Fetched:
@@ -174,9 +239,8 @@ def fetch(repo: Repo, tracked: Upstream, fresher_than: float = 0) -> Fetched:
         last = last_fetch(repo, tracked)
         if asked - fresher_than < last.tried <= time.time():
             return last
-        refspec = f"+{tracked.branch}:{tracked.ref}"
         try:
-            run(repo.root, "fetch", *_QUIETLY, "--", tracked.remote, refspec, timeout=FETCH_SECONDS)
+            _update(repo, tracked)
             outcome = Fetched(now := time.time(), now)
         except Refused as refusal:
             outcome = Fetched(time.time(), last.succeeded, refusal.cause)
@@ -189,7 +253,7 @@ def download(repo: Repo, tracked: Upstream, object_ids: Sequence[str]) -> None:
     wanted = "".join(f"{object_id}\n" for object_id in object_ids).encode()
     # `--filter` would turn an ordinary clone into a partial one.
     if text(repo.root, "config", "--default=", "--get", f"remote.{tracked.remote}.partialclonefilter"):
-        only = ("--filter=blob:none", "--stdin", "--", tracked.remote)
+        only = ("--quiet", "--filter=blob:none", "--stdin", "--", tracked.remote)
         run(repo.root, *_NO_NEGOTIATION, "fetch", *_QUIETLY, *only, input=wanted, timeout=FETCH_SECONDS)
     else:
         raise Refused(f"object {object_ids[0][:12]} is missing from this clone", "Run `git fsck`.")
@@ -204,31 +268,42 @@ def commits(repo: Repo, *revisions: str) -> list[str]:
 
 def _writing(repo: Repo) -> files.Lock:
     return files.Lock(
-        places.cache("writes", f"{crc32(os.fsencode(repo.git_dir)):08x}.lock"), wait=WRITE_SECONDS
+        places.state("git", "locks", f"{crc32(os.fsencode(repo.git_dir)):08x}"), wait=WRITE_SECONDS
     )
 
 
+def _await_turn(repo: Repo) -> None:
+    """An agent may be committing or starting a rebase, or the git of a writer that was killed."""
+    deadline = time.monotonic() + _INDEX_SECONDS
+    while os.path.exists(os.path.join(repo.git_dir, "index.lock")) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    require_settled(repo)
+
+
+def holds(repo: Repo, paths: Sequence[str]) -> bool:
+    """Whether HEAD has these files as they are in the work tree."""
+    present = all(os.path.lexists(os.path.join(repo.root, path)) for path in paths)
+    return present and not run(repo.root, "status", "-z", "-uall", "--ignored", "--", *literal(paths))
+
+
 def commit(repo: Repo, paths: Sequence[str], subject: str) -> str:
-    """Commit these paths and nothing else; other staged work stays staged. Returns the short id."""
+    """Commit these paths and nothing else, unless they already are. Returns the short id.
+
+    Other staged work stays staged. Raises `Unsettled` with the index untouched, since an abort
+    deletes a file that was merely added.
+    """
     named = literal(paths)
     with _writing(repo):
+        _await_turn(repo)
         new = run(repo.root, "ls-files", "-z", "--others", "--", *named).split(b"\0")[:-1]
+        if not new and holds(repo, paths):
+            return text(repo.root, "rev-list", "-1", "--abbrev-commit", "HEAD", "--", *named)
         added = literal([os.fsdecode(path) for path in new])
         try:
             if added:
                 run(repo.root, "add", "--intent-to-add", "--", *added)
-            message = subject.encode(errors="replace")
-            run(
-                repo.root,
-                "commit",
-                "--quiet",
-                "--only",
-                "-F-",
-                "--",
-                *named,
-                input=message,
-                timeout=WRITE_SECONDS,
-            )
+            only = ("--quiet", "--only", "-F-", "--", *named)
+            run(repo.root, "commit", *only, input=subject.encode(errors="replace"), timeout=WRITE_SECONDS)
         except Refused:
             if added:  # leave the index as it was
                 with suppress(Refused):
@@ -237,53 +312,15 @@ def commit(repo: Repo, paths: Sequence[str], subject: str) -> str:
         return text(repo.root, "rev-parse", "--short", "HEAD")
 
 
-def push_target(repo: Repo) -> Upstream:
-    tracked, current = upstream(repo), branch(repo)
-    if tracked is None:
-        raise Problem(
-            f"{places.shorten(repo.root)} has no remote", "Add one with `git remote add origin URL`."
-        )
-    if not current:
-        raise Problem("HEAD is detached, so there is no branch to push", "Run `git switch main` first.")
-    if tracked.branch != f"refs/heads/{current}":
-        raise Problem(
-            f"branch {current} would be pushed onto {tracked.name}",
-            f"Switch branch, or run `git push -u {tracked.remote} HEAD` once.",
-        )
-    return tracked
-
-
-def outgoing(repo: Repo, tracked: Upstream) -> list[str]:
-    """One line for each commit that a push would send, newest first."""
-    log = run(repo.root, "log", "--format=%h %s", "--ignore-missing", "HEAD", f"^{tracked.ref}", "--")
-    return log.decode(errors="replace").split("\n")[:-1]
-
-
-def push(repo: Repo, tracked: Upstream, revision: str = "HEAD") -> None:
-    try:
-        run(repo.root, "push", "--", tracked.remote, f"{revision}:{tracked.branch}", timeout=WRITE_SECONDS)
-    except Refused as refusal:
-        if "(fetch first)" in refusal.cause or "(non-fast-forward)" in refusal.cause:
-            raise Behind(
-                "\n".join(line for line in refusal.cause.split("\n") if not line.startswith("hint:"))
-            ) from None
-        raise
-
-
-def merge(repo: Repo, tracked: Upstream) -> None:
-    """Fetch, then merge upstream: never a rebase or a stash. A conflict is undone and reported."""
-    if error := fetch(repo, tracked).error:
-        raise Refused(error)
-    merging = os.path.join(repo.git_dir, "MERGE_HEAD")
+def merge(repo: Repo, revision: str, subject: str) -> None:
+    """Never a rebase or a stash. A conflict is undone and reported."""
+    plainly = ("--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash")
     with _writing(repo):
-        if os.path.exists(merging):
-            raise Problem("a merge is already under way", f"Finish it in {places.shorten(repo.root)}.")
+        _await_turn(repo)
         try:
-            run(
-                repo.root, "merge", "--ff", "--no-edit", "--no-autostash", tracked.name, timeout=WRITE_SECONDS
-            )
+            run(repo.root, "merge", *plainly, "-m", subject, revision, timeout=WRITE_SECONDS)
         except Refused as refusal:
-            if os.path.exists(merging):
+            if os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
                 run(repo.root, "merge", "--abort")
                 raise Refused(refusal.cause, "The merge was undone; merge by hand.") from None
             raise

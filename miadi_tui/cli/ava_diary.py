@@ -79,9 +79,9 @@ def list_entries(as_json: bool) -> None:
 @output.json_option
 def list_jobs(as_json: bool) -> None:
     """List the entries that are being written or have failed."""
-    from miadi_tui.backends.diary import jobs
+    from miadi_tui.backends.diary import history, jobs
 
-    found = jobs.listed()
+    found = [job for job in jobs.listed() if not history.shipped(job, history.state_of)]
     if as_json:
         output.say_json(
             [

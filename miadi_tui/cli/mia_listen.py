@@ -204,18 +204,18 @@ def reply(episode: str, no_fetch: bool, take: str | None) -> None:
 
 @verb("commit")
 @click.argument("take")
-@click.option("--push", is_flag=True, help="Then push; if this clone is behind, merge and push again.")
+@click.option("--push", is_flag=True, help="Then push, if only takes and entries would go out.")
 def commit(episode: str, no_fetch: bool, take: str, push: bool) -> None:
     """Commit a take's text files, and nothing else."""
     from miadi_tui.backends.takes import committing
 
-    reader, (found, *_) = _versions(episode, True, take, valid=False)
+    found = _versions(episode, True, take, valid=False)[1][0]
     if found.git in ("uncommitted", "none"):
-        output.say(f"committed {take} as {committing.commit(found)}")
+        output.say(f"committed {take} as {committing.commit(found, then_push=push)}")
     else:
         output.say(f"{take} is already committed")
     if push and found.git not in ("pushed", "upstream"):
-        output.say(f"pushed to {committing.publish(committing.repository(reader.episode))}")
+        output.say(f"pushed to {committing.publish(found)}")
 
 
 @verb("stop")

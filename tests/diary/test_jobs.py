@@ -9,6 +9,7 @@ import pytest
 from miadi_tui.backends import claude, processes
 from miadi_tui.backends.diary import jobs, missed
 from miadi_tui.backends.diary.source import DiarySource
+from miadi_tui.backends.now.source import NowSource
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.diary import ANSWER, command, greeting, he, reply, transcript
 
@@ -144,6 +145,30 @@ def test_a_failed_push_is_a_failure_until_the_entry_is_pushed(ava, sandbox):
     away.rename(origin)
     sandbox.git(ava.folder, "push", "-q")
     assert DiarySource().read().jobs == ()
+
+
+def test_an_entry_written_during_a_rebase_outlives_its_abort(ava, sandbox):
+    sandbox.git(ava.folder, "-c", "sequence.editor=echo break >>", "rebase", "-i", "HEAD")
+    done = ava.write(transcript("s", *greeting()), env={"AVA_DIARY_GIT": "push"}, check=False)
+    assert done.returncode == 1 and "not committed: the commit is queued" in done.stderr
+    [need] = NowSource().read().needs
+    assert (need.kind, need.why) == ("diary", "commit") and "rebase is under way" in need.item.reason
+    assert [need.why for need in DiarySource().read().needs] == ["review"]
+    sandbox.git(ava.folder, "rebase", "--abort")
+    ava.run("retry")
+    one_whole_entry(ava)
+    assert ava.listed()[0]["git"] == "pushed" and NowSource().read().needs == ()
+
+
+def test_the_writer_pushes_none_of_the_users_commits(ava, sandbox):
+    sandbox.git(ava.folder, "commit", "--allow-empty", "-m", "Private work")
+    done = ava.write(transcript("s", *greeting()), env={"AVA_DIARY_GIT": "push"}, check=False)
+    assert done.returncode == 1 and "but not pushed: the push waits for `p`" in done.stderr
+    assert sandbox.git(sandbox.root / "sacredava.git", "log", "--format=%s") == "Start the diary"
+    [need] = NowSource().read().needs
+    assert (need.kind, need.why) == ("diary", "push") and "Private work" in need.item.reason
+    sandbox.git(ava.folder, "push", "-q")
+    assert NowSource().read().needs == () and ava.listed("jobs") == []
 
 
 def test_talk_that_ends_while_an_entry_is_being_written_gets_its_own(ava):

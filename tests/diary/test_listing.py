@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import clock, places
+from miadi_tui.backends import clock, outbox, places
 from miadi_tui.backends.diary import entries, history, settings
 from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.source import DiarySource
@@ -205,5 +205,9 @@ def test_real_repositories(ava, sandbox, kind):
     assert [entry["git"] for entry in ava.listed(env=env)] == [expected]
     if kind != "no git":
         (folder / "[a] é.md").write_text(TEXT + "More.\n")
+        if kind == "detached":
+            with pytest.raises(outbox.Held, match="detached"):
+                history.commit(str(folder), "[a] é.md")
+            sandbox.git(folder, "switch", "-c", "side")
         history.commit(str(folder), "[a] é.md")
         assert [entry["git"] for entry in ava.listed(env=env)] == ["committed"]

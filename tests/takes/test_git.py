@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from miadi_tui.backends import git
+from miadi_tui.backends import git, publishing
 from miadi_tui.backends.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 
@@ -57,12 +57,13 @@ def test_a_fetch_that_hangs_is_ended(studio, repo, sandbox, monkeypatch):
 
 def test_a_push_from_behind_is_told_apart_and_a_merge_keeps_both_histories(studio, repo):
     studio.git("config", "pull.rebase", "true")
-    mine, tracked = commit(studio, repo, "mine.txt"), git.push_target(repo)
+    mine = commit(studio, repo, "mine.txt")
     studio.push()
-    assert git.outgoing(repo, tracked) == [f"{mine} Add mine.txt"]
-    with pytest.raises(git.Behind):
-        git.push(repo, tracked)
-    git.merge(repo, tracked), git.push(repo, tracked)
+    outgoing = publishing.review(repo)
+    assert [*map(str, outgoing.commits)] == [f"{mine} Add mine.txt"]
+    with pytest.raises(publishing.Behind):
+        publishing.send(outgoing)
+    publishing.send(publishing.catch_up(outgoing))
     assert studio.sandbox.git(studio.origin, "rev-parse", "--short", "main^1") == mine
 
 
@@ -74,7 +75,7 @@ def test_a_conflict_is_undone_and_nothing_is_stashed(studio, repo, sandbox):
     mine = commit(studio, repo, "both.txt", "mine")
     (studio.episode / "episode.yaml").write_text("episode: 349\ntitle: unsaved\n")
     with pytest.raises(git.Refused, match=r"(?s)CONFLICT.*undone"):
-        git.merge(repo, git.upstream(repo))
+        publishing.catch_up(publishing.review(repo))
     assert studio.git("rev-parse", "--short", "HEAD") == mine and studio.git("stash", "list") == ""
     assert studio.git("status", "--porcelain") == f" M chronicle/{studio.episode.name}/episode.yaml"
 
@@ -90,4 +91,4 @@ def test_a_conflict_is_undone_and_nothing_is_stashed(studio, repo, sandbox):
 def test_a_push_with_no_proper_target_says_why(studio, repo, step, words):
     studio.git(*step)
     with pytest.raises(Problem, match=words):
-        git.push_target(repo)
+        publishing.target(repo)

@@ -1,16 +1,15 @@
 """Where entries stand in git. git itself is asked, so that filters and line-ending rules apply."""
 
 import os
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends import files, git, places
+from miadi_tui.backends import files, git, outbox, places, publishing
 from miadi_tui.backends.diary import entries
 from miadi_tui.backends.diary.entries import Entry, GitState
+from miadi_tui.backends.diary.jobs import Job
 from miadi_tui.backends.problem import Problem
-
-_INDEX_WAIT = 5
 
 
 class History(NamedTuple):
@@ -71,17 +70,29 @@ def changes(entry: Entry) -> str:
     return (start + hunks).strip("\n")
 
 
-def _await_index(repo: git.Repo) -> None:
-    """An agent may be committing, or the git of a writer that was killed."""
-    deadline = time.monotonic() + _INDEX_WAIT
-    while os.path.exists(os.path.join(repo.git_dir, "index.lock")) and time.monotonic() < deadline:
-        time.sleep(0.05)
+def _path(repo: git.Repo, folder: str, file: str) -> str:
+    return os.path.relpath(os.path.join(os.path.realpath(folder), file), repo.root)
 
 
-def commit(folder: str, file: str) -> str:
+def commit(folder: str, file: str, *, then_push: bool = False) -> str:
     """Commit that one file under its present title, unless it already is. Returns the short id."""
-    _await_index(repo := repo_of(folder))
-    if read(folder).state(file) in ("committed", "pushed"):
-        return git.text(folder, "rev-list", "-1", "--abbrev-commit", "HEAD", "--", *git.literal([file]))
-    path = os.path.join(os.path.realpath(folder), file)
-    return git.commit(repo, [path], f"[diary] {entries.read(folder, file).title}")
+    repo, subject = repo_of(folder), publishing.ENTRY_SUBJECT + entries.read(folder, file).title
+    return outbox.commit(repo, "diary", [_path(repo, folder, file)], subject, then_push=then_push)
+
+
+def publish(folder: str, file: str) -> str:
+    """Push a committed entry, with nobody watching. Returns the branch pushed to."""
+    repo = repo_of(folder)
+    return outbox.push(repo, "diary", [_path(repo, folder, file)])
+
+
+def shipped(job: Job, state: Callable[[str], GitState | None]) -> bool:
+    """All that a failed job had left was a commit or a push, and that has since been made."""
+    enough = ("pushed",) if job.goal == "push" else ("committed", "pushed")
+    return job.stopped_at_git and all(state(path) in enough for path in job.written)
+
+
+def state_of(path: str) -> GitState | None:
+    with suppress(Problem):
+        return read(os.path.dirname(path)).state(os.path.basename(path))
+    return None

@@ -37,6 +37,10 @@ class Job(NamedTuple):
     def id(self) -> str:
         return f"diary-session:{self.session}"
 
+    @property
+    def stopped_at_git(self) -> bool:
+        return self.state == "failed" and bool(self.goal and self.written)
+
 
 def folder() -> str:
     return places.state("diary")
@@ -80,6 +84,16 @@ def change(session: str, changes: Callable[[Job], dict[str, Any] | None]) -> Non
 
 def update(session: str, **changed: Any) -> None:
     change(session, lambda _: changed)
+
+
+def only_ships(job: Job, paths: Sequence[str]) -> bool:
+    """Whether all that is left of a failed job is the commit or the push of these files."""
+    return job.stopped_at_git and {*map(os.path.realpath, job.written)} <= {*paths}
+
+
+def drop_shipping(paths: Sequence[str]) -> None:
+    for job in listed():
+        change(job.session, lambda now: None if only_ships(now, paths) else {})
 
 
 def record(session: str, transcript: str, cwd: str, why: str, *, if_she_spoke: bool = False) -> str:

@@ -1,11 +1,11 @@
 """The diary as the console sees it: entries, jobs, and sessions that ended with no entry."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends import files
-from miadi_tui.backends.diary import jobs, settings, summary
+from miadi_tui.backends import files, outbox
+from miadi_tui.backends.diary import history, jobs, settings, summary
 from miadi_tui.backends.diary.catalogue import Catalogue
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import Job
@@ -26,14 +26,6 @@ class Diary(NamedTuple):
     problems: tuple[str, ...]
 
 
-def _done_by_hand(job: Job, entries: Sequence[Entry]) -> bool:
-    """Its commit or push failed, and the person has since made it himself."""
-    if job.state != "failed" or not job.written or not job.goal:
-        return False
-    enough = ("pushed",) if job.goal == "push" else ("committed", "pushed")
-    return {entry.path for entry in entries if entry.git in enough}.issuperset(job.written)
-
-
 class DiarySource(Source[Diary]):
     watch_step = 0.5
 
@@ -41,6 +33,7 @@ class DiarySource(Source[Diary]):
         super().__init__()
         self._catalogue: Catalogue | None = None
         self._finder = Finder()
+        self._live = False
         self._search_seconds: float = 4 * _SEARCH_SECONDS  # a single read has no next
         self._diary = Diary("", (), (), (), (), ())
         self._recalled: tuple[Entry, ...] = ()
@@ -55,6 +48,7 @@ class DiarySource(Source[Diary]):
             summary.save(diary.folder, diary.entries)
 
     def start(self) -> None:
+        self._live = True
         self._search_seconds = 0  # the entries come first
         with suppress(OSError):  # else its busier parent would be watched
             files.make_folder(jobs.folder())
@@ -66,7 +60,7 @@ class DiarySource(Source[Diary]):
         # Jobs before entries: a writer that finishes in between then leaves no gap.
         under_way, problems = self._jobs()
         entries, own_problems = self._catalogue.read()
-        under_way = [job for job in under_way if not _done_by_hand(job, entries)]
+        under_way = self._unfinished(under_way, entries)
         shown = tuple(job for job in under_way if job.state == "failed" or not job.if_she_spoke)
         missed: tuple[Missed, ...] = ()
         try:
@@ -82,6 +76,14 @@ class DiarySource(Source[Diary]):
             self._diary = diary._replace(needs=_needs(diary))
         return self._diary
 
+    def _unfinished(self, found: list[Job], entries: Iterable[Entry]) -> list[Job]:
+        states = {entry.path: entry.git for entry in entries} if found else {}
+        done = [job for job in found if history.shipped(job, states.get)]
+        for job in done if self._live else ():  # or the next edit of its entry would bring it back
+            with suppress(Problem, OSError):
+                jobs.change(job.session, lambda now: None if history.shipped(now, states.get) else {})
+        return [job for job in found if job not in done]
+
     def _jobs(self) -> tuple[list[Job], tuple[str, ...]]:
         try:
             return jobs.listed(), ()
@@ -94,8 +96,13 @@ class DiarySource(Source[Diary]):
 
 
 def _needs(diary: Diary) -> tuple[Need, ...]:
+    failed = [job for job in diary.jobs if job.state == "failed"]
+    with suppress(Problem, OSError):  # Now reports it
+        if failed:  # what waits in the outbox has a row of its own
+            waiting = [file for item in outbox.recorded() for file in item.files]
+            failed = [job for job in failed if not jobs.only_ships(job, waiting)]
     return (
-        *(Need(job, "diary", "failed", job.asked) for job in diary.jobs if job.state == "failed"),
+        *(Need(job, "diary", "failed", job.asked) for job in failed),
         *(Need(session, "diary", "no entry", session.talked) for session in diary.missed),
         *(Need(entry, "diary", "review", entry.date) for entry in diary.entries if not entry.reviewed),
     )

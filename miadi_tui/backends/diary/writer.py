@@ -110,13 +110,12 @@ def _ship(path: str, mode: str) -> str:
     folder, file = os.path.split(path)
     done = "not committed"
     try:
-        if mode == "off" or (repo := git.discover(folder)) is None:
+        if mode == "off" or git.discover(folder) is None:
             return f"{done}: {'git is off' if mode == 'off' else 'no git repository'}"
-        done = f"committed {history.commit(folder, file)}"
+        done = f"committed {history.commit(folder, file, then_push=mode == 'push')}"
         if mode == "push":
             committed, done = done, f"{done}, but not pushed"
-            git.push(repo, tracked := git.push_target(repo))
-            done = f"{committed}, pushed to {tracked.name}"
+            done = f"{committed}, pushed to {history.publish(folder, file)}"
     except Problem as refusal:
         raise Problem(f"The entry is kept at {path}, {done}: {refusal}") from None
     return done
@@ -131,8 +130,14 @@ def _work(job: Job, say: Say) -> None:
     mode = settings.chosen(settings.GIT, job.remembered)
     written = _write(job, say).written
     jobs.update(job.session, goal=mode)
+    refusals = []
     for path in filter(os.path.exists, written):
-        say(f"Wrote {path} ({_ship(path, mode)}).")
+        try:
+            say(f"Wrote {path} ({_ship(path, mode)}).")
+        except Problem as refusal:  # the next entry must still be queued
+            refusals.append(str(refusal))
+    if refusals:
+        raise Problem("\n".join(refusals))
     jobs.update(job.session, written=[])
 
 

@@ -1,14 +1,14 @@
-"""What only the queue itself knows: requests waiting at this console, and snoozes."""
+"""What only the queue itself knows: requests waiting at this console, git's outbox, and snoozes."""
 
 import os
 import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from miadi_tui.backends import files
+from miadi_tui.backends import files, outbox
 from miadi_tui.backends.now import snoozes
 from miadi_tui.backends.now.desk import Desk
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.problem import Problem, explain
 from miadi_tui.backends.source import Need, Source
 
 
@@ -25,6 +25,7 @@ class NowSource(Source[NowSnapshot]):
     def __init__(self) -> None:
         super().__init__()
         self.desk = Desk(self.poke)
+        self._outbox = outbox.Watch(self.poke)
 
     def read(self) -> NowSnapshot:
         snoozed: dict[str, float] = {}
@@ -44,13 +45,18 @@ class NowSource(Source[NowSnapshot]):
             )
             for request in self.desk.requests
         )
+        try:
+            needs += tuple(item.need for item in self._outbox.read())
+        except (Problem, OSError) as error:
+            problems += (explain(error),)
         return NowSnapshot(needs, self.desk.answered, snoozed, problems)
 
     def watched(self) -> Iterable[str]:
-        return [os.path.dirname(snoozes.document().path)]
+        return [os.path.dirname(snoozes.document().path), *self._outbox.watched()]
 
     def start(self) -> None:
         files.make_folder(os.path.dirname(snoozes.document().path))
+        self._outbox.start()
         self.desk.open()
 
     def close(self) -> None:

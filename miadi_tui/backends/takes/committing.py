@@ -3,7 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 
-from miadi_tui.backends import git
+from miadi_tui.backends import git, outbox, publishing
 from miadi_tui.backends.problem import Problem
 from miadi_tui.backends.takes.bundle import RECORD
 from miadi_tui.backends.takes.episodes import Episode
@@ -27,24 +27,23 @@ def text_files(take: Take) -> list[str]:
     return sorted({*(os.path.join(folder, name) for name in named), *receipted})
 
 
-def commit(take: Take) -> str:
-    """Returns the commit's short id."""
-    repo = repository(take.episode)
+def _paths(repo: git.Repo, take: Take) -> list[str]:
     paths = [
         os.path.relpath(os.path.realpath(os.path.dirname(file)), repo.root) + "/" + os.path.basename(file)
         for file in text_files(take)
     ]
     if not paths:
         raise Problem(f"{take.name} has no text files to commit yet")
-    return git.commit(repo, paths, f"Store {take.name} in Episode {take.episode.label}")
+    return paths
 
 
-def publish(repo: git.Repo) -> str:
-    """Push; if the clone is behind, merge and try once more. Returns the branch pushed to."""
-    tracked = git.push_target(repo)
-    try:
-        git.push(repo, tracked)
-    except git.Behind:
-        git.merge(repo, tracked)
-        git.push(repo, tracked)
-    return tracked.name
+def commit(take: Take, *, then_push: bool = False) -> str:
+    """Returns the commit's short id. `then_push` goes with a commit that has to be queued."""
+    repo, subject = repository(take.episode), publishing.take_subject(take.name, take.episode.label)
+    return outbox.commit(repo, "takes", _paths(repo, take), subject, then_push=then_push)
+
+
+def publish(take: Take) -> str:
+    """Push a committed take, with nobody watching. Returns the branch pushed to."""
+    repo = repository(take.episode)
+    return outbox.push(repo, "takes", _paths(repo, take))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from getpass import getuser
 
-from miadi_tui.backends import clock, files, git, places
+from miadi_tui.backends import clock, files, git, places, publishing
 from miadi_tui.backends.problem import Problem, explain
 from miadi_tui.backends.takes import ceremony
 from miadi_tui.backends.takes.episodes import Episode
@@ -47,7 +47,9 @@ class _Wake:
     def _pushable(self) -> bool:
         repo = self._reader.clone.repo
         try:
-            return bool(repo and git.push_target(repo))
+            return bool(repo and publishing.target(repo))
+        except git.Unsettled:  # the push is queued with the commit
+            return True
         except Problem:
             return False
 

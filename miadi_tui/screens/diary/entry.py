@@ -2,7 +2,7 @@
 
 import time
 
-from miadi_tui.backends import clock, places
+from miadi_tui.backends import clock, outbox, places
 from miadi_tui.backends.diary import entries, history, markdown
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.reviews import Reviews
@@ -154,7 +154,7 @@ def diff(ui: Ui, entry: Entry) -> None:
 )
 def commit(ui: Ui, chosen: list[Entry]) -> str:
     ui.working(f"Committing {_named(chosen)}…")
-    made = [history.commit(entry.folder, entry.file) for entry in reversed(chosen)]
+    made = outbox.commit_each(chosen[::-1], lambda entry: history.commit(entry.folder, entry.file))
     return f"Committed {_named(chosen)} as {', '.join(made)}."
 
 

@@ -10,6 +10,7 @@ from miadi_tui.backends.now.source import NowSnapshot, NowSource
 from miadi_tui.backends.source import Item
 from miadi_tui.backends.terminals.records import Terminal
 from miadi_tui.backends.text import count
+from miadi_tui.screens import pushing  # noqa: F401 - registers its kind
 from miadi_tui.screens.frame import actions
 from miadi_tui.screens.frame.intent import Role
 from miadi_tui.screens.frame.ui import Ui

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from getpass import getuser
 
+from miadi_tui.backends import outbox
 from miadi_tui.backends.problem import Problem
 from miadi_tui.backends.takes import committing, episodes, marks, presence, replies
 from miadi_tui.backends.takes.reading import Reader
@@ -160,7 +161,7 @@ _NO_COMMIT = {
 )
 def commit(ui: Ui, takes: list[Take]) -> str:
     ui.working("Committing…")
-    ids = [committing.commit(take) for take in takes]
+    ids = outbox.commit_each(takes, committing.commit)
     return f"Committed {_named(takes)} as {', '.join(ids)}. {actions.PUSH.key} pushes."
 
 
