@@ -59,6 +59,10 @@ def test_commands_that_a_slow_link_delivers_together_are_not(text):
     assert not intent.pasted_at_list(burst(text)[0], role_of)
 
 
+def test_keys_that_arrive_with_a_marked_paste_were_typed():
+    assert not intent.pasted_at_list(intent.strokes(["", "r", ""], 0)[0], role_of)
+
+
 @given(st.text("abcdefghilmnopqrstuvwxyz\n", min_size=2))
 def test_no_word_acts_at_the_list_or_answers_a_page(word):
     first = burst(word.replace("g", "e"))[0]

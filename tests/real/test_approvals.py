@@ -49,6 +49,7 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
 
     request("ask me which", calls("AskUserQuestion", questions=[QUESTION]))
     read_then_press(terminal, "South: Squash", "r")
+    terminal.wait_for("Something else")
     terminal.type("south\r")
     wait_for(lambda: claude.model.heard('=\\"South\\"'))
 

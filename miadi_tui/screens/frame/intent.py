@@ -51,7 +51,8 @@ class Stroke(NamedTuple):
 
 
 def strokes(burst: Sequence[str], time: float) -> list[Stroke]:
-    could_be_text = len(burst) > 1 and not any(map(_NOT_IN_TEXT.fullmatch, burst))
+    marked = "" in burst  # a paste that the terminal marked has no name, and what is beside it was typed
+    could_be_text = len(burst) > 1 and not marked and not any(map(_NOT_IN_TEXT.fullmatch, burst))
     return [Stroke(burst, at, time, could_be_text) for at in range(len(burst))]
 
 
