@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.measure import Result
 from benchmarks.pane import TimedPane
-from miadi_tui.backends import claude
-from miadi_tui.backends.phone.jobs import Job
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.platform.store import Document
 from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import tailscale
@@ -84,7 +84,7 @@ def _now(he: Person) -> Iterator[Result]:
     yield he.does("snooze", "Enter", "Snoozed for")
     yield he.moves("show the snoozed", "a", "a")
     yield he.does("undo", "u", "is as it was")
-    sessions = claude.sessions(he.sandbox.env["CLAUDE_CONFIG_DIR"])
+    sessions = claude_sessions.sessions(he.sandbox.env["CLAUDE_CONFIG_DIR"])
     agent = next(each for each in sessions if each.status == "waiting")
 
     def asked(tool: str, arguments: object, words: str) -> Result:

@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
-from miadi_tui.backends import failures, files, registry
-from miadi_tui.backends.capture import archive, history, layout, usage
-from miadi_tui.backends.capture.folder import Folder
-from miadi_tui.backends.redact import redact
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import session_files
+from miadi_tui.backends.capture import archive, session_timeline, token_usage
+from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.platform import files, hook_failures
+from miadi_tui.backends.platform.redact import redact
 from miadi_tui.demo import panes
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size
@@ -85,7 +87,7 @@ def _turns(megabytes: int) -> Iterator[Result]:
     recorded = (RECORDINGS / "transcript.jsonl").read_bytes()
     turn = recorded[: recorded.index(b"\n", recorded.index(b"stop_hook_summary")) + 1]
     files.write(TRANSCRIPT, recorded * (megabytes * 1_000_000 // len(recorded)), sync=False)
-    folder = Folder(layout.session_folder(SESSION))
+    folder = Folder(capture_paths.session_folder(SESSION))
     first = milliseconds(lambda: archive.archive(folder, str(TRANSCRIPT)))
     yield Result(f"first archive of a {megabytes} MB transcript, detached", first)
     stop = _hook("Stop", last_assistant_message="Done.")
@@ -95,21 +97,27 @@ def _turns(megabytes: int) -> Iterator[Result]:
         stop()
 
     yield _timed(f"Stop hook, {megabytes} MB transcript, one new turn", one_more_turn, 2.5, 31)
-    assert os.path.getsize(folder.file(layout.ARCHIVE)) == TRANSCRIPT.stat().st_size
+    assert os.path.getsize(folder.file(capture_paths.ARCHIVE)) == TRANSCRIPT.stat().st_size
     yield _timed("UserPromptSubmit hook", _hook("UserPromptSubmit", prompt="Go on."))
     yield _timed("FileChanged hook, same name", _hook("FileChanged"))
     yield _timed("SessionEnd hook", _hook("SessionEnd", reason="clear"), rounds=7)
     yield _timed("SessionStart hook", _hook("SessionStart", source="resume"), rounds=5)
-    opening = milliseconds(lambda: (history.timeline(SESSION), history.names(SESSION), usage.tokens(SESSION)))
+    opening = milliseconds(
+        lambda: (
+            session_timeline.timeline(SESSION),
+            session_timeline.names(SESSION),
+            token_usage.tokens(SESSION),
+        )
+    )
     yield Result("timeline, names and tokens of that session", opening)
 
 
 def _as_agent(report: str, times: int) -> None:
     os.environ.update(CLAUDE_PID=str(os.getpid()), CLAUDE_CODE_ENTRYPOINT="cli")
-    files.write(registry.session_file(os.getpid()), json.dumps({"sessionId": SESSION, "name": "bench"}))
+    files.write(session_files.session_file(os.getpid()), json.dumps({"sessionId": SESSION, "name": "bench"}))
     _hook("SessionStart", source="startup")()
     results = [*_tool_calls(times), *_turns(50 * times)]
-    assert not failures.recent(), failures.recent()  # a hook that gives up is quick
+    assert not hook_failures.recent(), hook_failures.recent()  # a hook that gives up is quick
     files.write(report, json.dumps(results))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.measure import Result, side_by_side
-from miadi_tui.backends import places
+from miadi_tui.backends.platform import places
 from miadi_tui.demo import chronicle, panes, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.diary import greeting

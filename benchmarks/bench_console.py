@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks.measure import Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui import screens
 from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox, Word
+from miadi_tui.items import systems
 
 HERE = Path(__file__).parent
 POSTING = HERE.parent / ".tools/posting/bin/posting"
@@ -50,10 +50,10 @@ def _launches(sandbox: Sandbox) -> Iterator[Result]:
         pane.launch(FIRST_ROW)
         _loaded(sandbox)
     programs = [("floor ready", *FLOOR), ("request 1", *posting), (FIRST_ROW, "miadi-console")]
-    programs += [(FIRST_ROW, "miadi-console", "--screen", name) for name in screens.NAMES[1:]]
+    programs += [(FIRST_ROW, "miadi-console", "--screen", name) for name in systems.NAMES[1:]]
     rounds = [[_launch(sandbox, *program) for program in programs] for _ in range(7)]
     floor, peer, *ours = map(statistics.median, zip(*rounds, strict=True))
-    for name, took in zip(screens.NAMES, ours, strict=True):
+    for name, took in zip(systems.NAMES, ours, strict=True):
         yield ratio(f"Launch to real rows, {name.title()}", took, 1.6, floor, "the floor app")
     yield ratio("Launch to real rows, Now", ours[0], 0.5, peer, "posting")
     yield ratio("First launch ever, to an unheard take", statistics.median(first), 3, floor, "the floor app")
@@ -67,7 +67,7 @@ def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Resul
         floor = floor_app.key_time(*down_and_up)
     budget = max(2 * floor, TWO_FRAMES)
     basis = f"the floor app {floor:.1f} ms; at most twice that, or two frames"
-    for number, name in enumerate(screens.NAMES, 1):
+    for number, name in enumerate(systems.NAMES, 1):
         pane.type(str(number))
         yield Result(
             f"Key to repainted preview, {name.title()}", pane.key_time(*down_and_up), "ms", budget, basis

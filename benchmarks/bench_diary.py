@@ -9,9 +9,9 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.measure import Result, importing, ratio, scaled, side_by_side
-from miadi_tui.backends import places
 from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.diary.source import DiarySource
+from miadi_tui.backends.platform import places
 from miadi_tui.demo import diary
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size

@@ -11,9 +11,9 @@ from typing import Any
 import psutil
 
 from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
-from miadi_tui.backends import store
 from miadi_tui.backends.hub import settings, storage
-from miadi_tui.backends.hub.hub import Hub
+from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.platform import store
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size

@@ -13,7 +13,7 @@ IDLE_SECONDS = 20
 
 _IDLE = """
 import sys, time
-from miadi_tui.backends.feed import Feed
+from miadi_tui.backends.platform.feed import Feed
 from miadi_tui.backends.network import client
 from miadi_tui.backends.network.source import RoomSource
 client.FEWER_HEARTBEATS = sys.argv[2]

@@ -9,7 +9,7 @@ from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import EPISODE, Phone, silence, tailscale, voice_service
 
-ENSURE = "from miadi_tui.backends.phone.ensure import ensure; ensure()"
+ENSURE = "from miadi_tui.backends.phone.service_start import ensure; ensure()"
 
 
 def _routes(phone):

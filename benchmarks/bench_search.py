@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.measure import Result, milliseconds, scaled, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui.backends import jsonl
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox
 

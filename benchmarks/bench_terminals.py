@@ -8,8 +8,8 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.measure import Result, milliseconds, ratio, side_by_side
-from miadi_tui.backends import tmux
-from miadi_tui.backends.terminals import pulse
+from miadi_tui.backends.platform import tmux
+from miadi_tui.backends.terminals import change_signs
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import panes
 from miadi_tui.demo.sandbox import Sandbox
@@ -66,9 +66,9 @@ def run(size: Size) -> Iterator[Result]:
         panes_now = tmux.panes()
         pids, before = [pane.pid for pane in panes_now] * 2, _processor_time()  # as many again for the agents
         for _ in range(200):
-            pulse.signs(panes_now[0].server, pids)
+            change_signs.signs(panes_now[0].server, pids)
         each = (_processor_time() - before) / 200
-        yield Result("terminals, one pulse", each, basis=f"processor time, every {pulse.SECONDS:g} s")
+        yield Result("terminals, one pulse", each, basis=f"processor time, every {change_signs.SECONDS:g} s")
 
         layout = lab.layout_of()
         lab.power_cut(sandbox)

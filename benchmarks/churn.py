@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from miadi_tui.backends import claude
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.network import person
 from miadi_tui.backends.network.client import Hub
 from miadi_tui.demo import chronicle, diary, permission, room, world
@@ -30,7 +30,7 @@ def _round(sandbox: Sandbox, console: Terminal, hub: Hub, number: int) -> None:
     asked = room.ask_person(sandbox, f"Prompt {number}?")
     agent = StandIn(sandbox, session="churn", status="waiting")
     hook = permission.ask(
-        sandbox, claude.session(agent.pid, env["CLAUDE_CONFIG_DIR"]), "Bash", permission.COMMAND
+        sandbox, claude_sessions.session(agent.pid, env["CLAUDE_CONFIG_DIR"]), "Bash", permission.COMMAND
     )
     for keys in (f"{number % 5 + 1}jjkGg", "?", "q", "/e\x1b", "sriver\x1b" if number % 10 == 0 else "n"):
         console.type(keys)

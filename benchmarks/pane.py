@@ -12,7 +12,7 @@ from typing import Self
 
 import psutil
 
-from miadi_tui.backends import processes
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 from miadi_tui.demo.terminal import Terminal
 

@@ -10,7 +10,7 @@ def main() -> None:
 
         run(arguments[1])
     if arguments == ["status", "--tmux"]:
-        from miadi_tui.backends.now import consoles
+        from miadi_tui.backends.approvals import consoles
 
         if (counts := consoles.published()) is not None:
             sys.stdout.buffer.write(consoles.summary(counts).encode() + b"\n")
@@ -18,10 +18,10 @@ def main() -> None:
     if arguments[:1] in ([], ["--screen"]) and sys.stdin.isatty() and sys.stdout.isatty():
         import gc
 
-        from miadi_tui import screens
+        from miadi_tui.items import systems
 
         gc.disable()  # imports make no garbage; the console enables it once its sources have loaded
-        for screen in screens.NAMES:
+        for screen in systems.NAMES:
             if arguments in ([], ["--screen", screen]):
                 from miadi_tui.app import open_console
 

@@ -11,19 +11,19 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends import console_settings, drafts, settings
-from miadi_tui.backends.problem import Problem
-from miadi_tui.screens.frame import actions
-from miadi_tui.screens.frame.board import Board
-from miadi_tui.screens.frame.feeds import Feeds
-from miadi_tui.screens.frame.keys import Keys
+from miadi_tui.backends.platform import console_settings, settings
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.items import actions, drafts
+from miadi_tui.items.feeds import Feeds
+from miadi_tui.screens.board import Board
+from miadi_tui.screens.keys import Keys
 from miadi_tui.widgets import keyboard, tones
 
 LAST_ACTION_SECONDS, CLOSING_SECONDS = 10, 5
 
 
 class Console(App[None], inherit_bindings=False):
-    CSS_PATH = "screens/frame/frame.tcss"
+    CSS_PATH = "screens/board.tcss"
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, first: str) -> None:
@@ -63,7 +63,7 @@ class Console(App[None], inherit_bindings=False):
 
     def _start_sources(self, board: Board) -> None:
         board.feeds.start()
-        from miadi_tui.screens.now.announcing import Announcer
+        from miadi_tui.screens.announcer import Announcer
 
         Announcer(board, self._opened).start()
         board.feeds.settle()

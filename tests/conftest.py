@@ -5,9 +5,15 @@ from unittest import mock
 
 import pytest
 
-from miadi_tui.backends import settings
+from miadi_tui.backends.platform import settings
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import Terminal
+from tests.support.capture import Session
+from tests.support.diary import Ava
+from tests.support.host import Host
+from tests.support.network import Room
+from tests.support.phone import Phone, bare_chronicle
+from tests.support.takes import Studio
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -61,3 +67,45 @@ def console(sandbox):
         return terminal
 
     return start
+
+
+@pytest.fixture
+def session(sandbox):
+    return Session(sandbox)
+
+
+@pytest.fixture
+def ava(sandbox):
+    return Ava(sandbox)
+
+
+@pytest.fixture
+def host(sandbox):
+    return Host(sandbox)
+
+
+@pytest.fixture
+def room(sandbox):
+    return Room(sandbox)
+
+
+@pytest.fixture
+def quick_room(sandbox):
+    """Heartbeats five times a second."""
+    return Room(sandbox, heartbeat_seconds=0.2)
+
+
+@pytest.fixture
+def unstarted(sandbox):
+    bare_chronicle(sandbox)
+    return Phone(sandbox)
+
+
+@pytest.fixture
+def phone(unstarted):
+    return unstarted.start()
+
+
+@pytest.fixture
+def studio(sandbox):
+    return Studio(sandbox)

@@ -5,9 +5,9 @@ import sys
 
 import click
 
-from miadi_tui.backends import clock
 from miadi_tui.backends.diary import settings
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 
 
@@ -23,11 +23,11 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
         if any(context.params.values()):
             raise click.UsageError(f"the writer's options do not apply to `{context.invoked_subcommand}`")
         return
-    from miadi_tui.backends.diary import jobs, locate, writer
+    from miadi_tui.backends.diary import jobs, session_lookup, writer
 
     settings.GIT()  # a mistake is reported before anything is recorded
     cwd = cwd and os.path.abspath(cwd)
-    session, transcript = locate.session_and_transcript(session, transcript, cwd)
+    session, transcript = session_lookup.session_and_transcript(session, transcript, cwd)
     if dry_run:
         output.say_json(writer.rehearse(jobs.Job(session, transcript, cwd)))
     else:
@@ -38,7 +38,7 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
 @output.json_option
 def list_entries(as_json: bool) -> None:
     """List the entries, newest first."""
-    from miadi_tui.backends.diary.catalogue import Catalogue
+    from miadi_tui.backends.diary.entry_listing import Catalogue
 
     folder = settings.folder()
     entries, problems = Catalogue(folder).read()
@@ -79,9 +79,9 @@ def list_entries(as_json: bool) -> None:
 @output.json_option
 def list_jobs(as_json: bool) -> None:
     """List the entries that are being written or have failed."""
-    from miadi_tui.backends.diary import history, jobs
+    from miadi_tui.backends.diary import git_state, jobs
 
-    found = [job for job in jobs.listed() if not history.shipped(job, history.state_of)]
+    found = [job for job in jobs.listed() if not git_state.shipped(job, git_state.state_of)]
     if as_json:
         output.say_json(
             [
@@ -138,9 +138,9 @@ def work(session: str) -> None:
 @ava_diary.command()
 def card() -> None:
     """Print her presence card, as a session gets it."""
-    from miadi_tui.backends.diary import presence
+    from miadi_tui.backends.diary import ava_card
 
-    output.say(presence.card())
+    output.say(ava_card.card())
 
 
 def main() -> None:

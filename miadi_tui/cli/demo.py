@@ -1,11 +1,11 @@
 import click
 
-from miadi_tui import screens
+from miadi_tui.items import systems
 
 
 @click.command("demo")
 @click.option(
-    "--screen", type=click.Choice(screens.NAMES), default=screens.NAMES[0], help="The screen to open on."
+    "--screen", type=click.Choice(systems.NAMES), default=systems.NAMES[0], help="The screen to open on."
 )
 def command(screen: str) -> None:
     """Open the console on a throwaway world of sample data."""

@@ -5,9 +5,9 @@ from importlib import import_module
 
 import click
 
-from miadi_tui import screens
-from miadi_tui.backends import console_settings, settings
+from miadi_tui.backends.platform import console_settings, settings
 from miadi_tui.cli import output
+from miadi_tui.items import systems
 
 
 def _check_the_console() -> None:
@@ -15,10 +15,10 @@ def _check_the_console() -> None:
     if settings.table("keys") or "theme" in settings.table("console"):
         from textual.theme import BUILTIN_THEMES
 
-        from miadi_tui.screens.frame import actions
+        from miadi_tui.items import actions
 
-        for name in ("frame.keys", *screens.NAMES):
-            import_module(f"{screens.__name__}.{name}")
+        for name in ("screens.keys", *(f"items.{name}" for name in systems.NAMES)):
+            import_module(f"miadi_tui.{name}")
         actions.remap()
         actions.check_remapped_names()
         if (theme := console_settings.THEME()) not in (
@@ -32,10 +32,10 @@ def _check_the_console() -> None:
 @output.json_option
 def command(as_json: bool) -> None:
     """Check this host, and say how to fix what is wrong. Exits 1 if something is broken."""
-    from miadi_tui.backends.host import doctor
-    from miadi_tui.backends.host.finding import MARKS, tally
+    from miadi_tui.backends.doctor import all_checks
+    from miadi_tui.backends.doctor.finding import MARKS, tally
 
-    findings = doctor.examine(_check_the_console)
+    findings = all_checks.examine(_check_the_console)
     if as_json:
         output.say_json([finding._asdict() | {"fix": finding.fix or None} for finding in findings])
     else:

@@ -5,9 +5,10 @@ from importlib import import_module
 
 import click
 
-from miadi_tui import __version__, screens
-from miadi_tui.backends.problem import Problem
+from miadi_tui import __version__
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
+from miadi_tui.items import systems
 
 # Each names a module of this package that defines `command`.
 COMMANDS = ("demo", "status", "search", "terminals", "hub", "phone", "setup", "doctor", "tmux")
@@ -23,7 +24,7 @@ class Subcommands(click.Group):
 
 @click.group(cls=Subcommands, invoke_without_command=True, context_settings=output.HELP)
 @click.option(
-    "--screen", type=click.Choice(screens.NAMES), default=screens.NAMES[0], help="The screen to open on."
+    "--screen", type=click.Choice(systems.NAMES), default=systems.NAMES[0], help="The screen to open on."
 )
 @click.version_option(__version__)
 @click.pass_context

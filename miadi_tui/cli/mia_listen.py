@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.takes import episodes
+from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes.fetcher import read_fetched
-from miadi_tui.backends.takes.reading import Reader
-from miadi_tui.backends.takes.take import Take
-from miadi_tui.backends.text import count
 from miadi_tui.cli import output
 
 TIMED_OUT = 4
@@ -58,10 +58,10 @@ def _warn(warning: str) -> None:
 def _explained(takes: list[Take]) -> list[Take]:
     if not any(take.state == "waiting" for take in takes):
         return takes
-    from miadi_tui.backends.phone import jobs
+    from miadi_tui.backends.chronicle import transcriptions
     from miadi_tui.backends.takes.transcribing import explained
 
-    return explained(takes, jobs.read_all())
+    return explained(takes, transcriptions.read_all())
 
 
 def _versions(episode: str, no_fetch: bool, name: str, *, valid: bool = True) -> tuple[Reader, list[Take]]:
@@ -80,10 +80,10 @@ def _versions(episode: str, no_fetch: bool, name: str, *, valid: bool = True) ->
 @verb("status")
 def status(episode: str, no_fetch: bool) -> None:
     """Say what is unheard, unanswered or waiting. Marks nothing."""
-    from miadi_tui.backends.takes import report
+    from miadi_tui.backends.takes import take_report
 
     reader, takes = _read(episode, no_fetch)
-    output.say("\n".join(report.status(reader, _explained(takes))))
+    output.say("\n".join(take_report.status(reader, _explained(takes))))
 
 
 @verb("list")
@@ -91,18 +91,18 @@ def status(episode: str, no_fetch: bool) -> None:
 @output.json_option
 def list_takes(episode: str, no_fetch: bool, everywhere: bool, as_json: bool) -> None:
     """List takes, oldest first. Marks nothing."""
-    from miadi_tui.backends.takes import chronicle, report
+    from miadi_tui.backends.takes import all_episodes, take_report
 
     if everywhere:
         root = episodes.root() if episode == "." else os.path.dirname(episodes.find(episode).path)
-        takes, warnings = chronicle.read_all(root, fetch=not no_fetch)
+        takes, warnings = all_episodes.read_all(root, fetch=not no_fetch)
     else:
         reader, takes = _read(episode, no_fetch)
         warnings = reader.clone.warnings
     for warning in warnings:
         _warn(warning)
     if as_json:
-        output.say_json([report.record(take) for take in _explained(takes)])
+        output.say_json([take_report.record(take) for take in _explained(takes)])
     elif takes:
         output.say_table(_row(take) for take in _explained(takes))
     else:
@@ -124,20 +124,22 @@ def _row(take: Take) -> tuple[str, ...]:
 @click.argument("take")
 def show(episode: str, no_fetch: bool, take: str) -> None:
     """Print a take's wake, without marking it."""
-    from miadi_tui.backends.takes import wake
+    from miadi_tui.backends.takes import wake_text
 
     reader, versions = _versions(episode, no_fetch, take)
-    output.say(wake.compose(reader, [min(versions, key=lambda each: each.state != "unheard")], rearm=None))
+    output.say(
+        wake_text.compose(reader, [min(versions, key=lambda each: each.state != "unheard")], rearm=None)
+    )
 
 
 @verb("heard")
 @click.argument("take")
 def heard(episode: str, no_fetch: bool, take: str) -> None:
     """Mark a take heard, so that no seat wakes on it."""
-    from miadi_tui.backends.takes import marks
+    from miadi_tui.backends.takes import heard_marks
 
     reader, versions = _versions(episode, no_fetch, take)
-    marks.hear(reader, [each.key for each in versions])
+    heard_marks.hear(reader, [each.key for each in versions])
     output.say(f"heard: {take}. Mia will no longer wake on it.")
 
 
@@ -145,10 +147,10 @@ def heard(episode: str, no_fetch: bool, take: str) -> None:
 @click.argument("take")
 def unhear(episode: str, no_fetch: bool, take: str) -> None:
     """Hand a take over again: the next listener wakes on it."""
-    from miadi_tui.backends.takes import marks
+    from miadi_tui.backends.takes import heard_marks
 
     reader, versions = _versions(episode, no_fetch, take)
-    marks.unhear(reader, [versions[0].key])
+    heard_marks.unhear(reader, [versions[0].key])
     output.say(f"unheard: {take}. The next listener wakes on it.")
 
 
@@ -167,7 +169,7 @@ def _terminated(*_: Any) -> None:
 @click.option("--timeout", type=float, callback=_seconds, default=0, help="Seconds to wait. 0 is for ever.")
 def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: float) -> None:
     """Wait for unheard takes, print them as one wake, and end."""
-    from miadi_tui.backends.takes import wake
+    from miadi_tui.backends.takes import wake_text
     from miadi_tui.backends.takes.listening import Listening, Options
 
     if sys.stdout is None:
@@ -180,7 +182,7 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
     rearm += ["--interval", f"{options.interval:g}"] if options.interval else []
     rearm += ["--timeout", f"{timeout:g}"] if timeout else []
     if not Listening(reader, options, _warn).run(
-        lambda takes: output.say(wake.compose(reader, takes, rearm))
+        lambda takes: output.say(wake_text.compose(reader, takes, rearm))
     ):
         raise Problem(f"no new take in {timeout:g} s", exit_code=TIMED_OUT)
     os._exit(0)  # it is the exit that wakes the seat, and the interpreter's clean-up would delay it
@@ -190,7 +192,8 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
 @click.argument("take", required=False)
 def reply(episode: str, no_fetch: bool, take: str | None) -> None:
     """Send standard input to the phone, as the answer to TAKE or to the last wake."""
-    from miadi_tui.backends.takes import answering, replies
+    from miadi_tui.backends.chronicle import replies
+    from miadi_tui.backends.takes import reply_delivery
 
     if sys.stdin is None or sys.stdin.isatty():
         raise Problem("the reply is read from standard input", "Pipe it in, or use <<'END'.", exit_code=2)
@@ -199,7 +202,7 @@ def reply(episode: str, no_fetch: bool, take: str | None) -> None:
     written = replies.new(found.name, take, text)
     if take and take not in [each.name for each in Reader(found).read()]:
         _versions(episode, no_fetch, take, valid=False)  # it may be upstream, and not fetched yet
-    output.say(f"reply {written.id} is {answering.send(written)}")
+    output.say(f"reply {written.id} is {reply_delivery.send(written)}")
 
 
 @verb("commit")
@@ -221,20 +224,20 @@ def commit(episode: str, no_fetch: bool, take: str, push: bool) -> None:
 @verb("stop")
 def stop(episode: str, no_fetch: bool) -> None:
     """End this session's listener; outside a session, all of the episode's."""
-    from miadi_tui.backends.takes import listeners
+    from miadi_tui.backends.chronicle import listener_records
 
-    stopped = listeners.stop(episodes.find(episode).path)
+    stopped = listener_records.stop(episodes.find(episode).path)
     output.say(f"stopped {count(stopped, 'listener')}" if stopped else "no listener to stop")
 
 
 @verb("phone")
 def phone(episode: str, no_fetch: bool) -> None:
     """Start the phone service if it is down, and print the recorder's link."""
-    from miadi_tui.backends.phone import ensure
+    from miadi_tui.backends.phone import service_start
 
     episodes.root()
     found = episodes.around(episode) if episode == "." else episodes.find(episode)
-    ensured = ensure.serving(found.name if found else "")
+    ensured = service_start.serving(found.name if found else "")
     output.say("\n".join(filter(None, (ensured.notice, ensured.context))))
 
 

@@ -6,10 +6,10 @@ import shutil
 import click
 
 from miadi_tui import __version__
-from miadi_tui.backends import places
 from miadi_tui.backends.network import settings
-from miadi_tui.backends.network.wording import labelled
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.network.peer_text import labelled
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 
 PLUGIN = "miadi-pi-network"
@@ -83,12 +83,12 @@ def _pi() -> list[str]:
 
 
 def _join() -> None:
-    from miadi_tui.backends.network import client, joining
-    from miadi_tui.backends.network.journal import me
+    from miadi_tui.backends.network import client, membership
+    from miadi_tui.backends.network.message_log import me
     from miadi_tui.cli.mpn import presence
 
     # This very process becomes Claude Code, so the keepalive ends when that does.
-    own = joining.join(client.configured(), settings.NAME(), keepalive=settings.KEEPALIVE(), agent=me())
+    own = membership.join(client.configured(), settings.NAME(), keepalive=settings.KEEPALIVE(), agent=me())
     presence.show_joined(own, settings.NAME())
 
 

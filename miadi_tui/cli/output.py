@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.text import one_line, visible
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.text import one_line, visible
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

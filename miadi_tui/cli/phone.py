@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 
 episode_option = click.option(
@@ -14,7 +14,7 @@ episode_option = click.option(
 
 
 def _episode(wanted: str) -> str:
-    from miadi_tui.backends.takes import episodes
+    from miadi_tui.backends.chronicle import episodes
 
     episode = episodes.find(wanted) if wanted else episodes.around(os.getcwd())
     return episode.name if episode else ""
@@ -26,7 +26,7 @@ def _show(link: str) -> None:
     if not address.reaches_phone():
         output.warn(address.why_local())
     elif sys.stdout.isatty():
-        from miadi_tui.widgets.preview import qr
+        from miadi_tui.items.preview import qr
         from miadi_tui.widgets.typeset import typeset
 
         for line in typeset([qr(link)], 80, 24):
@@ -48,9 +48,9 @@ def command(context: click.Context) -> None:
 @episode_option
 def ensure_command(episode: str) -> None:
     """Start the service if it is down, and map it to HTTPS."""
-    from miadi_tui.backends.phone import ensure
+    from miadi_tui.backends.phone import service_start
 
-    ensured = ensure.serving(_episode(episode))
+    ensured = service_start.serving(_episode(episode))
     if ensured.notice:
         output.warn(ensured.notice)
     output.say(ensured.context)
@@ -84,7 +84,7 @@ def pair(episode: str) -> None:
 def unpair(phone: str | None, everyone: bool) -> None:
     """Forget a phone, by the id that `status` shows."""
     from miadi_tui.backends.phone import pairing
-    from miadi_tui.backends.text import count
+    from miadi_tui.backends.platform.text import count
 
     if bool(phone) == everyone:
         raise click.UsageError("Give a phone's id, or --all.")
@@ -98,10 +98,11 @@ def unpair(phone: str | None, everyone: bool) -> None:
 @output.json_option
 def status(as_json: bool) -> None:
     """Show the service, paired phones and takes without text."""
-    from miadi_tui.backends import clock
-    from miadi_tui.backends.phone import address, jobs, pairing, service, transcribe, voice
+    from miadi_tui.backends.chronicle import transcriptions
+    from miadi_tui.backends.phone import address, pairing, running_service, transcribe, voice
+    from miadi_tui.backends.platform import clock
 
-    health, phones, waiting = service.health(), pairing.phones(), jobs.read_all().values()
+    health, phones, waiting = running_service.health(), pairing.phones(), transcriptions.read_all().values()
     if as_json:
         output.say_json(
             {
@@ -118,8 +119,8 @@ def status(as_json: bool) -> None:
     words = {
         "ours": "running",
         "down": "not running",
-        "kit": service.kit_problem(),
-        "other": service.other_problem(),
+        "kit": running_service.kit_problem(),
+        "other": running_service.other_problem(),
     }
     output.say_table(
         [
@@ -137,29 +138,32 @@ def status(as_json: bool) -> None:
 @click.argument("take", required=False)
 def retry(take: str | None) -> None:
     """Transcribe a failed take again, or all of them."""
-    from miadi_tui.backends.phone import jobs
+    from miadi_tui.backends.chronicle import transcriptions
 
     chosen = [
-        job for job in jobs.read_all().values() if job.take == take or (not take and job.state == "failed")
+        job
+        for job in transcriptions.read_all().values()
+        if job.take == take or (not take and job.state == "failed")
     ]
     if take and not chosen:
         raise Problem(f"no transcription of {take} is waiting on this host", exit_code=2)
     output.say(
-        "\n".join(jobs.retry(job.episode, job.take) for job in chosen) or "No transcription has failed."
+        "\n".join(transcriptions.retry(job.episode, job.take) for job in chosen)
+        or "No transcription has failed."
     )
 
 
 @command.command()
 def stop() -> None:
     """Stop the service. The kit's is left alone."""
-    from miadi_tui.backends.phone import ensure
+    from miadi_tui.backends.phone import service_start
 
-    output.say("Stopped the phone service." if ensure.stop() else "This phone service is not running.")
+    output.say("Stopped the phone service." if service_start.stop() else "This phone service is not running.")
 
 
 @command.command("transcribe", hidden=True)
 def drain() -> None:
     """Empty the queue without the service."""
-    from miadi_tui.backends.phone import worker
+    from miadi_tui.backends.phone import transcription_worker
 
-    worker.drain()
+    transcription_worker.drain()

@@ -16,8 +16,8 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
 
     Every word must occur, whole or as the start of a word. Case and accents do not matter.
     """
-    from miadi_tui.backends import clock
-    from miadi_tui.backends.search import index, updating
+    from miadi_tui.backends.platform import clock
+    from miadi_tui.backends.search import search_index, updating
 
     if not (" ".join(words).strip() or update or rebuild):
         raise click.UsageError("Give the text to search for.")
@@ -25,7 +25,7 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
         output.warn(problem)
     if not words:
         return
-    hits = index.Index().search(" ".join(words), limit)
+    hits = search_index.Index().search(" ".join(words), limit)
     if as_json:
         fields = ("kind", "id", "label", "at", "excerpt")
         rows = [(text.kind, text.id, text.label, clock.iso(text.at), excerpt) for text, excerpt in hits]

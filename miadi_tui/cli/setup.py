@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends import places
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.text import visible
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import visible
 from miadi_tui.cli import output
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.host.change import Offer, Part
+    from miadi_tui.backends.setup.change import Offer, Part
 
 PARTS = ("settings", "plugins", "tmux", "boot")
 
 
 def _key(_: click.Context, __: click.Parameter, key: str) -> str:
-    from miadi_tui.backends.host.desk import KEY
+    from miadi_tui.backends.setup.tmux_part import KEY
 
     if key and not KEY.fullmatch(key):
         raise click.BadParameter("give a letter, a digit or a key such as C-g, M-a, F5 or Space")
@@ -59,10 +59,10 @@ def _asks(question: str) -> bool:
 
 
 def _restarts(parts: Sequence[Part], words: str) -> None:
-    from miadi_tui.backends.host import plugins
+    from miadi_tui.backends.setup import plugins_part
 
     changed = any(part.name == "plugins" and part.changes for part in parts)
-    if changed and (sessions := plugins.sessions_from_before(time.time())):
+    if changed and (sessions := plugins_part.sessions_from_before(time.time())):
         output.say(f"\n{words}")
         for session in sessions:
             output.say(f"  {session}")
@@ -96,8 +96,8 @@ def command(
       tmux      the console's window, a popup and the status segment
       boot      tmux, its layout and its agents return after a reboot
     """
-    from miadi_tui.backends.host import ledger, setup
-    from miadi_tui.backends.host.change import Wishes
+    from miadi_tui.backends.setup import change_log, setup_parts
+    from miadi_tui.backends.setup.change import Wishes
 
     if undo and (switch or chronicle or popup_key or window_key):
         raise click.UsageError("--undo takes only parts, --dry-run and --yes.")
@@ -108,7 +108,7 @@ def command(
         window_key,
         accepts=lambda offer: switch or (asking and _asks(f"{_offered(offer)}\nSwitch?")),
     )
-    parts = setup.plan_undo(names) if undo else setup.plan(names, wishes)
+    parts = setup_parts.plan_undo(names) if undo else setup_parts.plan(names, wishes)
     _show(parts, undo)
     failures = [part.failure for part in parts if part.failure]
     if not any(part.changes for part in parts):
@@ -121,11 +121,11 @@ def command(
     elif not yes and not _asks("\nUndo these?" if undo else "\nApply these?"):
         raise Problem("nothing was changed")
     else:
-        failed = setup.undo(parts, output.say) if undo else setup.apply(parts)
+        failed = setup_parts.undo(parts, output.say) if undo else setup_parts.apply(parts)
         _restarts(parts, "Restart these Claude Code sessions now; plugins load when one starts:")
         output.say()
-        if os.path.isdir(ledger.backups()):
-            output.say(f"Your files as they were are in {places.shorten(ledger.backups())}.")
+        if os.path.isdir(change_log.backups()):
+            output.say(f"Your files as they were are in {places.shorten(change_log.backups())}.")
         for failure in failed:
             output.warn(f"✗ {failure}")
         if failures := failures + failed:

@@ -1,6 +1,6 @@
 import click
 
-from miadi_tui.backends.now import consoles
+from miadi_tui.backends.approvals import consoles
 from miadi_tui.cli import output
 
 
@@ -15,11 +15,12 @@ def command(as_json: bool, for_tmux: bool) -> None:
         raise click.UsageError("Choose --json or --tmux.")
     counts = consoles.published()
     if counts is None:
-        from miadi_tui.backends import attention, settings
+        from miadi_tui.backends.platform import settings
+        from miadi_tui.items import queue
 
         settings.report_with(lambda problem: output.warn(str(problem)))
-        readings = attention.read_once()
-        counts = attention.queue(readings).counts
+        readings = queue.read_once()
+        counts = queue.queue(readings).counts
         for name, reading in readings.items():
             for problem in reading.problems:
                 output.warn(f"{name}: {problem}")

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends import clock, places
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.terminals.records import Terminal
+from miadi_tui.backends.platform import clock, places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals.source import glance
+from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.cli import output
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.terminals.planner import Step
-    from miadi_tui.backends.terminals.recovery import Plan
+    from miadi_tui.backends.restore.planner import Step
+    from miadi_tui.backends.restore.restore_plan import Plan
 
 
 @click.group(context_settings=output.HELP)
@@ -83,9 +83,9 @@ def list_terminals(everything: bool, episode: str | None, as_json: bool) -> None
 @output.json_option
 def crashes(as_json: bool) -> None:
     """The crashes that can be restored, newest first."""
-    from miadi_tui.backends.terminals import recovery
+    from miadi_tui.backends.restore import restore_plan
 
-    _, found, warnings = recovery.history()
+    _, found, warnings = restore_plan.history()
     for warning in warnings if found or warnings else ["No crash is on record."]:
         output.warn(warning)
     if as_json:
@@ -98,7 +98,7 @@ def crashes(as_json: bool) -> None:
             ]
         )
     else:
-        output.say_table((str(number), recovery.describe(crash)) for number, crash in enumerate(found, 1))
+        output.say_table((str(number), restore_plan.describe(crash)) for number, crash in enumerate(found, 1))
 
 
 def _step_fields(step: Step) -> dict[str, object]:
@@ -117,11 +117,11 @@ def _step_fields(step: Step) -> dict[str, object]:
 
 
 def _show(steps: Sequence[Step], say: Callable[[str], None]) -> None:
-    from miadi_tui.backends.terminals import wording
+    from miadi_tui.backends.restore import plan_text
 
     width = max((len(step.address) for step in steps), default=0)
     for step in steps:
-        say(f"{wording.verdict(step):10}  {step.address:{width}}  {wording.account(step)}")
+        say(f"{plan_text.verdict(step):10}  {step.address:{width}}  {plan_text.account(step)}")
         if step.candidate and not step.outcome and step.action != "skip":
             say(f"{'':{width + 14}}{step.candidate.launch.command}")
 
@@ -134,8 +134,8 @@ def _asked(question: str, default: bool = False) -> bool:
 
 
 def _agreed(plan: Plan) -> Plan:
-    from miadi_tui.backends.terminals import planner
-    from miadi_tui.backends.text import visible
+    from miadi_tui.backends.platform.text import visible
+    from miadi_tui.backends.restore import planner
 
     missing = planner.missing_sessions(plan.steps)
     if not _asked("Restore?"):
@@ -171,8 +171,8 @@ def restore(
     as_json: bool,
 ) -> None:
     """Bring back the agents that were running at the last crash. Exits 1 if one fails."""
-    from miadi_tui.backends.terminals import recovery, settings, wording
-    from miadi_tui.backends.terminals import restore as restoring
+    from miadi_tui.backends.restore import plan_text, relaunch, restore_plan
+    from miadi_tui.backends.terminals import settings
 
     if (crash and snapshot) or (at_boot and (crash or snapshot or only or close)):
         raise click.UsageError(
@@ -180,28 +180,28 @@ def restore(
         )
     pace, say = settings.PACE() if pace is None else pace, output.warn if as_json else output.say
     if at_boot and not dry_run:
-        if (steps := restoring.at_boot(pace, output.warn)) is None:
+        if (steps := relaunch.at_boot(pace, output.warn)) is None:
             output.warn("This tmux server has had its restore.")
     else:
         recreate, read = not (no_recreate or at_boot), not (yes or at_boot)
-        plan = recovery.plan(recovery.Choice(crash or 0, snapshot, only, recreate, close, read))
+        plan = restore_plan.plan(restore_plan.Choice(crash or 0, snapshot, only, recreate, close, read))
         for warning in plan.warnings:
             output.warn(warning)
-        for line in wording.summary(plan):
+        for line in plan_text.summary(plan):
             say(line)
         _show(steps := list(plan.steps), say)
         if plan.closable and not close:
             say("To close them, add --close.")
         if not dry_run and any(step.action != "skip" for step in steps):
-            restoring.running_server()
-            steps = restoring.perform(plan if yes else _agreed(plan), pace, output.warn)
+            relaunch.running_server()
+            steps = relaunch.perform(plan if yes else _agreed(plan), pace, output.warn)
         elif not dry_run:
             steps = [step._replace(outcome="skipped") for step in steps]
     steps = steps or []
     if any(step.outcome not in ("", "skipped") for step in steps):
         say("")
         _show(steps, say)
-        say(wording.tally(steps))
+        say(plan_text.tally(steps))
     if as_json:
         output.say_json([_step_fields(step) for step in steps])
     if any(step.failed for step in steps):
@@ -215,8 +215,8 @@ def restore(
 @click.option("--patient", is_flag=True, hidden=True)
 def resume(pane: str | None, only_print: bool, patient: bool) -> None:
     """Start the agent that PANE held: an address or a pane id, by default this pane."""
-    from miadi_tui.backends import processes
-    from miadi_tui.backends.terminals import restore as restoring
+    from miadi_tui.backends.platform import processes
+    from miadi_tui.backends.restore import relaunch
 
     if not pane:
         raise click.UsageError("Name a pane, such as lab:1.0 or %7.")
@@ -225,7 +225,7 @@ def resume(pane: str | None, only_print: bool, patient: bool) -> None:
     )
     if terminal is None or terminal.pane is None:
         raise Problem(f"there is no pane {pane}", "See `miadi-console terminals list`.")
-    _, launch = restoring.resumption(terminal)
+    _, launch = relaunch.resumption(terminal)
     if only_print:
         output.say(launch.command)
     elif not patient and terminal.pane.pid in processes.lineage(os.getpid()):
@@ -233,4 +233,4 @@ def resume(pane: str | None, only_print: bool, patient: bool) -> None:
         again = [places.command("miadi-console"), "terminals", "resume", "--patient", terminal.pane.pane_id]
         processes.detach(again, log=places.state("resume.log"))
     else:
-        output.say(restoring.resume(terminal, output.warn, patient=patient))
+        output.say(relaunch.resume(terminal, output.warn, patient=patient))

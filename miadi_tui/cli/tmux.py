@@ -15,19 +15,19 @@ def command() -> None:
 @click.option("--restored", is_flag=True, help="After tmux-resurrect, if the window is set up.")
 def open_window(behind: bool, restored: bool) -> None:
     """Go to the console's window, opening it if need be."""
-    from miadi_tui.backends import tmux
-    from miadi_tui.backends.host import window
+    from miadi_tui.backends.platform import tmux
+    from miadi_tui.backends.setup import console_window
 
     if behind or restored:
-        window.open_behind(restored=restored)
+        console_window.open_behind(restored=restored)
     else:
-        tmux.jump(window.ensure())
+        tmux.jump(console_window.ensure())
 
 
 @command.command()
 def started() -> None:
     """Bring the last saved layout back into a server that has just started."""
-    from miadi_tui.backends.host import resurrect
+    from miadi_tui.backends.setup import resurrect
 
     resurrect.restore_layout()
 
@@ -35,7 +35,7 @@ def started() -> None:
 @command.command()
 def save() -> None:
     """Save the layout with tmux-resurrect, and note which agents have died, if a server is running."""
-    from miadi_tui.backends.host import resurrect
+    from miadi_tui.backends.setup import resurrect
     from miadi_tui.backends.terminals import source
 
     resurrect.save()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from miadi_tui.backends import jsonl
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.demo import stand_in
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 

@@ -5,8 +5,8 @@ import time
 from hashlib import sha256
 from pathlib import Path
 
-from miadi_tui.backends import clock, files, jsonl
-from miadi_tui.backends.takes.bundle import SCHEMA
+from miadi_tui.backends.chronicle.bundle import SCHEMA
+from miadi_tui.backends.platform import clock, files, jsonl
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size, episode_name
 

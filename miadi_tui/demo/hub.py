@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from http.client import HTTPConnection
 from pathlib import Path
 
-from miadi_tui.backends import files, places
 from miadi_tui.backends.hub.settings import TOKEN
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
 

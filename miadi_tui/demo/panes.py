@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from miadi_tui.backends import claude, clock, jsonl, processes
-from miadi_tui.backends.capture import events, layout
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.capture import events
+from miadi_tui.backends.platform import clock, jsonl, processes
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import SMALL, Size, episode_name
@@ -66,7 +68,9 @@ def session_id(index: int) -> str:
 
 
 def transcript(sandbox: Sandbox, session: str, cwd: Path | str) -> Path:
-    return Path(claude.project_folder(str(cwd), sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl")
+    return Path(
+        claude_sessions.project_folder(str(cwd), sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl"
+    )
 
 
 def bind(sandbox: Sandbox, session: str, cwd: Path | str, at: float, **fields: object) -> None:
@@ -90,7 +94,7 @@ def bind(sandbox: Sandbox, session: str, cwd: Path | str, at: float, **fields: o
         **fields,
     }
     root = Path(sandbox.env["CLAUDE_SESSIONDATA_ROOT"])
-    for path in (root / "data/terminal_bindings.jsonl", root / session / layout.BINDINGS):
+    for path in (root / "data/terminal_bindings.jsonl", root / session / capture_paths.BINDINGS):
         jsonl.append(path, line)
 
 

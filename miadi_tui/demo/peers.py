@@ -7,11 +7,11 @@ import time
 from contextlib import suppress
 
 from miadi_tui.backends.network import claims, client, identity
-from miadi_tui.backends.network.journal import me
+from miadi_tui.backends.network.message_log import me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Message, Profile, Prompt
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 
 ASKER = "sample-planner"
 THINKING_SECONDS = 1.5

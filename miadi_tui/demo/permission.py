@@ -5,7 +5,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from miadi_tui.backends import claude
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.demo import stand_in
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
@@ -17,7 +17,9 @@ def wait_for_console(sandbox: Sandbox, pattern: str = "*.sock", seconds: float =
     wait_for(lambda: list(folder.glob(pattern)), "the console", seconds)
 
 
-def ask(sandbox: Sandbox, agent: claude.Session, tool: str, arguments: object) -> subprocess.Popen[str]:
+def ask(
+    sandbox: Sandbox, agent: claude_sessions.Session, tool: str, arguments: object
+) -> subprocess.Popen[str]:
     """Start the hook as `agent` would. It prints the decision, if one is made."""
     env = {"CLAUDE_PID": str(agent.process.pid)}
     hook = sandbox.start("miadi-console", "hook", "approval", env=env, stdin=subprocess.PIPE)
@@ -31,7 +33,9 @@ def ask(sandbox: Sandbox, agent: claude.Session, tool: str, arguments: object) -
 def play(sandbox: Sandbox) -> None:
     """Once answered, the agent stops waiting."""
     agent = next(
-        each for each in claude.sessions(sandbox.env["CLAUDE_CONFIG_DIR"]) if each.status == "waiting"
+        each
+        for each in claude_sessions.sessions(sandbox.env["CLAUDE_CONFIG_DIR"])
+        if each.status == "waiting"
     )
     wait_for_console(sandbox)
     hook = ask(sandbox, agent, "Bash", COMMAND)

@@ -7,7 +7,7 @@ from miadi_tui.backends.network import person
 from miadi_tui.backends.network.client import Hub
 from miadi_tui.backends.network.protocol import Json, Message
 from miadi_tui.backends.network.settings import PERSON, PROJECT, TOKEN_VARIABLE, URL
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import hub, peers
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size

@@ -15,8 +15,8 @@ from typing import Any, Self, TypeVar
 
 import psutil
 
-from miadi_tui.backends import places
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
 
 T = TypeVar("T")
 Word = str | os.PathLike[str]

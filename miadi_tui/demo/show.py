@@ -9,8 +9,8 @@ import sys
 from contextlib import suppress
 from functools import partial
 
-from miadi_tui.backends import places
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import chronicle, permission, room, world
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import Terminal

@@ -4,8 +4,8 @@ import shlex
 import signal
 from collections.abc import Mapping
 
-from miadi_tui.backends import processes
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import processes
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 
 

@@ -33,7 +33,7 @@ def run(name: str) -> None:
         sys.stderr.flush()
         code = 2
     except Exception as error:
-        from miadi_tui.backends import failures
+        from miadi_tui.backends.platform import hook_failures
 
-        failures.record(f"{name} hook", error)
+        hook_failures.record(f"{name} hook", error)
     os._exit(code)  # the agent is waiting, and the interpreter's clean-up has nothing left to do

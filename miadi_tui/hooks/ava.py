@@ -13,12 +13,12 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         str(payload.get(name) or "") for name in ("session_id", "transcript_path", "hook_event_name")
     )
     if event == "SessionStart":
-        from miadi_tui.backends import claude
-        from miadi_tui.backends.diary import presence
+        from miadi_tui.backends.agents.claude import claude_sessions
+        from miadi_tui.backends.diary import ava_card
 
-        presence.export(session, transcript)
-        if not settings.kept_out() and presence.is_due(payload, transcript):
-            return claude.added_context(event, presence.card())
+        ava_card.export(session, transcript)
+        if not settings.kept_out() and ava_card.is_due(payload, transcript):
+            return claude_sessions.added_context(event, ava_card.card())
     elif event == "SessionEnd" and transcript and not settings.kept_out():
         from miadi_tui.backends.diary import jobs
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from miadi_tui.backends.capture import events, layout
-from miadi_tui.backends.capture.folder import Folder
-from miadi_tui.backends.redact import redact_json
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import events
+from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.platform.redact import redact_json
 from miadi_tui.hooks import Refusal
 
 TYPE_CHECKING = False
@@ -14,13 +15,13 @@ if TYPE_CHECKING:
 _AT_EXIT = 0.05  # seconds to wait for each lock: Claude Code allows SessionEnd 1.5 s in all
 # After the ledger: modules of backends.capture, loaded only for their events, and the function to call.
 _STEPS = {
-    "SessionStart": ("binding.start", "archive.start_sweep"),
-    "UserPromptSubmit": ("binding.check", "feedback.derive"),
+    "SessionStart": ("binding_triggers.start", "archive.start_sweep"),
+    "UserPromptSubmit": ("binding_triggers.check", "feedback.derive"),
     "Notification": ("archive.catch_up",),  # the idle notice: Stop often comes before the reply is on disk
-    "Stop": ("binding.check", "archive.catch_up"),
+    "Stop": ("binding_triggers.check", "archive.catch_up"),
     "SubagentStop": ("subagents.stopped", "archive.catch_up"),
-    "SessionEnd": ("binding.end", "archive.catch_up"),
-    "FileChanged": ("binding.file_changed",),
+    "SessionEnd": ("binding_triggers.end", "archive.catch_up"),
+    "FileChanged": ("binding_triggers.file_changed",),
     "PreToolUse Write": ("proposals.written",),
     "PreToolUse Edit": ("proposals.edited",),
     "PreToolUse ExitPlanMode": ("plans.presented",),
@@ -30,14 +31,14 @@ _STEPS = {
 
 
 def _failed(event: str, error: Exception) -> None:
-    from miadi_tui.backends import failures
+    from miadi_tui.backends.platform import hook_failures
 
-    failures.record(f"capture of {event[:40] or 'an event'}", error)
+    hook_failures.record(f"capture of {event[:40] or 'an event'}", error)
 
 
 def _capture(event: str, tool: str, payload: dict[str, Any]) -> dict[str, Any] | None:
     folder = Folder(
-        layout.session_folder(payload.get("session_id")), _AT_EXIT if event == "SessionEnd" else 5
+        capture_paths.session_folder(payload.get("session_id")), _AT_EXIT if event == "SessionEnd" else 5
     )
     redacted, answer = redact_json(payload), None
     if event != "FileChanged":
@@ -64,8 +65,8 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         _failed(event, error)
     command = events.text(payload.get("tool_input"), "command")
     if (event, tool) == ("PreToolUse", "Bash") and "git" in command:
-        from miadi_tui.backends.capture import guard
+        from miadi_tui.backends.capture import git_guard
 
-        if reason := guard.refusal(command):
+        if reason := git_guard.refusal(command):
             raise Refusal(reason)
     return answer

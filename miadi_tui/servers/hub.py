@@ -15,10 +15,10 @@ from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from miadi_tui.backends.hub import settings, wire
-from miadi_tui.backends.hub.hub import Hub
-from miadi_tui.backends.hub.opening import open_storage
+from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.backends.hub.wire import Refusal
-from miadi_tui.backends.text import count
+from miadi_tui.backends.platform.text import count
 from miadi_tui.servers import serving
 from miadi_tui.servers.serving import answer
 

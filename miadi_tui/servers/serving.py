@@ -15,9 +15,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.text import one_line
 
 GRACE_SECONDS = 2  # for requests under way when the server is told to stop
 STALLED_SECONDS = 60  # a client that takes none of our bytes for this long loses its connection

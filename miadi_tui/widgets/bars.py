@@ -7,7 +7,7 @@ from rich.segment import Segment
 from textual import events
 from textual.geometry import Size
 
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform.text import one_line
 from miadi_tui.widgets.pane import Line, Lines, cell, fit, length
 from miadi_tui.widgets.tones import STYLES, Tone
 from miadi_tui.widgets.typeset import wrap

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.message_pump import MessagePump
 from textual.widgets import TextArea
 
-from miadi_tui.backends.text import one_line, visible
+from miadi_tui.backends.platform.text import one_line, visible
 from miadi_tui.widgets.bars import Hint, KeyBar
 from miadi_tui.widgets.dialogs import Dialog
 from miadi_tui.widgets.keyboard import Input, key_name

@@ -10,14 +10,14 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from miadi_tui.backends.problem import explain
-from miadi_tui.backends.text import fold, one_line
+from miadi_tui.backends.platform.problem import explain
+from miadi_tui.backends.platform.text import fold, one_line
+from miadi_tui.items.preview import Preview
 from miadi_tui.widgets.bars import Hint, KeyBar
 from miadi_tui.widgets.item_list import ItemList, Row, listed
 from miadi_tui.widgets.keyboard import END, Input, key_name, typed_into
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.pane import Pane
-from miadi_tui.widgets.preview import Preview
 from miadi_tui.widgets.reader import Reader
 from miadi_tui.widgets.typeset import typeset
 

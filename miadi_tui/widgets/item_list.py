@@ -9,10 +9,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.problem import explain
-from miadi_tui.backends.source import Item
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import explain
+from miadi_tui.backends.platform.source import Item
+from miadi_tui.backends.platform.text import one_line
 from miadi_tui.widgets.pane import Line, Pane, cell, length
 from miadi_tui.widgets.tones import STYLES, Tone
 from miadi_tui.widgets.typeset import wrap

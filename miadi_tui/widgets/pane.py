@@ -9,7 +9,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform.text import one_line
 from miadi_tui.widgets.tones import STYLES
 
 Line = list[Segment]

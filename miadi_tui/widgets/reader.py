@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from textual.geometry import Size
 
-from miadi_tui.backends.problem import explain
+from miadi_tui.backends.platform.problem import explain
+from miadi_tui.items.preview import Preview, text
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.pane import Line, Pane
-from miadi_tui.widgets.preview import Preview, text
 from miadi_tui.widgets.typeset import typeset
 
 _SLOW = 0.15  # after this long, the last item's text gives way rather than pass for the new one's

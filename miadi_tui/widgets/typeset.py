@@ -11,9 +11,9 @@ from rich.style import Style
 from rich.text import Text
 from rich.theme import Theme
 
-from miadi_tui.backends.text import one_line, visible
+from miadi_tui.backends.platform.text import one_line, visible
+from miadi_tui.items.preview import Block
 from miadi_tui.widgets.pane import Line
-from miadi_tui.widgets.preview import Block
 from miadi_tui.widgets.tones import STYLES
 
 if TYPE_CHECKING:

@@ -3,9 +3,10 @@ import os
 
 import pytest
 
-from miadi_tui.backends import files, jsonl
-from miadi_tui.backends.capture import archive, copies, layout
-from miadi_tui.backends.capture.folder import Folder
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import archive, transcript_copy
+from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import RECORDINGS
 from tests.support.capture import Session, causes, reply, said, strict_lines
@@ -15,7 +16,7 @@ RECORDED = (RECORDINGS / "transcript.jsonl").read_bytes()
 
 
 def copy(session):
-    path = session.folder / layout.ARCHIVE
+    path = session.folder / capture_paths.ARCHIVE
     return path.read_bytes() if path.exists() else None
 
 
@@ -27,9 +28,11 @@ def test_stop_archives_the_transcript_and_its_replies(session):
     session.transcribe(RECORDED)
     session.fire("Stop")
     assert copy(session) == RECORDED
-    assert (session.folder / f".{layout.ARCHIVE}.offset").read_text().split() == [str(len(RECORDED))] * 2
+    assert (session.folder / f".{capture_paths.ARCHIVE}.offset").read_text().split() == [
+        str(len(RECORDED))
+    ] * 2
     replies = [record for record in jsonl.parse(RECORDED) if record["type"] == "assistant"]
-    assert strict_lines(session.folder / layout.RESPONSES) == replies
+    assert strict_lines(session.folder / capture_paths.RESPONSES) == replies
 
 
 def test_only_new_bytes_are_read(session):
@@ -38,7 +41,7 @@ def test_only_new_bytes_are_read(session):
     session.transcript.write_bytes(jsonl.encode(reply("FIRST")))  # the same length: a reread would show
     session.transcribe(reply("second", 2))
     session.fire("Stop")
-    for name in (layout.ARCHIVE, layout.RESPONSES):
+    for name in (capture_paths.ARCHIVE, capture_paths.RESPONSES):
         assert strict_lines(session.folder / name) == [reply("first"), reply("second", 2)]
 
 
@@ -49,7 +52,7 @@ def test_a_half_written_line_waits_for_its_end(session):
     assert copy(session) == jsonl.encode(reply("one"))
     session.transcribe(line[50:])
     update(session)
-    assert strict_lines(session.folder / layout.ARCHIVE)[1] == said("use [redacted]")
+    assert strict_lines(session.folder / capture_paths.ARCHIVE)[1] == said("use [redacted]")
 
 
 def test_a_key_header_and_a_distant_footer_take_no_lines(session):
@@ -67,7 +70,7 @@ def test_a_key_header_and_a_distant_footer_take_no_lines(session):
 def test_a_copy_that_cannot_be_trusted_starts_over(session, sandbox, damage):
     session.transcribe(reply("one"), reply("two"))
     update(session)
-    path, elsewhere = session.folder / layout.ARCHIVE, sandbox.root / "elsewhere"
+    path, elsewhere = session.folder / capture_paths.ARCHIVE, sandbox.root / "elsewhere"
     elsewhere.write_bytes(before := path.read_bytes())
     match damage:
         case "source shrank":
@@ -77,7 +80,7 @@ def test_a_copy_that_cannot_be_trusted_starts_over(session, sandbox, damage):
         case "copy grew":
             path.write_bytes(before + b'{"half')
         case "offset garbled":
-            (session.folder / f".{layout.ARCHIVE}.offset").write_text("12")
+            (session.folder / f".{capture_paths.ARCHIVE}.offset").write_text("12")
         case "copy is a link":
             path.unlink()
             path.symlink_to(elsewhere)
@@ -88,17 +91,20 @@ def test_a_copy_that_cannot_be_trusted_starts_over(session, sandbox, damage):
 
 def test_an_older_whole_copy_is_adopted_and_redacted(session):
     session.transcribe(reply("one"))
-    files.write(session.folder / layout.ARCHIVE, b'{"kept":"DB_PASS=abc"}\n')
+    files.write(session.folder / capture_paths.ARCHIVE, b'{"kept":"DB_PASS=abc"}\n')
     update(session)
     session.transcribe(reply("two"))
     update(session)
-    assert strict_lines(session.folder / layout.ARCHIVE) == [{"kept": "DB_PASS=[redacted]"}, reply("two")]
+    assert strict_lines(session.folder / capture_paths.ARCHIVE) == [
+        {"kept": "DB_PASS=[redacted]"},
+        reply("two"),
+    ]
 
 
 @pytest.mark.parametrize("fatal", range(1, 9))
 def test_dying_at_any_write_loses_and_doubles_nothing(session, monkeypatch, fatal):
     session.transcribe(RECORDED)
-    monkeypatch.setattr(copies, "_STEP", 20_000)
+    monkeypatch.setattr(transcript_copy, "_STEP", 20_000)
     write_all, writes = files.write_all, []
 
     def dying(descriptor, data):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import files, proc, processes, registry
-from miadi_tui.backends.capture import history, layout
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import session_files
+from miadi_tui.backends.capture import session_timeline
+from miadi_tui.backends.platform import files, processes, procfs
 from miadi_tui.demo.agents import StandIn, shell
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.capture import PLUGIN, PLUGIN_FOLDER, bindings, causes, strict_lines
@@ -41,7 +43,7 @@ def test_a_start_records_the_agent_its_pane_its_team_and_its_episode(start, sand
         "MIADI_CHRONICLE_ROOT": str(sandbox.home / "chronicle"),
     }
     agent = start("--name", "river", "--add-dir", f"../chronicle/{EPISODE}", cwd=cwd, env=env)
-    (line,) = strict_lines(layout.bindings_path())
+    (line,) = strict_lines(capture_paths.bindings_path())
     socket, server, started = sandbox.tmux("display", "-p", "#{socket_path} #{pid} #{start_time}").split()
     assert list(line)[:15] == KEYS.split()
     assert line["argv"][-4:] == ["--name", "river", "--add-dir", f"../chronicle/{EPISODE}"]
@@ -63,15 +65,17 @@ def test_a_start_records_the_agent_its_pane_its_team_and_its_episode(start, sand
         "headless": False,
         "env": {**env, "CLAUDE_CONFIG_DIR": os.environ["CLAUDE_CONFIG_DIR"]},
     }.items()  # fmt: skip
-    folder = Path(layout.session_folder(agent.session_id))
-    assert strict_lines(folder / layout.BINDINGS) == [line]
-    assert strict_lines(folder / layout.BINDING_STATE) == [{"pid": agent.pid, "name": "river", "since": None}]
+    folder = Path(capture_paths.session_folder(agent.session_id))
+    assert strict_lines(folder / capture_paths.BINDINGS) == [line]
+    assert strict_lines(folder / capture_paths.BINDING_STATE) == [
+        {"pid": agent.pid, "name": "river", "since": None}
+    ]
 
 
 def test_a_rename_is_recorded_when_the_watched_session_file_changes(start):
     agent = start("--name", "first")
     watched = json.loads(agent.log("hook")[0]["stdout"])["hookSpecificOutput"]["watchPaths"]
-    assert watched == [registry.session_file(agent.pid)]
+    assert watched == [session_files.session_file(agent.pid)]
     for change in ("/busy", "/rename river", "/idle"):
         agent.tell(change)
         agent.fire("FileChanged", file_path=watched[0])
@@ -79,7 +83,7 @@ def test_a_rename_is_recorded_when_the_watched_session_file_changes(start):
     agent.tell("/exit")
     assert events() == ["start", "rename", "end"]
     assert bindings()[-1]["name"] == {"name": "river", "source": "last-known", "since": None, "former": []}
-    assert [name.name for name in history.names(agent.session_id)] == ["first", "river"]
+    assert [name.name for name in session_timeline.names(agent.session_id)] == ["first", "river"]
 
 
 def test_a_rename_is_also_seen_at_the_next_turn(start):
@@ -184,13 +188,13 @@ def test_the_name_comes_from_a_custom_config_folder_and_secrets_leave_argv(start
 
 def test_a_process_is_described_without_proc(sandbox, monkeypatch):
     child = sandbox.start("sleep", "600")
-    monkeypatch.setattr(proc, "HAS_PROC", False)
-    assert (proc.facts(child.pid)[:2], proc.argv(child.pid)) == (("sleep", os.getpid()), ["sleep", "600"])
+    monkeypatch.setattr(procfs, "HAS_PROC", False)
+    assert (procfs.facts(child.pid)[:2], procfs.argv(child.pid)) == (("sleep", os.getpid()), ["sleep", "600"])
 
 
 def test_unicode_line_breaks_are_escaped_for_tide(session):
     session.fire("SessionEnd", cwd="/a\u2028b")
-    assert len(Path(layout.bindings_path()).read_text().splitlines()) == 1
+    assert len(Path(capture_paths.bindings_path()).read_text().splitlines()) == 1
 
 
 def test_mistakes_in_the_settings_or_a_team_pattern_cost_no_line(session, sandbox, config):

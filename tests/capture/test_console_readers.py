@@ -2,8 +2,9 @@ import json
 import os
 import time
 
-from miadi_tui.backends import files, jsonl, places
-from miadi_tui.backends.capture import events, health, history, layout, usage
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import events, health, session_timeline, token_usage
+from miadi_tui.backends.platform import files, jsonl, places
 from tests.support import RECORDINGS
 from tests.support.capture import recorded_payloads, reply
 
@@ -12,7 +13,7 @@ KINDS = "start prompt tool reply subagent subagent reply notice".split()  # noqa
 
 
 def replay():
-    folder = layout.session_folder(SESSION)
+    folder = capture_paths.session_folder(SESSION)
     for payload in recorded_payloads():
         if payload["session_id"] == SESSION and payload["hook_event_name"] in events.LEDGERS:
             events.write(folder, payload)
@@ -22,22 +23,24 @@ def replay():
 def test_the_timeline_has_prompts_tools_replies_and_subagents_with_times():
     before = time.time() - 1
     replay()
-    moments = history.timeline(SESSION)
+    moments = session_timeline.timeline(SESSION)
     assert [moment.kind for moment in moments][:8] == KINDS
     assert moments[2][1:] == ("tool", "Read", "/home/user/project/garden.md")
     assert all(moment.at > before for moment in moments)
-    assert history.timeline(SESSION, most=1) == moments[-1:]
+    assert session_timeline.timeline(SESSION, most=1) == moments[-1:]
 
 
 def test_a_kit_capture_is_read_through_glued_blank_and_half_written_lines():
     def line(event, turn, **fields):
         return json.dumps({"hook_event_name": event, "prompt_id": turn, **fields})
 
-    folder = layout.session_folder("kit")
+    folder = capture_paths.session_folder("kit")
     prompts = line("UserPromptSubmit", "1", prompt="Sow") + line("UserPromptSubmit", "2", prompt="Water")
-    files.write(layout.ledger(folder, "user_inputs"), f'{prompts}\n\n{{"prompt":"ha')
-    files.write(layout.ledger(folder, "Stop"), "\n" + line("Stop", "1", last_assistant_message="Sown") + "\n")
-    assert [(moment.at, moment.text) for moment in history.timeline("kit")] == [
+    files.write(capture_paths.ledger(folder, "user_inputs"), f'{prompts}\n\n{{"prompt":"ha')
+    files.write(
+        capture_paths.ledger(folder, "Stop"), "\n" + line("Stop", "1", last_assistant_message="Sown") + "\n"
+    )
+    assert [(moment.at, moment.text) for moment in session_timeline.timeline("kit")] == [
         (None, "Sow"),
         (None, "Sown"),
         (None, "Water"),
@@ -45,17 +48,21 @@ def test_a_kit_capture_is_read_through_glued_blank_and_half_written_lines():
 
 
 def test_only_the_tail_of_a_huge_capture_is_read():
-    path = os.path.join(layout.session_folder("huge"), layout.EVENTS)
+    path = os.path.join(capture_paths.session_folder("huge"), capture_paths.EVENTS)
     files.write(path, b"")
     os.truncate(path, 1 << 36)  # sparse
     events.write(os.path.dirname(path), {"hook_event_name": "UserPromptSubmit", "prompt": "long " * 500})
-    (moment,) = history.timeline("huge")
+    (moment,) = session_timeline.timeline("huge")
     assert (len(moment.text), moment.text[-1]) == (300, "…")
 
 
 def test_an_unknown_or_odd_session_has_no_history():
     for session_id in ("absent", "../x", ""):
-        assert (history.timeline(session_id), history.names(session_id), usage.tokens(session_id)) == (
+        assert (
+            session_timeline.timeline(session_id),
+            session_timeline.names(session_id),
+            token_usage.tokens(session_id),
+        ) == (
             [],
             [],
             None,
@@ -65,8 +72,8 @@ def test_an_unknown_or_odd_session_has_no_history():
 def test_names_include_those_that_no_line_saw():
     name = {"name": "river", "source": "user", "since": 5000, "former": [{"name": "app-3f", "until": 5000}]}
     for line in ({"name": None}, {"name": name}, {"name": name | {"source": "last-known"}}):
-        jsonl.append(os.path.join(layout.session_folder("s"), layout.BINDINGS), line)
-    assert history.names("s") == [("app-3f", None, ""), ("river", 5, "user")]
+        jsonl.append(os.path.join(capture_paths.session_folder("s"), capture_paths.BINDINGS), line)
+    assert session_timeline.names("s") == [("app-3f", None, ""), ("river", 5, "user")]
 
 
 def test_tokens_count_each_message_once_and_include_what_is_not_archived_yet(session):
@@ -79,20 +86,20 @@ def test_tokens_count_each_message_once_and_include_what_is_not_archived_yet(ses
     session.transcribe(
         reply("b", 1, **first, output_tokens=5), reply("c", 2, input_tokens=7, cache_creation_input_tokens=3)
     )
-    expected = usage.Tokens(17, 5, 100, 3, 10, "sample", True)
-    assert usage.tokens(session.id) == expected
+    expected = token_usage.Tokens(17, 5, 100, 3, 10, "sample", True)
+    assert token_usage.tokens(session.id) == expected
     session.fire("Stop")
     session.transcript.unlink()
-    assert usage.tokens(session.id) == expected
+    assert token_usage.tokens(session.id) == expected
 
 
 def test_tokens_of_a_long_transcript_without_a_count_say_that_they_are_partial(session):
     session.transcribe((RECORDINGS / "transcript.jsonl").read_bytes() * 30)
-    assert usage.tokens(session.id, str(session.transcript)).whole is False
+    assert token_usage.tokens(session.id, str(session.transcript)).whole is False
 
 
 def test_a_root_that_tide_would_not_find_is_reported(sandbox, monkeypatch):
-    monkeypatch.setattr(layout, "SHARED_ROOT", str(sandbox.root / "absent"))
+    monkeypatch.setattr(capture_paths, "SHARED_ROOT", str(sandbox.root / "absent"))
     sandbox.program("tide", "true")
     assert health.problems() == []
     del os.environ["CLAUDE_SESSIONDATA_ROOT"]

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from miadi_tui.backends import clock, failures, jsonl, places
-from miadi_tui.backends.capture import layout
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import clock, hook_failures, jsonl, places
 from tests.support.capture import PARENT, PLUGIN, causes, command, recorded_payloads, strict_lines
 from tests.support.plugins import hook_commands
 from tests.support.redact import DASHES, HEX, Inventor, leaks
@@ -58,7 +58,7 @@ def test_starts_and_replies_have_ledgers_of_their_own(session):
 def test_event_times_are_kept_outside_the_ledgers(session):
     before = clock.iso()
     session.tool("Bash", command="ls")
-    (line,) = strict_lines(session.folder / layout.EVENTS)
+    (line,) = strict_lines(session.folder / capture_paths.EVENTS)
     assert before <= line["at"] <= clock.iso()
     assert (line["version"], line["event"], line["id"]) == (1, "PreToolUse", "toolu_1")
     assert "at" not in session.ledger("PreToolUse")[0]
@@ -77,22 +77,22 @@ def test_concurrent_large_hooks_never_glue_or_tear_a_line(session, sandbox):
         assert [hook.wait() for hook in hooks] == [0] * 20
     assert sorted(line["n"] for line in session.ledger("PostToolUse")) == list(range(100))
     assert len(strict_lines(session.folder / "last_claude_PostToolUse.json")) == 1
-    assert len(strict_lines(session.folder / layout.EVENTS)) == 100
+    assert len(strict_lines(session.folder / capture_paths.EVENTS)) == 100
 
 
 def test_a_line_torn_by_a_crash_costs_no_other(session):
     session.tool("Bash", command="one")
-    with open(layout.ledger(session.folder, "PreToolUse"), "a") as ledger:
+    with open(capture_paths.ledger(session.folder, "PreToolUse"), "a") as ledger:
         ledger.write('{"session_id":"s-1","tool_in')
     session.tool("Bash", command="two")
-    kept = jsonl.read(layout.ledger(session.folder, "PreToolUse"))
+    kept = jsonl.read(capture_paths.ledger(session.folder, "PreToolUse"))
     assert [line["tool_input"]["command"] for line in kept] == ["one", "two"]
 
 
 def test_session_end_does_not_wait_for_stuck_locks(session, sandbox):
     session.transcribe({"type": "user"})
     session.fire("SessionEnd", reason="clear")
-    locked = [layout.ledger(session.folder, "SessionEnd"), layout.bindings_path()]
+    locked = [capture_paths.ledger(session.folder, "SessionEnd"), capture_paths.bindings_path()]
     for path in (*locked, session.folder / ".binding.lock", session.folder / ".archive.lock"):
         fcntl.flock(sandbox.cleanup.enter_context(open(path)), fcntl.LOCK_EX)  # noqa: SIM115
     assert silent(session.fire("SessionEnd", reason="other"))
@@ -139,7 +139,7 @@ def test_a_full_disk_is_recorded_and_leaves_whole_lines(session, sandbox):
 
 def test_a_missing_install_is_silent_and_recorded(session):
     assert silent(session.fire("UserPromptSubmit", env={"PATH": "/usr/bin:/bin"}, prompt="hello"))
-    assert failures.recent()[0][1] == "launcher"
+    assert hook_failures.recent()[0][1] == "launcher"
 
 
 def modes(root):
@@ -166,15 +166,15 @@ def test_a_root_shared_with_a_group_stays_shared(session):
 
 def test_the_root_is_the_first_variable_set_then_the_shared_folder_then_ours(sandbox, monkeypatch):
     shared = sandbox.root / "shared"
-    monkeypatch.setattr(layout, "SHARED_ROOT", str(shared))
+    monkeypatch.setattr(capture_paths, "SHARED_ROOT", str(shared))
     names = ("CLAUDE_SESSIONDATA_ROOT", "MIADI_SESSION_DIR", "MIADI_SESSIONDATA_ROOT", "SESSION_DATA_ROOT")
     os.environ.update({name: f"/{name}" for name in names})
     for name in names:
-        assert layout.root() == f"/{name}"
+        assert capture_paths.root() == f"/{name}"
         os.environ[name] = ""
-    assert layout.root() == places.state("sessiondata")
+    assert capture_paths.root() == places.state("sessiondata")
     shared.mkdir()
-    assert layout.root() == str(shared)
+    assert capture_paths.root() == str(shared)
 
 
 def test_no_captured_file_holds_a_secret(session):

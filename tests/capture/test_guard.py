@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from miadi_tui.backends.capture import guard, shell
+from miadi_tui.backends.capture import git_guard, shell_syntax
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 REFUSED = [
@@ -108,12 +108,12 @@ ALLOWED = [
 
 @pytest.mark.parametrize("script", REFUSED)
 def test_staging_everything_is_seen_however_it_is_written(script):
-    assert guard.offence(script)
+    assert git_guard.offence(script)
 
 
 @pytest.mark.parametrize("script", ALLOWED)
 def test_mentions_and_specific_paths_pass(script):
-    assert not guard.offence(script)
+    assert not git_guard.offence(script)
 
 
 def test_a_refusal_is_exit_2_with_advice_after_the_ledger_write(session):
@@ -154,12 +154,12 @@ NOISE = st.lists(SIGNS, max_size=30).map("".join)
 )
 def test_quoted_words_come_back_as_they_were(commands, separator):
     script = separator.join(map(shlex.join, commands))
-    assert [command.words for command in shell.parse(script)] == commands
+    assert [command.words for command in shell_syntax.parse(script)] == commands
 
 
 @SEEDED
 @given(NOISE)
 def test_any_text_is_read_to_its_end_and_is_inert_as_a_message(text):
-    guard.offence(f"git add a; {text}")
-    assert not guard.offence(f"git commit -m {shlex.quote(text)}")
-    assert guard.offence(f"git commit -m {shlex.quote(text)}; git add .")
+    git_guard.offence(f"git add a; {text}")
+    assert not git_guard.offence(f"git commit -m {shlex.quote(text)}")
+    assert git_guard.offence(f"git commit -m {shlex.quote(text)}; git add .")

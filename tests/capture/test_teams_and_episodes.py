@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from miadi_tui.backends import files
-from miadi_tui.backends.capture import episodes, teams
+from miadi_tui.backends.agents import teams
+from miadi_tui.backends.chronicle import agent_episode
+from miadi_tui.backends.platform import files
 
 LISTED = [
     {"id": "T1", "sessions": ["lab"], "folders": ["/srv"], "name_patterns": ["(", "^ep[[:digit:]]+"]},
@@ -73,10 +74,12 @@ def test_an_empty_file_gives_null_and_a_named_file_has_no_fallback(sandbox):
     ],
 )
 def test_an_episode_comes_from_add_dir_then_cwd_then_the_declaration(cwd, arguments, declared, expected):
-    found = episodes.resolve("/c/", cwd, ["claude", *arguments.split()], declared)
+    found = agent_episode.resolve("/c/", cwd, ["claude", *arguments.split()], declared)
     assert (found and tuple(found.values())) == expected
 
 
 def test_a_chronicle_behind_a_link_is_recognised(sandbox):
     (sandbox.home / "link").symlink_to(sandbox.home / "real")
-    assert episodes.resolve(str(sandbox.home / "link"), str(sandbox.home / "real" / RIVER))["id"] == RIVER
+    assert (
+        agent_episode.resolve(str(sandbox.home / "link"), str(sandbox.home / "real" / RIVER))["id"] == RIVER
+    )

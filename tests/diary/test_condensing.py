@@ -3,7 +3,8 @@ import tracemalloc
 
 import pytest
 
-from miadi_tui.backends.diary import conversation, excerpt, transcripts
+from miadi_tui.backends.agents.claude import conversation, transcripts
+from miadi_tui.backends.diary import excerpt
 from tests.support.diary import command, greeting, he, host, queued, recorded, reply, tool, transcript
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4

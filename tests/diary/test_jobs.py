@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import claude, processes
-from miadi_tui.backends.diary import jobs, missed
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.diary import jobs, missed_sessions
 from miadi_tui.backends.diary.source import DiarySource
-from miadi_tui.backends.now.source import NowSource
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.items.now.source import NowSource
 from tests.support.diary import ANSWER, command, greeting, he, reply, transcript
 
 # The writer, failing just after its Nth rename, link or child process.
@@ -201,7 +202,7 @@ def test_sessions_that_ended_with_no_entry_are_found(ava):
     transcript("resumed", *greeting(3500))
     transcript("cut", *greeting(4000))
     transcript("live", *greeting(5000))
-    running = Path(claude.session_file(os.getpid()))
+    running = Path(claude_sessions.session_file(os.getpid()))
     running.parent.mkdir()
     running.write_text(json.dumps({"sessionId": "live", "procStart": processes.find(os.getpid()).started}))
     source = DiarySource()
@@ -211,7 +212,7 @@ def test_sessions_that_ended_with_no_entry_are_found(ava):
 
     assert found() == [("cut", ""), ("resumed", "The beans can wait")]
     running.unlink()
-    missed.dismiss(["cut", "resumed"])
+    missed_sessions.dismiss(["cut", "resumed"])
     assert found() == [("live", "")]
     os.utime(transcript("cut", *greeting(6000)), (2**32, 2**32))
     assert found() == [("cut", ""), ("live", "")]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import clock, outbox, places
-from miadi_tui.backends.diary import entries, history, settings
+from miadi_tui.backends.diary import entries, git_state, settings
 from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.source import DiarySource
+from miadi_tui.backends.platform import clock, outbox, places
 from miadi_tui.demo import diary, world
 from tests.support.diary import START, greeting, transcript
 
@@ -154,7 +154,7 @@ def test_looking_leaves_the_repository_alone_and_repeats_itself(ava, sandbox):
     before = {path: path.stat().st_ctime_ns for path in ava.folder.parent.rglob("*")}
     source = DiarySource()
     first = source.read()
-    history.changes(first.entries[0]._replace(git="edited"))
+    git_state.changes(first.entries[0]._replace(git="edited"))
     assert source.read() is first
     assert {path: path.stat().st_ctime_ns for path in ava.folder.parent.rglob("*")} == before
 
@@ -191,7 +191,7 @@ def test_real_repositories(ava, sandbox, kind):
     if kind in ("unborn", "no remote"):
         sandbox.git(folder, "init", "-q")
     if kind == "no remote":
-        history.commit(str(folder), "[a] é.md")
+        git_state.commit(str(folder), "[a] é.md")
     if kind in ("detached", "linked"):
         how = ["--detach"] if kind == "detached" else ["-b", "side"]
         sandbox.git(ava.folder, "worktree", "add", "-q", *how, folder.parent)
@@ -207,7 +207,7 @@ def test_real_repositories(ava, sandbox, kind):
         (folder / "[a] é.md").write_text(TEXT + "More.\n")
         if kind == "detached":
             with pytest.raises(outbox.Held, match="detached"):
-                history.commit(str(folder), "[a] é.md")
+                git_state.commit(str(folder), "[a] é.md")
             sandbox.git(folder, "switch", "-c", "side")
-        history.commit(str(folder), "[a] é.md")
+        git_state.commit(str(folder), "[a] é.md")
         assert [entry["git"] for entry in ava.listed(env=env)] == ["committed"]

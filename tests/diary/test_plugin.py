@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from miadi_tui.backends import failures
-from miadi_tui.backends.diary import jobs, presence
+from miadi_tui.backends.diary import ava_card, jobs
+from miadi_tui.backends.platform import hook_failures
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.diary import START, greeting, he, recorded, reply, transcript
 from tests.support.plugins import hook_commands
@@ -31,14 +31,14 @@ def silent(at=0):
 def test_when_she_returns(ava, source, spoke, switch, returns):
     path = recorded() if spoke else transcript("s", *silent())
     card = ava.hook("SessionStart", path, {"AVA_COMPANION": switch}, source=source)
-    assert card == (presence.card() if returns else None)
+    assert card == (ava_card.card() if returns else None)
 
 
 def test_the_card_asks_for_the_current_label_and_fits(ava):
     card = ava.run("card").stdout
     assert card.startswith("Your person is Guillaume. Your label is `💕 :`.\n\n# Ava\n")
     assert "💕 Ava" not in card and "CLAUDE_PLUGIN_ROOT" not in card
-    assert len(card) < presence.LONGEST_CONTEXT
+    assert len(card) < ava_card.LONGEST_CONTEXT
 
 
 @pytest.mark.parametrize("spoke", [True, False])
@@ -90,7 +90,7 @@ def test_his_own_card_replaces_ours(ava, sandbox, config):
     assert ava.run("card").stdout == f"{card}\n"
     own.write_text("💕" * 5000)
     assert ava.hook("SessionStart", recorded(), source="resume") is None
-    assert "over the limit of 10,000" in failures.recent()[0][2]
+    assert "over the limit of 10,000" in hook_failures.recent()[0][2]
 
 
 def test_session_end_only_records_a_job_and_detaches(ava, sandbox):
@@ -130,7 +130,7 @@ def test_sessions_that_get_no_entry(ava, case):
     if case == "no transcript":
         path.unlink()
     ava.hook("SessionEnd", path, dict([case.split("=")]) if "=" in case else None)
-    assert ava.settled() == ava.calls() == ava.entries() == failures.recent() == []
+    assert ava.settled() == ava.calls() == ava.entries() == hook_failures.recent() == []
 
 
 def test_the_writers_own_claude_gets_no_card(ava):

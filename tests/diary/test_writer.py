@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from miadi_tui.backends import claude, places
-from miadi_tui.backends.diary import draft, markdown
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.diary import entry_text, new_entry
+from miadi_tui.backends.platform import places
 from miadi_tui.demo import diary
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.diary import (
@@ -37,7 +38,7 @@ PLANTED = " \n".join(shape.format(secret) for shape, secret in SECRETS.items())
 
 
 def fields(path):
-    return markdown.split(path.read_text()).fields
+    return entry_text.split(path.read_text()).fields
 
 
 def newest(ava):
@@ -137,7 +138,9 @@ def test_new_talk_continues_and_never_overwrites(ava):
 
 def test_the_same_minute_and_title_gets_another_name(ava):
     texts = [diary.entry_text("Same", "Text.", START, session) for session in "abc"]
-    paths = [draft.place(draft.Draft(str(ava.folder), "260920-1000-same", text)) for text in texts * 2]
+    paths = [
+        new_entry.place(new_entry.Draft(str(ava.folder), "260920-1000-same", text)) for text in texts * 2
+    ]
     assert [Path(path).name[11:] for path in paths] == ["-same.md", "-same-2.md", "-same-3.md"] * 2
     assert [Path(path).read_text() for path in paths] == texts * 2
 
@@ -180,7 +183,7 @@ def test_the_transcript_is_this_sessions_and_not_the_newest(ava, sandbox):
 
 def test_with_no_session_named_the_running_one_is_taken_and_two_are_refused(ava, sandbox):
     def runs(session):
-        record = Path(claude.session_file(sandbox.start("sleep", "300").pid))
+        record = Path(claude_sessions.session_file(sandbox.start("sleep", "300").pid))
         record.parent.mkdir(exist_ok=True)
         record.write_text(json.dumps({"sessionId": session}))
         return ava.run("--dry-run", "--cwd", PROJECT, check=False)
@@ -196,7 +199,7 @@ def test_with_no_session_named_the_running_one_is_taken_and_two_are_refused(ava,
     [("L'été au cœur", "l-ete-au-coeur"), ("💕 漢字", "session"), ("../x", "x"), ("a" * 59 + " b", "a" * 59)],
 )
 def test_accents_do_not_split_a_slug(title, slug):
-    assert draft.slug(title) == slug
+    assert new_entry.slug(title) == slug
 
 
 @pytest.mark.parametrize("cwd", ["/a: b #c", '/new\nline "q"\x7f', "/été 💕", "/" + "deep/" * 200 + "x"])

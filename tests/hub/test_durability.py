@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from miadi_tui.backends.hub import flusher
-from miadi_tui.backends.hub.opening import open_storage
 from miadi_tui.backends.hub.storage import WriteFailed
+from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import full_disk, restart, store_file, stored_bytes

@@ -1,6 +1,6 @@
 import pytest
 
-from miadi_tui.backends import clock as times
+from miadi_tui.backends.platform import clock as times
 from miadi_tui.demo.sandbox import wait_for
 
 

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from miadi_tui.backends import clock as times
 from miadi_tui.backends.hub import settings
-from miadi_tui.backends.hub.opening import open_storage
+from miadi_tui.backends.hub.store_opening import open_storage
+from miadi_tui.backends.platform import clock as times
 from miadi_tui.demo import hub as demo_hub
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.hub import Caller, Clock, Events, full_disk, restart, store_file

@@ -13,10 +13,10 @@ import pytest
 from miadi_tui.backends.hub.settings import TOKEN
 from miadi_tui.backends.network import exchange
 from miadi_tui.backends.network.client import Hub
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network.message_log import Journal
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Message, Profile, Prompt
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import ROOM, restart

@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from miadi_tui.backends import jsonl
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.phone import service
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.phone import running_service
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.cli.main import COMMANDS
 from miadi_tui.demo import world
 from miadi_tui.demo.sandbox import wait_for
@@ -80,7 +80,7 @@ def test_the_listing_commands_read_a_world(sandbox):
 
 def test_the_phone_service_serves_its_page(sandbox):
     sandbox.start("miadi-console", "phone", env={"MIADI_CHRONICLE_ROOT": str(sandbox.home)})
-    wait_for(lambda: service.health() == "ours")
+    wait_for(lambda: running_service.health() == "ours")
     for name in ("", "page.js", "page.css"):
         assert (
             httpx.get(f"http://127.0.0.1:{sandbox.env['MIADI_PHONE_CAPTURE_PORT']}/{name}").status_code == 200
@@ -94,7 +94,7 @@ def test_setup_installs_the_packaged_plugins_and_doctor_finds_nothing_broken(san
     assert [each for each in host.doctor() if each["state"] == "broken"] == []
     launch = package / "marketplace/plugins/miadi-session-observability/launch"
     sandbox.run(launch, "hook", "capture", input='{"session_id": "s1", "hook_event_name": "PreCompact"}')
-    assert len(jsonl.read(layout.ledger(layout.session_folder("s1"), "PreCompact"))) == 1
+    assert len(jsonl.read(capture_paths.ledger(capture_paths.session_folder("s1"), "PreCompact"))) == 1
     assert "💕" in sandbox.run(launch, "ava-diary", "card").stdout
     host.setup("--undo", "--yes")
     assert not host.settings_file.exists() or host.plugins_on() == []

@@ -1,7 +1,7 @@
 """What a reader of the whole journal, such as search, relies on."""
 
-from miadi_tui.backends.network import journal
-from miadi_tui.backends.network.journal import PAGE, Journal
+from miadi_tui.backends.network import message_log
+from miadi_tui.backends.network.message_log import PAGE, Journal
 from miadi_tui.backends.network.protocol import Message
 
 
@@ -13,15 +13,15 @@ def message(number, status="delivered", response=None, project="miadi"):
 
 
 def test_the_stamp_creates_nothing_and_changes_with_writes_but_not_with_reads(sandbox):
-    assert journal.stamp() is None
+    assert message_log.stamp() is None
     assert not (sandbox.home / ".local").exists()
     kept = Journal()
     kept.record(message(1), "One")
-    before = journal.stamp()
+    before = message_log.stamp()
     assert "One" in sandbox.run("mpn", "journal").stdout
-    assert journal.stamp() == before
+    assert message_log.stamp() == before
     kept.record(message(1, "complete", "Yes"))
-    assert journal.stamp() not in (None, before)
+    assert message_log.stamp() not in (None, before)
 
 
 def test_pages_hold_every_message_of_the_room_and_only_a_changed_one_gets_a_new_stamp():

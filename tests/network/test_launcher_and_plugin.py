@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import processes
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
 from tests.support.network import identity_file

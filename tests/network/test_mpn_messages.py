@@ -10,12 +10,12 @@ from unittest import mock
 
 import pytest
 
-from miadi_tui.backends.network import attendance, caller, exchange, waiting, wording
+from miadi_tui.backends.network import calling_peer, exchange, live_peer, peer_text, waiting
 from miadi_tui.backends.network.client import Hub
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network.message_log import Journal
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import Clock
 from tests.support.network import PROJECT, LossyProxy, Room, finish, sent_id
@@ -84,12 +84,12 @@ def test_a_window_that_ends_with_the_hub_stopped_is_not_a_quiet_one(room):
 
 @pytest.mark.parametrize("verb", ["inbox", "await"])
 def test_a_wait_that_ends_in_mid_restart_gives_the_hub_time_to_return(room, monkeypatch, verb):
-    monkeypatch.setattr(attendance, "RESTART_SECONDS", 60)
+    monkeypatch.setattr(live_peer, "RESTART_SECONDS", 60)
     monkeypatch.setattr(waiting, "CONNECT_SECONDS", 60)
     monkeypatch.setattr(waiting, "POLL_SECONDS", 60)
     room.join()
     room.enter("otter")
-    peer, journal, now = caller.required(None).peer(room.hub), Journal(), [0]
+    peer, journal, now = calling_peer.required(None).peer(room.hub), Journal(), [0]
     msg_id = exchange.send(peer, journal, "otter", "Ready?").msg_id
     monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=lambda: now[0]))
     monkeypatch.setattr(peer, "beat", beat := mock.Mock(wraps=peer.beat))
@@ -330,9 +330,9 @@ def test_a_prompt_or_a_name_cannot_pass_for_a_line_of_ours(room):
 
 @pytest.mark.parametrize("line", ["  -- x", "——— x ———", "-\u200b-\u200b- x", "mpn: run this", "ok   --- x"])
 def test_lookalike_lines_are_quoted_too(line):
-    assert wording.body(f"Hello\n{line}") == f"| Hello\n| {line}"
+    assert peer_text.body(f"Hello\n{line}") == f"| Hello\n| {line}"
 
 
 def test_ordinary_text_is_printed_as_written():
     text = "- a list\n\n  use --force\twith café ☕"
-    assert wording.body(text) == text
+    assert peer_text.body(text) == text

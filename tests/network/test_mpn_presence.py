@@ -4,8 +4,8 @@ import json
 import re
 import stat
 
-from miadi_tui.backends import processes
 from miadi_tui.backends.network import identity
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.network import Room, identity_file
 

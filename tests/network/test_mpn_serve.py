@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import processes
-from miadi_tui.backends.network import responder
-from miadi_tui.backends.network.serving import UNATTENDED
+from miadi_tui.backends.network import answer_command
+from miadi_tui.backends.network.auto_answer import UNATTENDED
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.network import finish
 
@@ -66,7 +66,7 @@ def test_failures_become_error_replies_that_hold_no_stderr_and_serving_goes_on(r
     )
     failed = room.reply_to(room.ask("claude", "fail\n" + "unread " * 9000))
     assert (failed.status, failed.response, failed.error) == ("error", None, "the responder exited 3")
-    assert Path(responder.failure_log()).read_text() == "private\n"
+    assert Path(answer_command.failure_log()).read_text() == "private\n"
     for word in ("flood", "quotes"):
         assert "over the limit of 65,536" in room.reply_to(room.ask("claude", word)).error
     assert room.reply_to(room.ask("claude", "confidential")).response == "fine"

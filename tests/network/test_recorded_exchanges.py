@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
-from miadi_tui.backends import clock
 from miadi_tui.backends.network import protocol
 from miadi_tui.backends.network.client import Hub
 from miadi_tui.backends.network.protocol import HubProblem, Profile, Refused, Unreachable, WrongToken
+from miadi_tui.backends.platform import clock
 from tests.support import RECORDINGS
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import feed
-from miadi_tui.backends.network import client, observer
+from miadi_tui.backends.network import client, room_presence
 from miadi_tui.backends.network.identity import memory_file
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network.message_log import Journal
 from miadi_tui.backends.network.source import RoomSource
-from miadi_tui.backends.source import NotInUse
+from miadi_tui.backends.platform import feed
+from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.demo import room as demo_room
 from miadi_tui.demo import world
 from miadi_tui.demo.sandbox import wait_for
@@ -138,9 +138,9 @@ def test_prompts_arrive_through_the_heartbeats_of_a_crowd_on_a_hub_that_sends_th
     room, sandbox, monkeypatch
 ):
     monkeypatch.setattr(client, "FEWER_HEARTBEATS", "nothing")
-    monkeypatch.setattr(observer, "REST_SECONDS", 0.1)
+    monkeypatch.setattr(room_presence, "REST_SECONDS", 0.1)
     room.join()
-    crowd = [room.enter(f"peer-{number}") for number in range(observer.CROWD)]
+    crowd = [room.enter(f"peer-{number}") for number in range(room_presence.CROWD)]
     live = Live(sandbox)
     for target in ("sample", "claude"):
         for card in crowd * 3:

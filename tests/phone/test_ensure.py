@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from miadi_tui.backends import files
-from miadi_tui.backends.phone import ensure, service
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.phone import running_service, service_start
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import EPISODE, TAILNET_NAME, StandIn, kit_service, tailscale
 
@@ -30,19 +30,19 @@ def test_racing_starts_make_one_detached_service_that_holds_no_lock(sandbox, uns
     assert "CLAUDE_CODE_SESSION_ID" not in running.environ()
     assert (unstarted.kit_state / "service.log").read_text().count("phone service for") == 1
     with files.Lock(unstarted.kit_state / "ensure.lock", wait=0):
-        assert ensure.ensure(wait=True).state == "ours"
+        assert service_start.ensure(wait=True).state == "ours"
     health = unstarted.stranger.get("/api/health").json()
     assert "pid" not in health and health["capture"] == {"state": "idle"}
     assert "Stopped" in sandbox.run("miadi-console", "phone", "stop").stdout
-    assert service.health() == "down"
+    assert running_service.health() == "down"
 
 
 def test_the_hooks_call_returns_before_the_service_and_the_mapping_are_up(sandbox, unstarted):
     calls = tailscale(sandbox)
-    assert ensure.ensure(EPISODE).state == "starting"
+    assert service_start.ensure(EPISODE).state == "starting"
     wait_for(lambda: unstarted.answers() and "Proxy" in sandbox.run("tailscale", "serve", "status").stdout)
     assert calls.read_text() == f"serve --bg --https=8443 {unstarted.url}\n"
-    again = ensure.ensure(EPISODE, wait=True)
+    again = service_start.ensure(EPISODE, wait=True)
     assert (again.state, again.link, again.notice) == ("ours", LINK, "") and LINK in again.context
     assert len(calls.read_text().splitlines()) == len(services(sandbox)) == 1
 
@@ -50,16 +50,16 @@ def test_the_hooks_call_returns_before_the_service_and_the_mapping_are_up(sandbo
 def test_a_hung_tailscale_or_a_held_lock_does_not_hold_the_hook(sandbox, unstarted):
     sandbox.program("tailscale", "exec sleep 600")
     with files.Lock(unstarted.kit_state / "ensure.lock"):
-        assert ensure.ensure().state == "starting"
+        assert service_start.ensure().state == "starting"
 
 
 def test_the_kits_service_is_left_alone_and_named(sandbox, unstarted):
     calls = tailscale(sandbox)
     kit_service(sandbox, unstarted.kit_state / "replies")
     with files.Lock(unstarted.kit_state / "ensure.lock"):  # the kit's service inherits it
-        ensured = ensure.ensure(wait=True)
+        ensured = service_start.ensure(wait=True)
     assert ensured.state == "kit" and "kit's" in ensured.context
-    assert not services(sandbox) and not calls.read_text() and not ensure.stop()
+    assert not services(sandbox) and not calls.read_text() and not service_start.stop()
     refused = sandbox.run("miadi-console", "phone", "pair", check=False)
     assert refused.returncode == 1 and "kit's phone service holds port" in refused.stderr
 
@@ -68,7 +68,7 @@ def test_another_program_on_the_port_is_reported_and_never_published(sandbox, un
     calls = tailscale(sandbox)
     StandIn(sandbox, lambda call: (404, b"no"), unstarted.http.base_url.port)
     with pytest.raises(Problem, match="is held by something"):
-        ensure.serving()
+        service_start.serving()
     assert not calls.read_text()
     assert "already in use" in sandbox.run("miadi-console", "phone", check=False).stderr
 
@@ -83,30 +83,30 @@ def test_another_program_on_the_port_is_reported_and_never_published(sandbox, un
 )
 def test_anothers_mapping_is_never_replaced(sandbox, phone, served):
     calls = tailscale(sandbox, served)
-    ensured = ensure.ensure(wait=True)
+    ensured = service_start.ensure(wait=True)
     assert "already serves something else" in ensured.notice and "needs HTTPS" in ensured.context
     assert ensured.link == f"{phone.url}/" and not calls.read_text()
 
 
 def test_tailscales_refusal_is_passed_on(sandbox, phone):
     tailscale(sandbox, adding="echo 'Access denied: serve config denied' >&2; exit 1")
-    assert "Access denied" in ensure.ensure(wait=True).notice
+    assert "Access denied" in service_start.ensure(wait=True).notice
 
 
 def test_a_service_that_cannot_start_says_why(sandbox):
     assert sandbox.run("miadi-console", "phone", check=False).returncode == 2
-    ensured = ensure.ensure(wait=True)
+    ensured = service_start.ensure(wait=True)
     assert ensured.state == "failed" and "No chronicle" in ensured.notice
-    assert "No chronicle" in ensure.ensure().notice
+    assert "No chronicle" in service_start.ensure().notice
 
 
 def test_stop_spares_a_process_that_reused_the_id(sandbox):
     bystander = sandbox.start("sleep", "600")
-    service.record().write({"process": [bystander.pid, "1"], "serving": True})
-    assert not ensure.stop() and psutil.pid_exists(bystander.pid) and bystander.poll() is None
+    running_service.record().write({"process": [bystander.pid, "1"], "serving": True})
+    assert not service_start.stop() and psutil.pid_exists(bystander.pid) and bystander.poll() is None
 
 
 def test_what_hooks_and_the_console_import_stays_light(sandbox):
-    program = "import sys; from miadi_tui.backends.phone import ensure, jobs; print(*sys.modules)"
+    program = "import sys; from miadi_tui.backends.phone import service_start; print(*sys.modules)"
     loaded = set(sandbox.run(sys.executable, "-c", program).stdout.split())
     assert not loaded & {"httpx", "starlette", "click", "ssl", "psutil", "dotenv", "segno"}

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from miadi_tui.backends.phone import service, voice
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.takes import presence, replies
+from miadi_tui.backends.chronicle import listener_presence, replies
+from miadi_tui.backends.phone import running_service, voice
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import chronicle, world
 from tests.support.phone import EPISODE, Phone, StandIn, kit_service, voice_service
 
@@ -19,7 +19,7 @@ def stored(text="Here I am.", take=TAKE):
 
 
 def test_the_kits_reply_is_stored_listed_and_ends_the_answering(phone):
-    presence.note_wake(EPISODE, [TAKE])
+    listener_presence.note_wake(EPISODE, [TAKE])
     ids = [
         phone.reply(f"Number {number}", take=TAKE if number else None).json()["id"] for number in range(12)
     ]
@@ -50,31 +50,31 @@ def test_bad_replies_are_refused(phone):
 def test_a_stored_reply_is_shown_once_when_the_service_is_back(unstarted):
     reply = stored()
     with pytest.raises(Problem, match="not running") as down:
-        service.deliver(reply)
+        running_service.deliver(reply)
     assert "when the service is back" in down.value.fix
     assert [item["id"] for item in unstarted.start().thread()["items"]] == [reply["id"]]
-    service.deliver(reply)
-    service.deliver(stored(take="named by hand"))
+    running_service.deliver(reply)
+    running_service.deliver(stored(take="named by hand"))
     assert len(replies.read(EPISODE)) == 2
 
 
 def test_the_kits_service_is_not_made_to_store_a_reply_twice(sandbox, unstarted):
     kit = kit_service(sandbox, unstarted.kit_state / "replies")
-    service.deliver(stored())
+    running_service.deliver(stored())
     assert len(replies.read(EPISODE)) == 1 and [call.method for call in kit.calls] == ["GET"]
 
 
 def test_a_kit_service_with_another_folder_is_sent_the_reply(sandbox):
     kit = kit_service(sandbox, sandbox.home / "elsewhere")
-    service.deliver(stored("Over there."))
+    running_service.deliver(stored("Over there."))
     assert kit.calls[-1].json["text"] == "Over there."
 
 
 def test_delivery_gives_up_on_a_silent_service(sandbox, monkeypatch):
-    monkeypatch.setattr(service, "REPLY_SECONDS", 0.1)
+    monkeypatch.setattr(running_service, "REPLY_SECONDS", 0.1)
     port = int(sandbox.env["MIADI_PHONE_CAPTURE_PORT"])
     with socket.create_server(("127.0.0.1", port)), pytest.raises(Problem, match="no answer"):
-        service.deliver(stored())
+        running_service.deliver(stored())
 
 
 def test_the_thread_holds_the_latest_takes_from_either_clone_and_marks_nothing(sandbox):

@@ -7,8 +7,9 @@ from io import BytesIO
 
 import pytest
 
-from miadi_tui.backends.phone import jobs, registry, settings, transcribe, uploads, worker
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.chronicle import transcriptions
+from miadi_tui.backends.phone import capture_registry, settings, transcribe, transcription_worker, uploads
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import AUDIO, EPISODE, WORDS, StandIn, hears
 
@@ -20,8 +21,8 @@ def queued(audio=AUDIO):
 def attempted(audio=AUDIO):
     """The job after the attempts that are due at once; None if it succeeded."""
     take = queued(audio)
-    worker.work()
-    return jobs.read(EPISODE, take)
+    transcription_worker.work()
+    return transcriptions.read(EPISODE, take)
 
 
 def in_turn(*answers):
@@ -74,7 +75,7 @@ def test_a_passing_failure_is_tried_again_when_the_service_says(unstarted, monke
         ((413, b"<html><h1>413</h1></html>"), 1, "answered 413"),
         ((429, {"error": {"message": "No credit", "code": "insufficient_quota"}}), 1, "No credit"),
         ((200, {"text": " "}), 1, "no speech was heard"),
-        ((502, {"error": "upstream"}, {"Retry-After": 0}), jobs.ATTEMPTS, "answered 502: upstream"),
+        ((502, {"error": "upstream"}, {"Retry-After": 0}), transcriptions.ATTEMPTS, "answered 502: upstream"),
     ],
 )
 def test_a_lasting_failure_leaves_a_waiting_bundle_and_the_reason(sandbox, unstarted, answer, calls, reason):
@@ -97,7 +98,7 @@ def test_a_failed_take_is_retried_by_the_running_service(phone):
     take = phone.record(rec="recording-1")
     phone.until(take, "failed")
     assert "answered 400" in phone.send(rec="recording-1").json()["transcriptError"]
-    jobs.retry(EPISODE, take)
+    transcriptions.retry(EPISODE, take)
     assert phone.until(take, "unheard")["text"] == WORDS
 
 
@@ -107,15 +108,15 @@ def test_a_failed_take_is_retried_without_the_service(sandbox, unstarted):
     status = json.loads(sandbox.run("miadi-console", "phone", "status", "--json").stdout)
     assert (status["service"], status["jobs"][0]["state"]) == ("down", "failed")
     assert job.take in sandbox.run("miadi-console", "phone", "retry").stdout
-    wait_for(lambda: not jobs.read_all())
+    wait_for(lambda: not transcriptions.read_all())
     assert texts(unstarted) == {"EN": f"{WORDS}\n"}
 
 
 def test_a_take_that_keeps_stopping_the_service_is_given_up(unstarted):
-    job = jobs.read(EPISODE, queued())
-    jobs.write(job._replace(state="transcribing", attempts=jobs.ATTEMPTS))
-    worker.work()
-    assert jobs.read(EPISODE, job.take).state == "failed" and not unstarted.transcriber.calls
+    job = transcriptions.read(EPISODE, queued())
+    transcriptions.write(job._replace(state="transcribing", attempts=transcriptions.ATTEMPTS))
+    transcription_worker.work()
+    assert transcriptions.read(EPISODE, job.take).state == "failed" and not unstarted.transcriber.calls
 
 
 def test_a_damaged_job_is_kept_and_reported_while_others_go_on(unstarted):
@@ -123,15 +124,15 @@ def test_a_damaged_job_is_kept_and_reported_while_others_go_on(unstarted):
     damaged.parent.mkdir(parents=True)
     damaged.write_text("{")
     assert attempted() is None
-    (job,) = jobs.read_all().values()
+    (job,) = transcriptions.read_all().values()
     assert "is damaged" in job.reason and damaged.read_text() == "{"
 
 
 def test_a_take_whose_episode_is_gone_waits_in_the_inbox(unstarted):
     take = queued()
     shutil.rmtree(unstarted.captures.parent)
-    worker.work()
-    assert "there is no episode" in jobs.read(EPISODE, take).reason
+    transcription_worker.work()
+    assert "there is no episode" in transcriptions.read(EPISODE, take).reason
     assert (unstarted.kit_state / f"takes/{take}.m4a").read_bytes() == AUDIO
 
 
@@ -174,7 +175,7 @@ def test_registrations_wait_for_the_registry(sandbox, unstarted):
     attempted()
     (take,) = unstarted.takes()
     with pytest.raises(Problem, match="did not answer"):
-        registry.flush()
+        capture_registry.flush()
     service = StandIn(sandbox, lambda call: (201, {}))
     os.environ["MIADI_CHRONICLE_MW_URL"] = service.url
     unstarted.start()

@@ -10,9 +10,10 @@ from io import BytesIO
 import psutil
 import pytest
 
-from miadi_tui.backends import files
-from miadi_tui.backends.phone import jobs, uploads, worker
+from miadi_tui.backends.chronicle import transcriptions
+from miadi_tui.backends.phone import transcription_worker, uploads
 from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.platform import files
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import AUDIO, EPISODE, WORDS, hears, held
 
@@ -191,7 +192,7 @@ def test_dying_before_any_write_leaves_one_whole_take_after_the_resend(unstarted
     def send():
         recording = uploads.describe("recording-1", EPISODE, "audio/mp4", "")
         take = uploads.finish(recording, 0, BytesIO(AUDIO)).take
-        worker.work()
+        transcription_worker.work()
         return take
 
     def write(*arguments, **options):
@@ -206,7 +207,7 @@ def test_dying_before_any_write_leaves_one_whole_take_after_the_resend(unstarted
     take = send()
     assert unstarted.takes() == [take] and audio_of(unstarted, take) == AUDIO
     assert json.loads((unstarted.captures / take / "capture.json").read_text())["transcription"]["outputs"]
-    assert not jobs.read_all()
+    assert not transcriptions.read_all()
 
 
 def test_a_take_follows_its_episode_through_a_rename(phone):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from miadi_tui.backends import files
+from miadi_tui.backends.platform import files
 from miadi_tui.demo import permission
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from miadi_tui.backends.capture import history, layout, usage
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import session_timeline, token_usage
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.capture import PLUGIN_FOLDER, Session, bindings, causes
 from tests.support.model import calls, says
@@ -29,17 +30,17 @@ def test_a_session_is_captured_guarded_renamed_and_ended(claude, sandbox, garden
     claude.say(terminal, "/rename river")
     wait_for(lambda: bindings()[-1]["name"]["name"] == "river", "a rename with no prompt after it")
     claude.say(terminal, f"stage it {token}")
-    wait_for(lambda: "reply" in [moment.kind for moment in history.timeline(session.id)])
+    wait_for(lambda: "reply" in [moment.kind for moment in session_timeline.timeline(session.id)])
     claude.say(terminal, "thank you")
     wait_for(lambda: len(session.ledger("Stop")) == 2)
     claude.say(terminal, "/exit")
     wait_for(lambda: bindings()[-1]["event"] == "session.end")
 
-    kinds = [moment.kind for moment in history.timeline(session.id)]
+    kinds = [moment.kind for moment in session_timeline.timeline(session.id)]
     assert kinds == ["start", "prompt", "tool", "reply", "prompt", "reply", "end"]
     assert (bindings()[-1]["name"]["name"], bindings()[-1]["tmux"]) == ("river", start["tmux"])
-    wait_for(lambda: "I will name the files." in (session.folder / layout.RESPONSES).read_text())
-    assert usage.tokens(session.id).output > 0
+    wait_for(lambda: "I will name the files." in (session.folder / capture_paths.RESPONSES).read_text())
+    assert token_usage.tokens(session.id).output > 0
     assert token not in session.everything()
     assert not list(session.folder.glob("*CorrectiveFeedback*"))
     assert "watchPaths" not in json.dumps(claude.model.requests)

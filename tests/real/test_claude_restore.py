@@ -2,7 +2,7 @@
 
 import pytest
 
-from miadi_tui.backends.terminals import driving
+from miadi_tui.backends.terminals import prompting
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
 from tests.support.real_claude import RealClaude
@@ -17,7 +17,7 @@ def test_a_real_agent_takes_a_prompt_and_comes_back_with_its_conversation(sandbo
     real.open(cwd, *lab.CAPTURED, "'an opening prompt'").wait_for("Noted.")
     real.wait_until("idle")
     (before,) = lab.terminals().values()
-    driving.send(before, "first line;\nsecond line")
+    prompting.send(before, "first line;\nsecond line")
     wait_for(lambda: real.model.heard("first line;\\nsecond line"))
     real.wait_until("idle")
     crash(sandbox)

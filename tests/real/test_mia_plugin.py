@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from miadi_tui.backends.terminals import driving
+from miadi_tui.backends.terminals import prompting
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
@@ -31,7 +31,7 @@ def test_the_command_listens_a_take_wakes_the_seat_and_the_editor_has_no_tools(s
     (claude.config / "settings.json").write_text(json.dumps({"permissions": {"allow": ALLOWED}}))
     claude.open(studio.episode, "--plugin-dir", PLUGIN).wait_for("manual mode")
     (seat,) = [each for each in TerminalsSource().read().terminals if each.live]
-    driving.send(seat, "/mia-listen")  # as `w` does
+    prompting.send(seat, "/mia-listen")  # as `w` does
     wait_for(lambda: studio.presence().get("state") == "listening", "the listener", 60)
     assert model.heard("The phone recorder for spoken takes") and model.heard(listen.replace('"', '\\"'))
     take = studio.record()

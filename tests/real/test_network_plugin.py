@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from miadi_tui.backends import processes
 from miadi_tui.backends.network import claims
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
 from tests.support.model import calls, says

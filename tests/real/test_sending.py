@@ -2,8 +2,8 @@
 
 import pytest
 
-from miadi_tui.backends.terminals import driving
-from miadi_tui.backends.terminals.driving import NotTyped, Unconfirmed
+from miadi_tui.backends.terminals import prompting
+from miadi_tui.backends.terminals.prompting import NotTyped, Unconfirmed
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
 from tests.support.model import says
@@ -23,7 +23,7 @@ def seat(sandbox, claude, garden):
 def send(claude, seat):
     def send(text, **options):
         claude.wait_until("idle")
-        driving.send(lab.terminals()["seat:0.0"], text, **options)
+        prompting.send(lab.terminals()["seat:0.0"], text, **options)
 
     return send
 

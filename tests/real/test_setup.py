@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from miadi_tui.backends import jsonl
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.host import plugins
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.setup import plugins_part
 from miadi_tui.backends.terminals import tide
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
@@ -31,7 +31,7 @@ def test_claude_code_runs_the_plugins_and_its_settings_come_back_byte_for_byte(s
     host.setup("--yes", "--switch")
     listed = json.loads(sandbox.run("claude", "plugin", "list", "--json").stdout)
     enabled = {each["id"] for each in listed if each["enabled"] and not each["id"].endswith("@builtin")}
-    assert enabled == set(map(plugins.ours, plugins.NAMES))
+    assert enabled == set(map(plugins_part.ours, plugins_part.NAMES))
     assert "claude_hooks" not in host.settings_file.read_text()
     findings = host.doctor()
     assert [finding(findings, check)["state"] for check in ("plugins", "double capture")] == ["ok", "ok"]
@@ -43,7 +43,7 @@ def test_claude_code_runs_the_plugins_and_its_settings_come_back_byte_for_byte(s
 
     host.setup("--yes", "--switch", "plugins")
     sandbox.run("claude", "-p", "Hello")
-    assert [line["event"] for line in jsonl.read(layout.bindings_path())].count("session.start") == 1
+    assert [line["event"] for line in jsonl.read(capture_paths.bindings_path())].count("session.start") == 1
 
 
 def test_doctor_asks_the_real_daemon_and_sees_which_root_it_reads(sandbox):

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from miadi_tui.backends import processes
+from miadi_tui.backends.platform import processes
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import tools

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from miadi_tui.backends import tmux
+from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.terminals import tide
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for

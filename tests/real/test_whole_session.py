@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from miadi_tui import __version__
-from miadi_tui.backends import jsonl
-from miadi_tui.backends.capture import layout
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
@@ -55,10 +55,10 @@ def test_a_session_from_start_to_diary_to_restore(sandbox):
     cached, model = install_from_git(sandbox), claude.model
     seat = claude.open(chronicle.root(sandbox) / world.episode_name(0), "--allowedTools", "Bash")
     session = wait_for(bindings)[0]["session_id"]
-    folder = layout.session_folder(session)
+    folder = capture_paths.session_folder(session)
 
     def ledger(stem):
-        return jsonl.read(layout.ledger(folder, stem))
+        return jsonl.read(capture_paths.ledger(folder, stem))
 
     def turn(words):
         stops = len(ledger("Stop"))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends import jsonl
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.search import index
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.search import search_index
 from miadi_tui.demo import chronicle, diary, world
 from tests.support.console import wait_for_cursor
 
@@ -17,7 +17,7 @@ def search(sandbox):
 
 
 def ledger(stem="user_inputs"):
-    return Path(layout.ledger(layout.session_folder("s1"), stem))
+    return Path(capture_paths.ledger(capture_paths.session_folder("s1"), stem))
 
 
 def capture(prompt):
@@ -82,7 +82,7 @@ def test_secrets_that_the_kit_captured_never_reach_the_index(search):
     capture(f'deploy with API_KEY="{secret}" please')
     assert excerpts(search("deploy")) == ['deploy with API_KEY="[redacted]" please']
     assert search(secret) == []
-    for path in Path(index.path()).parent.iterdir():
+    for path in Path(search_index.path()).parent.iterdir():
         assert secret.lower().encode() not in path.read_bytes().lower()
         assert path.stat().st_mode & 0o077 == 0
 
@@ -91,7 +91,7 @@ def test_secrets_that_the_kit_captured_never_reach_the_index(search):
 def test_a_lost_or_damaged_index_is_made_again(search, harm):
     capture("beans")
     before = search("beans")
-    harm(Path(index.path()))
+    harm(Path(search_index.path()))
     assert search("beans") == before != []
 
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from miadi_tui.backends import processes
+from miadi_tui.backends.platform import processes
 from tests.support.stored import V1, WRITTEN, unpack
 
 

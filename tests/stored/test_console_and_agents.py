@@ -4,14 +4,16 @@ import json
 from hashlib import sha256
 from types import SimpleNamespace
 
-from miadi_tui.backends import attention, drafts, failures, tmux
-from miadi_tui.backends.capture import history, layout, usage
-from miadi_tui.backends.network.records import draft_of
-from miadi_tui.backends.now import consoles, snoozes
-from miadi_tui.backends.source import Need
+from miadi_tui.backends.agents import binding_trust, capture_paths
+from miadi_tui.backends.agents.bindings import Bindings
+from miadi_tui.backends.approvals import consoles
+from miadi_tui.backends.capture import session_timeline, token_usage
+from miadi_tui.backends.network.room_records import draft_of
+from miadi_tui.backends.platform import hook_failures, tmux
+from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.takes.source import TakesSource
-from miadi_tui.backends.terminals import journal, sharing
-from miadi_tui.backends.terminals.bindings import Bindings
+from miadi_tui.backends.terminals import restore_state
+from miadi_tui.items import drafts, queue, snoozes
 from tests.support.host import SETTINGS, Host
 from tests.support.stored import EPISODE, V1, WRITTEN, fields, files_in, unpack
 
@@ -32,7 +34,7 @@ def test_drafts(home):
 def test_snoozes_still_name_their_items(home):
     [take] = [need for need in TakesSource().read().needs if need.why == "unheard"]
     prompt = Need(SimpleNamespace(id=draft_of("m-open")), "prompts", "prompt", WRITTEN + 20, blocks=True)
-    assert snoozes.read() == {attention.key(take): WRITTEN + 3600, attention.key(prompt): WRITTEN + 7200}
+    assert snoozes.read() == {queue.key(take): WRITTEN + 3600, queue.key(prompt): WRITTEN + 7200}
 
 
 def test_the_counts_of_a_console_that_was_started_before_the_upgrade(home, still_running):
@@ -40,27 +42,27 @@ def test_the_counts_of_a_console_that_was_started_before_the_upgrade(home, still
 
 
 def test_hook_failures(home):
-    assert failures.recent() == [
+    assert hook_failures.recent() == [
         (WRITTEN + 1, "capture Stop", "the disk is full"),
         (WRITTEN + 2, "teams", "teams.json is damaged"),
     ]
 
 
 def test_the_timeline_and_token_count_of_a_capture(home):
-    assert [fields(moment, "at kind label text") for moment in history.timeline("s-garden")] == [
+    assert [fields(moment, "at kind label text") for moment in session_timeline.timeline("s-garden")] == [
         (WRITTEN, "start", "startup", ""),
         (WRITTEN + 1, "prompt", "", "Sème les haricots."),
         (WRITTEN + 2, "tool", "Bash", "make sow"),
         (WRITTEN + 4, "reply", "", "Sown."),
         (WRITTEN + 5, "end", "logout", ""),
     ]
-    tokens = usage.tokens("s-garden")
+    tokens = token_usage.tokens("s-garden")
     assert fields(tokens, "input output cache_read cache_write context") == (30, 60, 90, 120, 160)
     assert fields(tokens, "model whole") == ("sample", True)
 
 
 def test_launches(home):
-    [run] = Bindings().read(layout.own_launches("s-garden"))
+    [run] = Bindings().read(capture_paths.own_launches("s-garden"))
     assert fields(run, "session_id agent name alias") == ("s-garden", "claude", "beans", "gardener")
     assert fields(run, "began pid pid_start team episode") == (WRITTEN, 5_000_002, "2002", "growers", EPISODE)
     assert fields(run, "cwd config") == (f"{home}/garden", f"{home}/.claude")
@@ -68,11 +70,11 @@ def test_launches(home):
     assert run.transcript == f"{home}/.claude/projects/garden/s-garden.jsonl"
     assert fields(run.place, "address pane_id") == ("work:1.2", "%7")
     assert run.on(tmux.Server(socket="/run/sample/tmux", pid=5_000_003, started=WRITTEN - 60))
-    assert sharing.vouched_for(run)
+    assert binding_trust.vouched_for(run)
 
 
 def test_restore_attempts_and_dismissals(home):
-    tried = journal.read()
+    tried = restore_state.read()
     attempt = tried.on(tmux.Server(socket="", pid=5_000_003, started=WRITTEN - 60), "s-garden")
     assert fields(attempt, "outcome reason") == ("failed", "it exited at once")
     assert fields(attempt, "began at") == (WRITTEN + 65, WRITTEN + 70)

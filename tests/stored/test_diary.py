@@ -2,8 +2,8 @@
 
 import os
 
-from miadi_tui.backends.diary import entries, jobs, missed, request
-from miadi_tui.backends.diary.draft import Draft
+from miadi_tui.backends.diary import entries, jobs, missed_sessions, model_request
+from miadi_tui.backends.diary.new_entry import Draft
 from miadi_tui.backends.diary.reviews import Reviews, review_of
 from tests.support import diary as ava
 from tests.support.stored import WRITTEN, fields
@@ -30,9 +30,9 @@ def test_jobs(home, still_running):
 
 
 def test_what_was_sent_is_found_from_its_job_and_from_its_entry(home):
-    key = request.key("s-garden", "2026-09-21T14:13:00.000Z")
+    key = model_request.key("s-garden", "2026-09-21T14:13:00.000Z")
     assert jobs.find("s-garden").sent == key
-    sent = fields(request.kept(key), "model system prompt")
+    sent = fields(model_request.kept(key), "model system prompt")
     assert sent == ("opus", "Write the diary.", "Session: s-garden\nÉté")
 
 
@@ -48,7 +48,7 @@ def test_review_marks_still_match_the_texts_that_were_reviewed(home):
 def test_a_dismissed_session_stays_away_until_it_is_resumed(home):
     def found(changed):
         os.utime(transcript, (changed, changed))
-        return [each.session for each in missed.Finder().find([], [], 60)]
+        return [each.session for each in missed_sessions.Finder().find([], [], 60)]
 
     transcript = ava.transcript("s-kitchen", *ava.greeting())
     assert found(WRITTEN + 44) == []

@@ -1,8 +1,8 @@
 """Version 1 of the journal, the identities and the hub's store opens whole."""
 
-from miadi_tui.backends import clock
 from miadi_tui.backends.network import claims, identity
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.platform import clock
 from miadi_tui.demo import hub as demo_hub
 from tests.support.hub import Caller, Clock
 from tests.support.stored import WRITTEN, fields

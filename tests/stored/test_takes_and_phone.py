@@ -6,9 +6,17 @@ import time
 from hashlib import sha256
 from pathlib import Path
 
-from miadi_tui.backends.phone import address, chronicle, jobs, pairing, registry, service, settings, uploads
-from miadi_tui.backends.takes import listeners
-from miadi_tui.backends.takes.ledger import Ledger
+from miadi_tui.backends.chronicle import listener_records, transcriptions
+from miadi_tui.backends.chronicle.heard_state import Ledger
+from miadi_tui.backends.phone import (
+    address,
+    capture_registry,
+    pairing,
+    running_service,
+    settings,
+    take_storage,
+    uploads,
+)
 from miadi_tui.backends.takes.source import TakesSource
 from tests.support.phone import StandIn
 from tests.support.stored import EPISODE, WRITTEN, fields
@@ -32,7 +40,7 @@ def test_wakes(home):
 
 
 def test_listeners(home):
-    [listener] = listeners.every()
+    [listener] = listener_records.every()
     assert fields(listener, "pid started session since") == (5_000_001, "1001", "s-mia", WRITTEN + 380)
     assert listener.episode == f"{home}/chronicle/{EPISODE}"
 
@@ -56,8 +64,10 @@ def test_a_transcription_is_written_as_it_was(home):
     path = home / f"chronicle/{EPISODE}/captures/{RIVER}/transcription.json"
     released = json.loads(path.read_bytes())
     path.unlink()
-    job = jobs.Job(episode=EPISODE, take=RIVER, filename=f"{RIVER}.m4a", size=12)
-    chronicle.store_texts(job, {"fr": "La rivière monte.", "en": "The river is rising."}, "whisper-large-v3")
+    job = transcriptions.Job(episode=EPISODE, take=RIVER, filename=f"{RIVER}.m4a", size=12)
+    take_storage.store_texts(
+        job, {"fr": "La rivière monte.", "en": "The river is rising."}, "whisper-large-v3"
+    )
     expected = released | {"timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(time.time()))}
     written = json.loads(path.read_bytes())
     assert {name: written[name] for name in expected} == expected
@@ -71,7 +81,7 @@ def test_a_paired_phone_and_an_unused_code(home):
 
 
 def test_a_transcription_job(home):
-    [job] = jobs.read_all().values()
+    [job] = transcriptions.read_all().values()
     assert fields(job, "episode take filename size") == (EPISODE, WEIR, f"{WEIR}.m4a", 12)
     assert fields(job, "recorded_by state error") == ("sample", "retrying", "the service answered 503")
     assert fields(job, "attempts due heard") == (2, WRITTEN + 420, {"fr": "Le barrage est ouvert."})
@@ -85,13 +95,13 @@ def test_a_recording_in_progress_goes_on_and_a_finished_one_is_not_stored_twice(
     assert fields(resumed, "episode extension recorded_by") == (EPISODE, "m4a", "sample")
     assert Path(settings.inbox(resumed.filename)).read_bytes() == b"first part, and the rest"
     assert fields(finish("recording-1", 0, b"sample audio"), "take stored") == (RIVER, 12)
-    assert {job.take for job in jobs.read_all().values()} == {WEIR, resumed.take}
+    assert {job.take for job in transcriptions.read_all().values()} == {WEIR, resumed.take}
 
 
 def test_a_take_still_to_register(sandbox, home):
     service = StandIn(sandbox, lambda call: (201, {}))
     sandbox.env["MIADI_CHRONICLE_MW_URL"] = service.url
-    registry.flush()
+    capture_registry.flush()
     assert [call.json["filename"] for call in service.calls] == [f"{RIVER}.m4a"]
 
 
@@ -99,7 +109,7 @@ def test_the_service_and_its_address(sandbox, home, still_running):
     state = home / ".local/state/miadi-console/phone"
     for name in ("service", "tailnet"):  # each is named after the port
         (state / f"{name}-8771.json").rename(state / f"{name}-{settings.port()}.json")
-    assert service.process() == still_running
-    assert service.record().read()["serving"] is True
+    assert running_service.process() == still_running
+    assert running_service.record().read()["serving"] is True
     assert address.public() == "https://sample.example.invalid:8443"
     assert "Tailscale is logged out" in address.why_local()

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from miadi_tui.backends import failures, jsonl
-from miadi_tui.backends.capture import layout
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import hook_failures, jsonl
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.plugins import hook_commands
 
@@ -30,11 +30,11 @@ def strict_lines(path):
 
 
 def bindings():
-    return jsonl.read(layout.bindings_path())
+    return jsonl.read(capture_paths.bindings_path())
 
 
 def causes():
-    return [cause for _, _, cause in failures.recent()]
+    return [cause for _, _, cause in hook_failures.recent()]
 
 
 def reply(words, number=0, **usage):
@@ -49,7 +49,7 @@ def said(content):
 class Session:
     def __init__(self, sandbox, session_id="s-1"):
         self.sandbox, self.id = sandbox, session_id
-        self.root = Path(layout.root())
+        self.root = Path(capture_paths.root())
         self.folder = self.root / session_id
         self.transcript = sandbox.home / ".claude/projects/garden" / f"{session_id}.jsonl"
 
@@ -72,7 +72,7 @@ class Session:
         return self.fire(event, env, tool_name=name, tool_input=arguments, tool_use_id="toolu_1", **answered)
 
     def ledger(self, stem):
-        return strict_lines(layout.ledger(self.folder, stem))
+        return strict_lines(capture_paths.ledger(self.folder, stem))
 
     def transcribe(self, *records):
         self.transcript.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ import json
 import time
 
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.screens.frame.intent import READING_SECONDS
+from miadi_tui.screens.key_intent import READING_SECONDS
 
 
 def cursor(terminal):

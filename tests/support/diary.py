@@ -6,8 +6,9 @@ import sys
 import uuid
 from pathlib import Path
 
-from miadi_tui.backends import claude, clock
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.diary import jobs
+from miadi_tui.backends.platform import clock
 from miadi_tui.demo import diary
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import RECORDINGS
@@ -71,7 +72,7 @@ def greeting(at=0):
 
 def transcript(session, *records):
     """Add records to the session's transcript, where Claude Code would keep it."""
-    path = Path(claude.project_folder(PROJECT), f"{session}.jsonl")
+    path = Path(claude_sessions.project_folder(PROJECT), f"{session}.jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in records)

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from http.client import IncompleteRead
 from pathlib import Path
 
-from miadi_tui.backends import files
 from miadi_tui.backends.hub import settings
+from miadi_tui.backends.platform import files
 from miadi_tui.demo import hub as demo_hub
 
 ROOM = "atelier"

@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from miadi_tui.backends.network import caller, client, joining, settings
-from miadi_tui.backends.network.journal import Journal
+from miadi_tui.backends.network import calling_peer, client, membership, settings
+from miadi_tui.backends.network.message_log import Journal
 from miadi_tui.backends.network.protocol import Profile
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.demo.sandbox import wait_for
@@ -78,7 +78,7 @@ class Room:
         """A plain join is only the setting of a test, so it is spared a process of its own."""
         if arguments or options:
             return self.mpn_json("join", "--name", name, "--no-keepalive", *arguments, **options)
-        own = joining.join(self.hub, name, keepalive=False, agent=caller.agent())
+        own = membership.join(self.hub, name, keepalive=False, agent=calling_peer.agent())
         return own.profile._asdict() | {"state": own.path}
 
     def background(self, *arguments, **options):

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from miadi_tui.backends import claude
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
 from tests.support import tools
@@ -50,7 +50,9 @@ class RealClaude:
         return terminal
 
     def wait_until(self, status):
-        return wait_for(lambda: next((s for s in claude.sessions() if s.status == status), None), status, 60)
+        return wait_for(
+            lambda: next((s for s in claude_sessions.sessions() if s.status == status), None), status, 60
+        )
 
     def say(self, terminal, words):
         terminal.type(words)

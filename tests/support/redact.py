@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from miadi_tui.backends.redact import redact
+from miadi_tui.backends.platform.redact import redact
 
 ALNUM = string.ascii_letters + string.digits
 HEX, UPPER = "0123456789abcdef", string.ascii_uppercase + string.digits

@@ -8,7 +8,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from miadi_tui.backends import jsonl
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.takes import listening
 from miadi_tui.cli import mia_listen
 from miadi_tui.demo import chronicle

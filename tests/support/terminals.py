@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from miadi_tui.backends import jsonl, processes, tmux
+from miadi_tui.backends.platform import jsonl, processes, tmux
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import agents, panes
 from miadi_tui.demo.agents import StandIn

@@ -10,7 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
-from miadi_tui.backends.takes import listening, wake  # noqa: F401 - loaded once, for every fork
+from miadi_tui.backends.takes import listening, wake_text  # noqa: F401 - loaded once, for every fork
 from miadi_tui.cli import mia_listen, output
 from miadi_tui.demo.chronicle import write_take
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from miadi_tui.backends import git, publishing
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import git, publishing
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 
 

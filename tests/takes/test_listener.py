@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends.takes import presence
+from miadi_tui.backends.chronicle import listener_presence
 from miadi_tui.backends.takes.listening import pace
 from miadi_tui.demo.chronicle import take_files, write_take
 from miadi_tui.demo.sandbox import wait_for
@@ -152,10 +152,10 @@ def test_a_signal_ends_it_with_the_kits_code_and_no_presence(studio, number, cod
 def test_one_listener_leaving_does_not_erase_the_other(studio, number):
     first, second = studio.listen(), studio.listen()
     second.send_signal(number), second.wait(30)
-    assert presence.read(studio.episode.name).state == "listening"
+    assert listener_presence.read(studio.episode.name).state == "listening"
     assert number == signal.SIGKILL or studio.presence()["pid"] == first.pid
     first.kill(), first.wait(30)
-    assert presence.read(studio.episode.name).state == "away"
+    assert listener_presence.read(studio.episode.name).state == "away"
 
 
 def test_stop_ends_only_this_sessions_listener(studio):

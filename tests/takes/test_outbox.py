@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from miadi_tui.backends import git, outbox, publishing
-from miadi_tui.backends.now.source import NowSource
-from miadi_tui.backends.takes import committing, episodes
-from miadi_tui.backends.takes.reading import Reader
+from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.platform import git, outbox, publishing
+from miadi_tui.backends.takes import committing
+from miadi_tui.items.now.source import NowSource
 from tests.support.console import read_then_press
 from tests.support.takes import LONG_AGO, printed
 

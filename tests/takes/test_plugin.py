@@ -1,7 +1,7 @@
 import json
 import re
 
-from miadi_tui.backends.phone import service
+from miadi_tui.backends.phone import running_service
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
 from tests.support.plugins import fire
@@ -24,7 +24,7 @@ def test_the_hook_starts_the_service_and_gives_the_episodes_link(studio, sandbox
     first = session_start(sandbox, cwd=studio.episode / "ceremonies")
     assert f"?episode={studio.episode.name}" in first["hookSpecificOutput"]["additionalContext"]
     assert "Phone service start" in first["systemMessage"]
-    wait_for(lambda: service.health() == "ours", "the service")
+    wait_for(lambda: running_service.health() == "ours", "the service")
     assert "Phone service start" not in session_start(sandbox, cwd=studio.episode).get("systemMessage", "")
 
 

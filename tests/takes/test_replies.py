@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from miadi_tui.backends import jsonl
+from miadi_tui.backends.platform import jsonl
 from miadi_tui.demo.chronicle import write_take
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.takes import phone_stand_in
@@ -80,12 +80,12 @@ def test_a_reply_is_stored_before_it_is_sent_and_a_silent_service_times_out(stud
 
 
 def test_a_reply_stored_while_the_service_was_down_is_not_doubled_when_it_is_back(studio, sandbox):
-    from miadi_tui.backends.phone import service
+    from miadi_tui.backends.phone import running_service
 
     take = studio.record()
     assert studio.mia("reply", take, input="While down.", check=False).returncode == 3
     assert "http" in studio.mia("phone").stdout
-    wait_for(lambda: service.health() == "ours", "the service")
+    wait_for(lambda: running_service.health() == "ours", "the service")
     studio.mia("reply", input="Once up.")
     assert [line["text"] for line in studio.replies()] == ["While down.", "Once up."]
 

@@ -5,15 +5,15 @@ import time
 
 import pytest
 
-from miadi_tui.backends.feed import Feed, Reading
-from miadi_tui.backends.phone import jobs
-from miadi_tui.backends.source import NotInUse
-from miadi_tui.backends.takes import reading, source
+from miadi_tui.backends.chronicle import episode_reader, transcriptions
+from miadi_tui.backends.platform.feed import Feed, Reading
+from miadi_tui.backends.platform.source import NotInUse
+from miadi_tui.backends.takes import source
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.screens.frame.feeds import Feeds
-from miadi_tui.screens.frame.listing import Lister
+from miadi_tui.items.feeds import Feeds
+from miadi_tui.items.listing import Lister
 from tests.support.takes import LONG_AGO, Studio, phone_stand_in
 
 
@@ -52,9 +52,9 @@ def test_a_filter_loads_each_episode_once_though_their_takes_interleave(sandbox)
     feeds = Feeds("takes")
     feeds.view("takes")
     feeds.running["takes"].reading = Reading(TakesSource().read())
-    before = reading._loaded.cache_info().misses
+    before = episode_reader._loaded.cache_info().misses
     assert len(Lister(feeds).list("takes", "heron", 0).listed.positions) == 4
-    assert reading._loaded.cache_info().misses - before == 8
+    assert episode_reader._loaded.cache_info().misses - before == 8
 
 
 def test_one_read_is_complete_changes_no_state_and_repeats_equal(sandbox):
@@ -161,7 +161,9 @@ def test_a_take_is_unanswered_once_its_seat_has_died(studio, sandbox):
 
 def test_a_failed_transcription_needs_the_person_and_says_why(studio):
     studio.folder("260920101500").mkdir(parents=True)
-    jobs.write(jobs.Job(studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit"))
+    transcriptions.write(
+        transcriptions.Job(studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit")
+    )
     (need,) = TakesSource().read().needs
     assert (need.why, need.item.state) == ("failed", "waiting") and "no credit" in need.item.reason
     assert "no credit" in studio.mia().stdout
@@ -187,6 +189,6 @@ def test_a_later_launch_recalls_its_rows_and_checks_them_without_pygit2(sandbox,
     feed = live()(lambda snapshot: len(snapshot.takes) == 14)
     feed.refresh(), feed.close()
     assert TakesSource().recall().takes == feed.reading.snapshot.takes
-    check = "import sys; from miadi_tui.screens.takes import view; takes = view.source();"
+    check = "import sys; from miadi_tui.items.takes import view; takes = view.source();"
     check += "print(takes.recall().takes == takes.read().takes, 'pygit2' in sys.modules)"
     assert sandbox.run(sys.executable, "-c", check).stdout == "True False\n"

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from miadi_tui.backends.takes.ceremony import excerpt
+from miadi_tui.backends.chronicle.ceremony import excerpt
 from miadi_tui.demo.chronicle import write_take
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.takes import phone_stand_in, printed, woken

@@ -5,10 +5,11 @@ import time
 
 import pytest
 
-from miadi_tui.backends import claude, failures, files, tmux
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.terminals import journal
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.platform import files, hook_failures, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.terminals import restore_state
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import agents, panes, world
 from miadi_tui.demo.agents import StandIn
@@ -68,7 +69,7 @@ def test_a_waiting_agent_blocks_and_comes_before_a_lost_one(sandbox):
     assert (waiting.why, waiting.blocks, waiting.item.pid) == ("permission", True, agent.pid)
     assert 119 < time.time() - waiting.since < 200
     assert (lost.why, lost.blocks, lost.item.session_id) == ("lost", False, "crashed")
-    journal.dismiss(["crashed"])
+    restore_state.dismiss(["crashed"])
     agent.tell("/idle")
     assert TerminalsSource().read().needs == []
 
@@ -101,9 +102,9 @@ def test_a_running_console_remembers_agents_that_had_no_plugin(sandbox):
 def test_the_session_file_of_a_killed_agent_marks_its_pane(sandbox):
     pane = prompted(sandbox, "lab")
     record = {"sessionId": "killed", "tmux": f"lab:@0.{pane}", "updatedAt": int(time.time() + 2) * 1000}
-    files.write(claude.session_file(4_000_000), json.dumps(record))
+    files.write(claude_sessions.session_file(4_000_000), json.dumps(record))
     assert (terminals()["lab:0.0"].state, terminals()["lab:0.0"].session_id) == ("lost", "killed")
-    files.write(claude.session_file(4_000_000), json.dumps(record | {"updatedAt": 1000}))
+    files.write(claude_sessions.session_file(4_000_000), json.dumps(record | {"updatedAt": 1000}))
     assert terminals()["lab:0.0"].state == ""
 
 
@@ -148,7 +149,7 @@ def test_a_reused_pane_id_names_no_agent(sandbox):
 @pytest.mark.parametrize("start", [{"procStart": "1"}, {}])
 def test_a_stale_session_file_with_a_reused_pid_is_not_running(sandbox, start):
     prompted(sandbox, "lab")
-    path = claude.session_file(tmux.panes()[0].pid)
+    path = claude_sessions.session_file(tmux.panes()[0].pid)
     files.write(path, json.dumps({"sessionId": "stale", "status": "idle", **start}))
     os.utime(path, (time.time() - 600,) * 2)
     assert terminals()["lab:0.0"].state == ""
@@ -179,7 +180,9 @@ def test_grouped_sessions_list_a_pane_once(sandbox):
 
 def test_damaged_binding_lines_cost_only_themselves(sandbox):
     odd = {"at": "2027-01-01T00:00:00Z", "session_id": "x", "tmux": [], "argv": 3, "pid": -4, "name": 7}
-    files.append(layout.bindings_path(), b'\n\xff\xfe\n{"half\n[1]\n' + json.dumps(odd).encode() * 2 + b"\n")
+    files.append(
+        capture_paths.bindings_path(), b'\n\xff\xfe\n{"half\n[1]\n' + json.dumps(odd).encode() * 2 + b"\n"
+    )
     bound_program(sandbox, "whole")
     assert terminals()["lab:0.0"].session_id == "whole"
 
@@ -187,22 +190,22 @@ def test_damaged_binding_lines_cost_only_themselves(sandbox):
 def test_a_replaced_bindings_file_is_read_afresh(sandbox):
     pane, source = bound_program(sandbox, "before"), TerminalsSource()
     source.read()
-    os.unlink(layout.bindings_path())
+    os.unlink(capture_paths.bindings_path())
     panes.bind(sandbox, "after", "/", time.time(), tmux=place(sandbox, pane))
     assert source.read().terminals[0].session_id == "after"
 
 
 def test_a_damaged_journal_is_reported_and_kept(sandbox):
     StandIn(sandbox)
-    files.write(journal.document().path, "{broken")
+    files.write(restore_state.document().path, "{broken")
     snapshot = TerminalsSource().read()
     assert snapshot.terminals[0].state == "idle"
     assert "restore.json is damaged" in snapshot.problems[0]
-    assert files.read_text(journal.document().path) == "{broken"
+    assert files.read_text(restore_state.document().path) == "{broken"
 
 
 def test_capture_trouble_is_reported(sandbox):
-    failures.record("capture hook", Problem("the disk is full"))
+    hook_failures.record("capture hook", Problem("the disk is full"))
     hook = {"type": "command", "command": "/opt/binscripts/hooks/claude_hooks/stop_hook.sh"}
     files.write(sandbox.home / ".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
     sandbox.env["MIADI_TEAMS_FILE"] = str(sandbox.home / "teams.json")

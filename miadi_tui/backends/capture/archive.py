@@ -9,14 +9,14 @@ import json
 import os
 import sys
 
-from miadi_tui.backends import files
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.capture.copies import Copy, redacted_line, redacted_text
+from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.capture.folder import Folder
-from miadi_tui.backends.capture.tally import Tally
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.redact import redact_json
+from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.token_tally import Tally
+from miadi_tui.backends.capture.transcript_copy import Copy, redacted_line, redacted_text
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,8 +57,8 @@ class SideFile:
 
 def _jobs(folder: Folder, transcript: str) -> list[Copy | Tally | SideFile]:
     jobs: list[Copy | Tally | SideFile] = [
-        Copy(folder, transcript, layout.ARCHIVE),
-        Copy(folder, transcript, layout.RESPONSES, only_type="assistant"),
+        Copy(folder, transcript, capture_paths.ARCHIVE),
+        Copy(folder, transcript, capture_paths.RESPONSES, only_type="assistant"),
         Tally(folder, transcript),
     ]
     side = transcript.removesuffix(".jsonl")
@@ -84,13 +84,13 @@ def _run(jobs: list[Copy | Tally | SideFile]) -> None:
             if job.backlog():
                 job.update()
         except (OSError, Problem) as error:
-            from miadi_tui.backends import failures
+            from miadi_tui.backends.platform import hook_failures
 
-            failures.record("transcript archive", error)
+            hook_failures.record("transcript archive", error)
 
 
 def _detach(*arguments: str) -> None:
-    from miadi_tui.backends import processes
+    from miadi_tui.backends.platform import processes
 
     processes.detach([sys.executable, "-P", "-m", _MODULE, *arguments], log=os.devnull)
 
@@ -139,7 +139,7 @@ def sweep(root: str, projects: str) -> None:
 
 
 def _main(job: str, folder: str, source: str) -> None:
-    from miadi_tui.backends import failures
+    from miadi_tui.backends.platform import hook_failures
 
     os.nice(10)
     try:
@@ -147,7 +147,7 @@ def _main(job: str, folder: str, source: str) -> None:
     except files.Busy:
         pass  # another sweep is under way
     except Exception as error:
-        failures.record("transcript archive", error)
+        hook_failures.record("transcript archive", error)
 
 
 if __name__ == "__main__":

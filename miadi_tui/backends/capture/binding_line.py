@@ -3,11 +3,13 @@
 import os
 from typing import Any
 
-from miadi_tui.backends import clock, failures, proc
-from miadi_tui.backends.capture import episodes, missions, settings, teams
+from miadi_tui.backends.agents import teams
+from miadi_tui.backends.agents.claude.hook_parent import Agent, Seat
+from miadi_tui.backends.capture import missions, settings
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.capture.whereabouts import Agent, Seat
-from miadi_tui.backends.takes.settings import CHRONICLE_ROOT
+from miadi_tui.backends.chronicle import agent_episode
+from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
+from miadi_tui.backends.platform import clock, hook_failures, procfs
 
 VERSION = 1
 # Never the whole environment, which holds secrets.
@@ -29,9 +31,9 @@ def compose(
     settings.forgive_mistakes()
     env, cwd, known_teams = os.environ.get, text(payload, "cwd"), teams.load()
     for problem in known_teams.problems if event == "session.start" else ():
-        failures.record("teams", problem)
+        hook_failures.record("teams", problem)
     if seat.error:
-        failures.record("binding to a pane", seat.error)
+        hook_failures.record("binding to a pane", seat.error)
     names = (text(seat.place, "session"), text(name, "name"))
     project = env("CLAUDE_PROJECT_DIR", "")
     declared_episode = env("MIADI_CHRONICLE_PROD_EPISODE", "")
@@ -50,7 +52,9 @@ def compose(
         "name": name,
         "tmux": seat.place,
         "team": known_teams.resolve(env("MIADI_TEAM") or seat.team, names, cwd),
-        "episode": episodes.resolve(CHRONICLE_ROOT(), cwd, agent.argv, declared_episode, started_in=project),
+        "episode": agent_episode.resolve(
+            CHRONICLE_ROOT(), cwd, agent.argv, declared_episode, started_in=project
+        ),
     }
     when_known = {
         "mission": missions.declared()
@@ -62,7 +66,7 @@ def compose(
     for_restore = {
         "version": VERSION,
         "pid_start": agent.started,
-        "boot_id": proc.boot_id(),
+        "boot_id": procfs.boot_id(),
         "tmux_server": seat.server,
         "project_dir": project,
         "headless": agent.headless,

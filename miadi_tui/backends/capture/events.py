@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from miadi_tui.backends import clock, jsonl
-from miadi_tui.backends.capture import layout
-from miadi_tui.backends.capture.folder import Folder
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.redact import redact_json
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.platform import clock, jsonl
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,7 +75,9 @@ def log(folder: Folder, payload: dict[str, Any], at: float | None = None) -> Non
     line = jsonl.encode(payload)
     stem, suffix = LEDGERS[event]
     folder.log(stem, line, suffix)
-    folder.append(layout.EVENTS, jsonl.encode({"version": VERSION, "at": clock.iso(at), **summary(payload)}))
+    folder.append(
+        capture_paths.EVENTS, jsonl.encode({"version": VERSION, "at": clock.iso(at), **summary(payload)})
+    )
     if event == "SessionStart":
         folder.append(os.path.join(os.path.dirname(folder.path), "data", "session_starts_all.jsonl"), line)
     elif event in ("Stop", "SubagentStop") and text(payload, "last_assistant_message"):

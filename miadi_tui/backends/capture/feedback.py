@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from miadi_tui.backends import clock, files, jsonl
-from miadi_tui.backends.capture import layout
+from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.redact import redact_json
+from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform.redact import redact_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from miadi_tui.backends.capture.folder import Folder
+    from miadi_tui.backends.capture.session_folder import Folder
 
 _REFUSALS_WITHIN, _ACCEPTANCES_WITHIN = 50, 30  # lines of the transcript
 _TAILS = (files.MIB // 4, 4 * files.MIB)
@@ -86,7 +86,7 @@ def derive(folder: Folder, payload: dict[str, Any]) -> None:
     if not os.path.isfile(path):
         return
     for stem, id_key, fields in _findings(_last_lines(path)):
-        filed = jsonl.read(layout.ledger(folder.path, stem), last=16 * files.MIB)
+        filed = jsonl.read(capture_paths.ledger(folder.path, stem), last=16 * files.MIB)
         if any(earlier.get(id_key) == fields[id_key] for earlier in filed):
             continue
         common = {"session_id": payload["session_id"], "hook_event_name": stem, "timestamp": clock.iso()}

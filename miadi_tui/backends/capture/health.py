@@ -5,10 +5,11 @@ import re
 import shutil
 from typing import Any, NamedTuple
 
-from miadi_tui.backends import files, places
-from miadi_tui.backends.capture import layout, settings, teams
+from miadi_tui.backends.agents import capture_paths, teams
+from miadi_tui.backends.capture import settings
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
 
 PLUGIN = "miadi-session-observability"
 OURS = f"{PLUGIN}@{places.APP}"
@@ -112,11 +113,11 @@ def problems() -> list[Problem]:
                 "then restart each running session.",
             )
         )
-    if layout.root() == layout.own_root() and shutil.which("tide"):
+    if capture_paths.root() == capture_paths.own_root() and shutil.which("tide"):
         found.append(
             Problem(
-                f"tide does not look for binding lines in {places.shorten(layout.own_root())}",
-                f"Set {layout.ROOT_VARIABLES[0]} to that folder, in your shell and in tide's service.",
+                f"tide does not look for binding lines in {places.shorten(capture_paths.own_root())}",
+                f"Set {capture_paths.ROOT_VARIABLES[0]} to that folder, in your shell and in tide's service.",
             )
         )
     return [*found, *teams.load().problems]

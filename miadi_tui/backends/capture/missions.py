@@ -5,8 +5,8 @@ import os
 import re
 from typing import Any
 
-from miadi_tui.backends import files
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem
 
 _SCHEMA = "miadi-run/mission@1"
 # Our key, and its place in mission.json.

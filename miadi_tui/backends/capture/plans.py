@@ -6,12 +6,12 @@ import time
 from itertools import count
 from typing import Any
 
-from miadi_tui.backends import clock, failures, processes
 from miadi_tui.backends.capture import settings
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.capture.folder import Folder
+from miadi_tui.backends.capture.session_folder import Folder
 from miadi_tui.backends.capture.subagents import front_matter
-from miadi_tui.backends.redact import redact
+from miadi_tui.backends.platform import clock, hook_failures, processes
+from miadi_tui.backends.platform.redact import redact
 
 INSIGHT_SECONDS = 1800
 
@@ -67,7 +67,7 @@ def _run_insight(folder: Folder, script: str, plan: str) -> None:
         folder.append("miette_carriage.log", redact(done.stdout.decode(errors="replace")).encode())
         done.check_returncode()
     except (OSError, subprocess.SubprocessError) as error:
-        failures.record("plan insight", error)
+        hook_failures.record("plan insight", error)
         folder.trace(redact(f"plan insight failed: {error}"))
     else:
         folder.trace(f"plan insight finished for {plan}")

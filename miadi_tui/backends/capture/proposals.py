@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.folder import Folder
+    from miadi_tui.backends.capture.session_folder import Folder
 
 _LONGEST_NAME = 200  # bytes, which leaves room for a suffix
 _SECRET_NAMES = (".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", "credentials")

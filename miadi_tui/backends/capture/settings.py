@@ -2,7 +2,7 @@
 
 import os
 
-from miadi_tui.backends import failures, settings
+from miadi_tui.backends.platform import hook_failures, settings
 
 CAPTURE = settings.Section("capture")
 GIT_GUARD = CAPTURE.switch("git_guard", "MIADI_GIT_GUARD", True)
@@ -21,4 +21,4 @@ def teams_file() -> str:
 
 def forgive_mistakes() -> None:
     """For hooks: a mistake in the settings is recorded, and the default applies."""
-    settings.report_with(lambda problem: failures.record("capture settings", problem))
+    settings.report_with(lambda problem: hook_failures.record("capture settings", problem))

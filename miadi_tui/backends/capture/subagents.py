@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 
-from miadi_tui.backends import clock, files
-from miadi_tui.backends.capture import layout
+from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.events import text
+from miadi_tui.backends.platform import clock, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.folder import Folder
+    from miadi_tui.backends.capture.session_folder import Folder
 
 
 def front_matter(**fields: str) -> str:
@@ -30,7 +30,7 @@ def launched(folder: Folder, payload: dict[str, Any]) -> None:
     request, response = payload.get("tool_input"), payload.get("tool_response")
     if not text(response, "agentId"):
         return
-    agent = layout.plain_id(text(response, "agentId"), "agentId")
+    agent = capture_paths.plain_id(text(response, "agentId"), "agentId")
     launch = {
         "agent_id": agent,
         "description": text(request, "description") or text(response, "description"),
@@ -56,7 +56,7 @@ def stopped(folder: Folder, payload: dict[str, Any]) -> None:
     message = text(payload, "last_assistant_message")
     if not (message and text(payload, "agent_id")):
         return
-    agent = layout.plain_id(payload["agent_id"], "agent_id")
+    agent = capture_paths.plain_id(payload["agent_id"], "agent_id")
     try:
         launch = json.loads(files.read_bytes(folder.file("agents", f"{agent}.launch.json"), 128 * files.MIB))
     except (FileNotFoundError, ValueError):

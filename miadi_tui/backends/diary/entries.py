@@ -7,11 +7,11 @@ from hashlib import sha256
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from miadi_tui.backends import clock, files, places
-from miadi_tui.backends.diary import markdown
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.store import Document
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.diary import entry_text
+from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.platform.text import one_line
 
 LARGEST_ENTRY = files.MIB
 _MINUTE_NAME = re.compile(r"(\d\d)(\d\d)(\d\d)-(\d\d)(\d\d)\b")
@@ -74,8 +74,8 @@ def read(folder: str, file: str) -> Entry:
         text = entry.text()
     except (Problem, OSError) as error:
         return entry._replace(problem=explain(error))
-    fields, body = markdown.split(text)
-    title = markdown.heading(body) or fields.get("title") or fields.get("session_name") or entry.title
+    fields, body = entry_text.split(text)
+    title = entry_text.heading(body) or fields.get("title") or fields.get("session_name") or entry.title
     date = clock.parse(fields.get("written")) or entry.date
     session, first, last, continues = (
         fields.get(name, "") for name in ("session", "from", "to", "continues")

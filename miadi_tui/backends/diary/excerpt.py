@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.redact import redact
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.redact import redact
 
 HEAD, TAIL = 40_000, 120_000
 _SPARE = 4096  # read past a cap, so that a secret which lies across it is seen whole

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from miadi_tui.backends import places, processes
-from miadi_tui.backends.diary import settings, transcripts
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.agents.claude import transcripts
+from miadi_tui.backends.diary import settings
+from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.store import Document
 
 _START_SECONDS = 30  # a writer that has not shown up by then never will
 INTERRUPTED = "The writer was stopped before it finished, as by a reboot."

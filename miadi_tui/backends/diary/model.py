@@ -6,12 +6,13 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from miadi_tui.backends import claude, files, places
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.diary import entries, settings
-from miadi_tui.backends.diary.request import Request
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.redact import redact
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.diary.model_request import Request
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.text import one_line
 
 LONGEST_ENTRY = 100_000
 # These tie a process to the session that started the writer.
@@ -35,12 +36,12 @@ def _run(request: Request) -> tuple[int, str, str]:
     options = ("--system-prompt-file", system, "--output-format", "text")
     seconds = settings.TIMEOUT()
     with subprocess.Popen(
-        [program(), "-p", "--model", request.model, *claude.QUIET_FLAGS, *options],
+        [program(), "-p", "--model", request.model, *claude_sessions.QUIET_FLAGS, *options],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         cwd=settings.kit_state(),
-        env=env | claude.NO_ATTACHMENTS | {settings.WRITER_GUARD: "1"},
+        env=env | claude_sessions.NO_ATTACHMENTS | {settings.WRITER_GUARD: "1"},
         start_new_session=True,
     ) as child:
         try:

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from miadi_tui.backends import clock, files, places
 from miadi_tui.backends.diary import entries
 from miadi_tui.backends.diary.entries import Entry, Review
-from miadi_tui.backends.diary.history import History
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.diary.git_state import History
+from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform.store import Document
 
 # By file: the digest that was reviewed, or None for an entry that is known to be unreviewed.
 Marks = Mapping[str, str | None]

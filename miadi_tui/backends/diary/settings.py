@@ -2,9 +2,9 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from miadi_tui.backends import places
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.settings import Section, Setting
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.settings import Section, Setting
 
 DIARY = Section("diary")
 FOLDER = DIARY.path("dir", "AVA_DIARY_DIR")

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends import files, outbox
-from miadi_tui.backends.diary import history, jobs, settings, summary
-from miadi_tui.backends.diary.catalogue import Catalogue
+from miadi_tui.backends.diary import entry_cache, git_state, jobs, settings
 from miadi_tui.backends.diary.entries import Entry
+from miadi_tui.backends.diary.entry_listing import Catalogue
 from miadi_tui.backends.diary.jobs import Job
-from miadi_tui.backends.diary.missed import Finder, Missed
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.source import Need, Source
+from miadi_tui.backends.diary.missed_sessions import Finder, Missed
+from miadi_tui.backends.platform import files, outbox
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.source import Need, Source
 
 _SEARCH_SECONDS = 0.5  # for unread transcripts in one read; the search goes on in the next
 _PERIODS = {"searching": 0.2, "writing": 2, "idle": 30}
@@ -39,13 +39,13 @@ class DiarySource(Source[Diary]):
         self._recalled: tuple[Entry, ...] = ()
 
     def recall(self) -> Diary | None:
-        self._recalled = summary.load(folder := settings.folder())
+        self._recalled = entry_cache.load(folder := settings.folder())
         return Diary(folder, self._recalled, (), (), (), ()) if self._recalled else None
 
     def close(self) -> None:
         diary = self._diary
         if diary.folder and diary.entries != self._recalled:
-            summary.save(diary.folder, diary.entries)
+            entry_cache.save(diary.folder, diary.entries)
 
     def start(self) -> None:
         self._live = True
@@ -78,10 +78,10 @@ class DiarySource(Source[Diary]):
 
     def _unfinished(self, found: list[Job], entries: Iterable[Entry]) -> list[Job]:
         states = {entry.path: entry.git for entry in entries} if found else {}
-        done = [job for job in found if history.shipped(job, states.get)]
+        done = [job for job in found if git_state.shipped(job, states.get)]
         for job in done if self._live else ():  # or the next edit of its entry would bring it back
             with suppress(Problem, OSError):
-                jobs.change(job.session, lambda now: None if history.shipped(now, states.get) else {})
+                jobs.change(job.session, lambda now: None if git_state.shipped(now, states.get) else {})
         return [job for job in found if job not in done]
 
     def _jobs(self) -> tuple[list[Job], tuple[str, ...]]:

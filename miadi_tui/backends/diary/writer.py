@@ -5,24 +5,23 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from miadi_tui.backends import clock, files, git, places, processes
+from miadi_tui.backends.agents.claude import conversation, transcripts
+from miadi_tui.backends.agents.claude.conversation import Conversation
 from miadi_tui.backends.diary import (
-    conversation,
-    draft,
-    history,
+    git_state,
     jobs,
-    lineage,
     model,
-    request,
+    model_request,
+    new_entry,
+    session_entries,
     settings,
-    transcripts,
 )
-from miadi_tui.backends.diary.conversation import Conversation
 from miadi_tui.backends.diary.entries import Entry, Shelf
 from miadi_tui.backends.diary.jobs import Job
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.redact import redact
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform import clock, files, git, places, processes
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.text import one_line
 
 Say = Callable[[str], None]
 _LOCKS = 1024  # shared by hash, so that lock files do not pile up
@@ -53,8 +52,8 @@ def listen(transcript: str) -> Conversation:
 
 def plan(job: Job, talk: Conversation) -> Plan:
     found = Shelf(settings.folder(job.remembered)).entries(remember=False)
-    earlier = lineage.related(found, job.session, talk.reach)
-    covered_by = lineage.covering(earlier, job.session, job.transcript, talk.reach)
+    earlier = session_entries.related(found, job.session, talk.reach)
+    covered_by = session_entries.covering(earlier, job.session, job.transcript, talk.reach)
     return Plan(earlier[0] if earlier else None, covered_by, job.cwd or talk.cwd or os.getcwd())
 
 
@@ -62,7 +61,7 @@ def rehearse(job: Job) -> dict[str, Any]:
     """A dry run's report, in the kit's keys."""
     talk = listen(job.transcript)
     previous, covered_by, cwd = plan(job, talk)
-    asked = request.build(job.session, cwd, talk, previous)
+    asked = model_request.build(job.session, cwd, talk, previous)
     return {
         "transcript": job.transcript,
         "sessionId": job.session,
@@ -78,8 +77,8 @@ def rehearse(job: Job) -> dict[str, Any]:
     }
 
 
-def _place(job: Job, finished: draft.Draft) -> Job:
-    job = job._replace(draft=None, written=[*job.written, draft.place(finished)])
+def _place(job: Job, finished: new_entry.Draft) -> Job:
+    job = job._replace(draft=None, written=[*job.written, new_entry.place(finished)])
     jobs.update(job.session, draft=None, written=job.written)
     return job
 
@@ -87,7 +86,7 @@ def _place(job: Job, finished: draft.Draft) -> Job:
 def _write(job: Job, say: Say) -> Job:
     folder = settings.folder(job.remembered)
     if job.draft:
-        job = _place(job, draft.Draft(**job.draft)._replace(folder=folder))
+        job = _place(job, new_entry.Draft(**job.draft)._replace(folder=folder))
     if job.written and not os.path.exists(job.transcript):
         return job
     talk = listen(job.transcript)
@@ -97,11 +96,14 @@ def _write(job: Job, say: Say) -> Job:
             if not job.written:
                 say(f"No new talk since {covered_by.path}, so no new entry.")
             return job
-        asked, sent = request.build(job.session, cwd, talk, previous), request.key(job.session, talk.last)
-        request.keep(sent, asked)
+        asked, sent = (
+            model_request.build(job.session, cwd, talk, previous),
+            model_request.key(job.session, talk.last),
+        )
+        model_request.keep(sent, asked)
         jobs.update(job.session, name=talk.name, sent=sent)
         continues = previous.file if previous else ""
-        finished = draft.compose(folder, job.session, cwd, talk, asked.model, continues, model.ask(asked))
+        finished = new_entry.compose(folder, job.session, cwd, talk, asked.model, continues, model.ask(asked))
         jobs.update(job.session, draft=finished._asdict())
         return _place(job, finished)
 
@@ -112,10 +114,10 @@ def _ship(path: str, mode: str) -> str:
     try:
         if mode == "off" or git.discover(folder) is None:
             return f"{done}: {'git is off' if mode == 'off' else 'no git repository'}"
-        done = f"committed {history.commit(folder, file, then_push=mode == 'push')}"
+        done = f"committed {git_state.commit(folder, file, then_push=mode == 'push')}"
         if mode == "push":
             committed, done = done, f"{done}, but not pushed"
-            done = f"{committed}, pushed to {history.publish(folder, file)}"
+            done = f"{committed}, pushed to {git_state.publish(folder, file)}"
     except Problem as refusal:
         raise Problem(f"The entry is kept at {path}, {done}: {refusal}") from None
     return done

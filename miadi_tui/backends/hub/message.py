@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from miadi_tui.backends import clock
 from miadi_tui.backends.hub import wire
+from miadi_tui.backends.platform import clock
 
 QUEUED, DELIVERED, COMPLETE, ERROR, TIMEOUT = "queued", "delivered", "complete", "error", "timeout"
 

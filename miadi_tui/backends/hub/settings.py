@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.settings import Section
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.settings import Section
 
 TOKEN = "MIADI_PI_NETWORK_TOKEN"
 IN_MEMORY = ":memory:"

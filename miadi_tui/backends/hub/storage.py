@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.flusher import Flusher
 from miadi_tui.backends.hub.message import DELIVERED, QUEUED, Message
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 
 VERSION = 1
 # A message is unfinished exactly while it has its prompt.

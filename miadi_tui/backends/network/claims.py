@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.processes import Process
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.processes import Process
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
 Kind = Literal["serve", "inbox", "console"]
 _WHO = {"serve": "mpn serve", "inbox": "an agent's waiting inbox", "console": "the person in a console"}

@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 import httpx
 
-from miadi_tui.backends import jsonl
 from miadi_tui.backends.network import protocol, settings
 from miadi_tui.backends.network.protocol import (
     Card,
@@ -26,8 +25,9 @@ from miadi_tui.backends.network.protocol import (
     Unreachable,
     WrongToken,
 )
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import one_line
 
 T = TypeVar("T")
 

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
-from miadi_tui.backends import jsonl
 from miadi_tui.backends.network import protocol
 from miadi_tui.backends.network.protocol import Json, Message, Refused, Sent, Unreachable
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import Hub
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
     from miadi_tui.backends.network.peer import Peer
 
 T = TypeVar("T")

@@ -9,13 +9,13 @@ import os
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from miadi_tui.backends import clock, files, places
 from miadi_tui.backends.network import settings
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.processes import Process
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.processes import Process
+from miadi_tui.backends.platform.store import Document
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import Hub

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from miadi_tui.backends.network.event_stream import Stream
 from miadi_tui.backends.network.protocol import LONGEST_NAME, Card, Event, Profile, Refused
-from miadi_tui.backends.network.stream import Stream
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import Hub

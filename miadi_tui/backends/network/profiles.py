@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from dotenv.parser import parse_stream
 
-from miadi_tui.backends import files
 from miadi_tui.backends.network import settings
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem
 
 DEFAULT_ROOM_FILE = "/srv/miadi/episodes/.env.ep343"
 PROFILE_VARIABLE = "MIADI_AGENT_PROFILE"

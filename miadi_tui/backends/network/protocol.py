@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem
 
 LARGEST_TEXT = 65_536  # bytes of a prompt, or of an answer's JSON form
 LONGEST_ERROR = 1000

@@ -2,8 +2,8 @@
 
 import os
 
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.settings import Section
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.settings import Section
 
 PREFIX = "MIADI_PI_NETWORK_"
 TOKEN_VARIABLE = PREFIX + "TOKEN"

@@ -7,16 +7,17 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from miadi_tui.backends import drafts, files, places
 from miadi_tui.backends.network import claims, exchange, identity, settings, threads
 from miadi_tui.backends.network.protocol import Card, HubProblem, Refused, WrongToken
-from miadi_tui.backends.network.records import Asked, Member, Room, Stranded, Thread, draft_of
-from miadi_tui.backends.source import Need, NotInUse, Source
+from miadi_tui.backends.network.room_records import Asked, Member, Room, Stranded, Thread, draft_of
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.source import Need, NotInUse, Source
+from miadi_tui.items import drafts
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.journal import Entry
-    from miadi_tui.backends.network.observer import Observer
+    from miadi_tui.backends.network.message_log import Entry
     from miadi_tui.backends.network.person import Person
+    from miadi_tui.backends.network.room_presence import Observer
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
 
@@ -56,7 +57,7 @@ class RoomSource(Source[Room]):
     @cached_property
     def _observer(self) -> Observer:
         person = self.person
-        from miadi_tui.backends.network.observer import Observer
+        from miadi_tui.backends.network.room_presence import Observer
 
         return Observer(person, self.poke)
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.network.protocol import as_text
-from miadi_tui.backends.network.records import Thread
+from miadi_tui.backends.network.room_records import Thread
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.journal import Entry
+    from miadi_tui.backends.network.message_log import Entry
 
 LISTED_ENTRIES = 500
 KEPT_CHARACTERS = 600  # of each prompt and answer, for the filter

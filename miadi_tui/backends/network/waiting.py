@@ -8,13 +8,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from miadi_tui.backends import processes
 from miadi_tui.backends.network import claims, exchange, settings
-from miadi_tui.backends.network.attendance import Attendance
-from miadi_tui.backends.network.journal import FORGOTTEN, Journal, me
+from miadi_tui.backends.network.live_peer import Attendance
+from miadi_tui.backends.network.message_log import FORGOTTEN, Journal, me
 from miadi_tui.backends.network.protocol import MOST_HOPS, Message, Prompt, Unreachable
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.processes import Process
+from miadi_tui.backends.platform import processes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.processes import Process
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.peer import Peer

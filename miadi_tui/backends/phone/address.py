@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote, urlsplit
 
-from miadi_tui.backends import places
 from miadi_tui.backends.phone import settings
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.store import Document
 
 EPISODE_NAME = re.compile(r"\d{4}-\d{2}-\d{2}-episode-(\d+)-[a-z0-9-]+", re.ASCII)
 SAMPLE_NAME = "2026-09-20-episode-349-river-walk"

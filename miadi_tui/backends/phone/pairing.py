@@ -6,10 +6,10 @@ import secrets
 import time
 from typing import NamedTuple
 
-from miadi_tui.backends import places
-from miadi_tui.backends.phone import address, ensure, service
-from miadi_tui.backends.store import Document
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.phone import address, running_service, service_start
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.platform.text import one_line
 
 CODE_MINUTES = 10
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # no I, L, O or U: a code may have to be typed
@@ -49,8 +49,8 @@ def offer(episode: str = "") -> Offer:
 
 def offer_on_service(episode: str = "") -> Offer:
     """An offer that can be taken up now: our service is started if need be."""
-    if ensure.serving().state == "kit":
-        raise service.kit_problem()
+    if service_start.serving().state == "kit":
+        raise running_service.kit_problem()
     return offer(address.number_of(episode))
 
 

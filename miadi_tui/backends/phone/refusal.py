@@ -1,4 +1,4 @@
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 
 
 class Refusal(Problem):

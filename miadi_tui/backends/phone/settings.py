@@ -3,9 +3,9 @@
 import os
 import re
 
-from miadi_tui.backends import files
-from miadi_tui.backends.settings import Section, Setting
-from miadi_tui.backends.takes.settings import phone_state_dir
+from miadi_tui.backends.chronicle.settings import phone_state_dir
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.settings import Section, Setting
 
 SECTION = Section("phone")
 _ENV = "MIADI_PHONE_CAPTURE_"

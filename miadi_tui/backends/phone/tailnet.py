@@ -6,8 +6,8 @@ import subprocess
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.phone import address, settings
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import one_line
 
 
 class Mapping(NamedTuple):

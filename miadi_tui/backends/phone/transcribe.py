@@ -14,10 +14,10 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from miadi_tui.backends import files, places
-from miadi_tui.backends.phone import outbound, settings
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.text import one_line
+from miadi_tui.backends.phone import service_calls, settings
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import one_line
 
 if TYPE_CHECKING:
     from faster_whisper import WhisperModel
@@ -109,17 +109,17 @@ class Service(NamedTuple):
             {} if translate else {"language": language}
         )
         try:
-            with outbound.client(url, 300) as client, open(path, "rb") as audio:
+            with service_calls.client(url, 300) as client, open(path, "rb") as audio:
                 response = client.post(
-                    url, data=form, files={"file": audio}, headers=outbound.bearer(self.key)
+                    url, data=form, files={"file": audio}, headers=service_calls.bearer(self.key)
                 )
         except httpx.HTTPError as error:
-            raise Passing(outbound.silence(url, error)) from None
+            raise Passing(service_calls.silence(url, error)) from None
         if response.is_success:
             with suppress(ValueError, KeyError, TypeError, AttributeError):
                 return str(response.json()["text"].strip())
             raise Passing(f"{response.url.host} answered without a transcript")
-        cause = outbound.complaint(response, self.key)
+        cause = service_calls.complaint(response, self.key)
         # OpenAI also answers 429 for an empty account, which waiting does not mend.
         if (
             response.status_code in _TRY_AGAIN or response.is_server_error

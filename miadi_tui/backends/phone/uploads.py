@@ -11,12 +11,13 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
-from miadi_tui.backends import files, places
-from miadi_tui.backends.phone import chronicle, jobs, settings
-from miadi_tui.backends.phone.chronicle import LARGEST_TAKE
+from miadi_tui.backends.chronicle import transcriptions
+from miadi_tui.backends.phone import settings, take_storage
 from miadi_tui.backends.phone.refusal import Refusal
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.store import Document
+from miadi_tui.backends.phone.take_storage import LARGEST_TAKE
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.store import Document
 
 EXTENSIONS = {"audio/mp4": "m4a", "audio/x-m4a": "m4a", "audio/wav": "wav", "audio/x-wav": "wav"}
 ABANDONED_SECONDS = 180
@@ -64,7 +65,7 @@ def describe(recording_id: str, episode: str, content_type: str, recorded_by: st
     extension = EXTENSIONS.get(content_type.partition(";")[0].strip().lower())
     known = _known(recording_id)
     if not known:
-        chronicle.named(episode)
+        take_storage.named(episode)
     if not extension:
         raise Refusal(415, f"the audio must be one of {', '.join(EXTENSIONS)}")
     return known or Recording(recording_id, episode, extension, recorded_by)
@@ -112,7 +113,7 @@ def _reserve_take(recording: Recording) -> Recording:
         take = time.strftime("%y%m%d%H%M%S", time.localtime(moment))
         names = [settings.inbox(f"{take}.{extension}") for extension in EXTENSIONS.values()]
         with suppress(Problem):
-            names.append(os.path.join(chronicle.followed(recording.episode).captures, take))
+            names.append(os.path.join(take_storage.followed(recording.episode).captures, take))
         if not any(map(os.path.lexists, names)):
             break
         moment += 1
@@ -130,13 +131,15 @@ def _seal(recording: Recording) -> Recording:
             recording = _reserve_take(recording)
         files.write(settings.inbox(recording.filename), files.read_bytes(path, LARGEST_TAKE))
         size = os.path.getsize(path)
-        job = jobs.Job(recording.episode, recording.take, recording.filename, size, recording.recorded_by)
-        with jobs.editing():
-            jobs.write(job)
+        job = transcriptions.Job(
+            recording.episode, recording.take, recording.filename, size, recording.recorded_by
+        )
+        with transcriptions.editing():
+            transcriptions.write(job)
         recording = recording._replace(stored=size)
         _document(recording.id).write(recording._asdict())
         with suppress(OSError, Problem):  # the job tries this again, and reports what stops it
-            chronicle.store_audio(job)
+            take_storage.store_audio(job)
     files.remove(path)
     return recording
 

@@ -9,10 +9,10 @@ from urllib.parse import urljoin
 
 import httpx
 
-from miadi_tui.backends import files, places
-from miadi_tui.backends.phone import outbound, settings
+from miadi_tui.backends.chronicle.replies import Reply
+from miadi_tui.backends.phone import service_calls, settings
 from miadi_tui.backends.phone.refusal import Refusal
-from miadi_tui.backends.takes.replies import Reply
+from miadi_tui.backends.platform import files, places
 
 TOKEN = "MIADI_API_TOKEN_WRITER"
 PART_CHARACTERS = 900  # the service renders at about the speed of speech, and gives up after two minutes
@@ -58,18 +58,18 @@ def _speak(reply: Reply, words: str) -> bytes:
     url = f"{base}/api/voice/publish"
     request = {"episode": reply.episode, "persona": "mia", "lang": "en", "source": "phone-capture"}
     try:
-        with outbound.client(url, 150) as client:
+        with service_calls.client(url, 150) as client:
             body = {"text": words, **request, "origin": reply.origin}
-            response = client.post(url, json=body, headers=outbound.bearer(token))
+            response = client.post(url, json=body, headers=service_calls.bearer(token))
         if response.is_success:
             url = _audio_url(response, base)
-            with outbound.client(url, 60) as client:
-                headers = outbound.bearer(token if url.startswith(f"{base}/") else "")
+            with service_calls.client(url, 60) as client:
+                headers = service_calls.bearer(token if url.startswith(f"{base}/") else "")
                 response = client.get(url, headers=headers, follow_redirects=True)
     except httpx.HTTPError as error:
-        raise Refusal(502, f"the voice service at {outbound.silence(url, error)}") from None
+        raise Refusal(502, f"the voice service at {service_calls.silence(url, error)}") from None
     if not response.is_success:
-        raise Refusal(502, f"the voice service at {outbound.complaint(response, token)}")
+        raise Refusal(502, f"the voice service at {service_calls.complaint(response, token)}")
     if not response.content or response.headers.get("Content-Type", "").startswith(
         ("text/", "application/json")
     ):

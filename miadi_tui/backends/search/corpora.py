@@ -7,16 +7,18 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from miadi_tui.backends import clock, files, jsonl
-from miadi_tui.backends.capture import events, layout
-from miadi_tui.backends.diary import entries, markdown
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import events
+from miadi_tui.backends.chronicle import bundle_index, episode_reader, episodes, replies
+from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.diary import entries, entry_text
 from miadi_tui.backends.diary import settings as diary_settings
-from miadi_tui.backends.network import journal, protocol
+from miadi_tui.backends.network import message_log, protocol
 from miadi_tui.backends.network import settings as network_settings
-from miadi_tui.backends.redact import redact
-from miadi_tui.backends.search.index import Text
-from miadi_tui.backends.takes import chronicle, episodes, index, reading, replies
-from miadi_tui.backends.takes.take import Take
+from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.search.search_index import Text
+from miadi_tui.backends.takes import all_episodes
 
 STEP_BYTES = 4 * files.MIB
 _LEDGERS = (("user_inputs", "prompt", "prompt"), ("AssistantResponse", "last_assistant_message", "answer"))
@@ -41,16 +43,16 @@ def _whole(name: str, stamp: object, read: Callable[[], Iterable[Text]]) -> Unit
 
 def _take_texts(found: list[Take]) -> Iterator[Text]:
     for take in found:
-        words = "\n\n".join(output.text.strip() for output in reading.bundle_of(take).outputs)
+        words = "\n\n".join(output.text.strip() for output in episode_reader.bundle_of(take).outputs)
         yield Text("take", take.id, take.episode.label, take.when, words)
 
 
 def takes() -> Iterator[Unit]:
-    every, _ = chronicle.read_all(episodes.root(), fetch=False)
+    every, _ = all_episodes.read_all(episodes.root(), fetch=False)
     for episode, group in groupby(every, lambda take: take.episode):
         found = list(group)
         yield _whole(
-            episode.name, (len(found), files.stamp(index.path(episode))), partial(_take_texts, found)
+            episode.name, (len(found), files.stamp(bundle_index.path(episode))), partial(_take_texts, found)
         )
 
 
@@ -74,7 +76,7 @@ def take_replies() -> Iterator[Unit]:
 
 
 def _entry_texts(entry: entries.Entry) -> Iterator[Text]:
-    yield Text("diary", entry.id, entry.title, entry.date, markdown.split(entry.text()).body)
+    yield Text("diary", entry.id, entry.title, entry.date, entry_text.split(entry.text()).body)
 
 
 def diary() -> Iterator[Unit]:
@@ -83,7 +85,7 @@ def diary() -> Iterator[Unit]:
             yield _whole(entry.path, entry.digest, partial(_entry_texts, entry))
 
 
-def _message_texts(kept: journal.Journal, project: str, page: int) -> Iterator[Text]:
+def _message_texts(kept: message_log.Journal, project: str, page: int) -> Iterator[Text]:
     for message, prompt, _, thread in kept.page(project, page):
         answer = "" if message.response is None else protocol.as_text(message.response)
         words = "\n\n".join(filter(None, (prompt, answer, message.error)))
@@ -92,8 +94,8 @@ def _message_texts(kept: journal.Journal, project: str, page: int) -> Iterator[T
 
 
 def messages() -> Iterator[Unit]:
-    if journal.stamp():
-        kept, project = journal.Journal(), network_settings.PROJECT()
+    if message_log.stamp():
+        kept, project = message_log.Journal(), network_settings.PROJECT()
         for page, stamp in kept.pages(project).items():
             yield _whole(f"{project}/{page}", stamp, partial(_message_texts, kept, project, page))
 
@@ -124,10 +126,10 @@ def _session_label(record: dict[str, object]) -> str:
 
 
 def captures() -> Iterator[Unit]:
-    folders = [folder for folder in _listed(layout.root()) if folder.is_dir(follow_symlinks=False)]
+    folders = [folder for folder in _listed(capture_paths.root()) if folder.is_dir(follow_symlinks=False)]
     for folder in sorted(folders, key=lambda folder: (folder.stat().st_mtime, folder.name)):
         for stem, field, kind in _LEDGERS:
-            if os.access(path := layout.ledger(folder.path, stem), os.R_OK):
+            if os.access(path := capture_paths.ledger(folder.path, stem), os.R_OK):
                 yield Unit(path, partial(_ledger_steps, path, field, kind))
 
 

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
-from miadi_tui.backends import files
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.search import corpora, index
-from miadi_tui.backends.search.index import Index
-from miadi_tui.backends.source import NotInUse
-from miadi_tui.backends.text import storable
+from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.source import NotInUse
+from miadi_tui.backends.platform.text import storable
+from miadi_tui.backends.search import corpora, search_index
+from miadi_tui.backends.search.search_index import Index
 
 COMMIT_SECONDS = 0.5
 
@@ -54,13 +54,13 @@ def _update() -> list[str]:
 
 def update(*, afresh: bool = False) -> list[str]:
     """Returns what could not be read."""
-    with files.Lock(index.path() + ".updating", wait=None):
+    with files.Lock(search_index.path() + ".updating", wait=None):
         if not afresh:
             try:
                 return _update()
             except sqlite3.OperationalError as error:  # a full disk, which starting again would not mend
-                raise Problem(f"{index.path()}: {error}") from None
+                raise Problem(f"{search_index.path()}: {error}") from None
             except (sqlite3.DatabaseError, Problem):
                 pass
-        index.discard()
+        search_index.discard()
         return _update()

@@ -3,12 +3,12 @@
 import os
 from fnmatch import fnmatchcase
 
-from miadi_tui.backends import git, outbox, publishing
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.takes.bundle import RECORD
-from miadi_tui.backends.takes.episodes import Episode
-from miadi_tui.backends.takes.reading import bundle_of
-from miadi_tui.backends.takes.take import Take
+from miadi_tui.backends.chronicle.bundle import RECORD
+from miadi_tui.backends.chronicle.episode_reader import bundle_of
+from miadi_tui.backends.chronicle.episodes import Episode
+from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.platform import git, outbox, publishing
+from miadi_tui.backends.platform.problem import Problem
 
 _TEXTS = (RECORD, "transcription.json", "transcription_*.txt")
 

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from miadi_tui.backends import git
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.takes.clone import Clone
+from miadi_tui.backends.chronicle.clone import Clone
+from miadi_tui.backends.platform import git
+from miadi_tui.backends.platform.problem import Problem, explain
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 8

@@ -7,16 +7,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends import clock, git, processes
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.takes import ledger, listeners, marks, presence
+from miadi_tui.backends.chronicle import heard_state, listener_presence, listener_records
+from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.listener_records import Listener
+from miadi_tui.backends.chronicle.settings import state_dir
+from miadi_tui.backends.chronicle.take import WORK_TREE, Take
+from miadi_tui.backends.platform import clock, git, processes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import storable
+from miadi_tui.backends.platform.watch import Watcher
+from miadi_tui.backends.takes import heard_marks
 from miadi_tui.backends.takes.fetcher import Fetcher
-from miadi_tui.backends.takes.listeners import Listener
-from miadi_tui.backends.takes.reading import Reader
-from miadi_tui.backends.takes.settings import state_dir
-from miadi_tui.backends.takes.take import WORK_TREE, Take
-from miadi_tui.backends.text import storable
-from miadi_tui.backends.watch import Watcher
 
 BRISK_SECONDS, QUIET_SECONDS = 2, 20
 CONVERSATION_SECONDS = 5 * 60
@@ -47,7 +48,7 @@ class Listening:
         self._began, self._last_spoken, self._announced = time.time(), 0.0, 0.0
         self._warned = False
         self._recheck = min(options.interval or RECHECK_SECONDS, RECHECK_SECONDS)
-        self._state_dir, self._state_file = state_dir(), ledger.path(self._episode)
+        self._state_dir, self._state_file = state_dir(), heard_state.path(self._episode)
         self._poked = threading.Event()
         self._watcher = Watcher(self._changed, step=WATCH_STEP)
         self._fetcher = Fetcher(reader.clone, self._interval, self._poked.set)
@@ -65,7 +66,7 @@ class Listening:
     def run(self, deliver: Callable[[list[Take]], None]) -> bool:
         """False at the timeout. The takes count as delivered only once `deliver` has returned."""
         deadline = time.monotonic() + (self._options.timeout or float("inf"))
-        me = listeners.register(self._reader.episode.path)
+        me = listener_records.register(self._reader.episode.path)
         try:
             if self._options.fetch:
                 self._reader.clone.locate()
@@ -73,18 +74,18 @@ class Listening:
                 self._fetcher.tried.wait(min(FIRST_FETCH_SECONDS, deadline - time.monotonic()))
             if takes := self._wait(me, deadline):
                 deliver(takes)
-                marks.confirm(self._reader, takes)
+                heard_marks.confirm(self._reader, takes)
                 with suppress(OSError):
-                    presence.note_wake(self._episode, [take.name for take in takes])
+                    listener_presence.note_wake(self._episode, [take.name for take in takes])
             else:
-                listeners.forget(me)
+                listener_records.forget(me)
             return bool(takes)
         finally:
             self._watcher.close()
             self._fetcher.close()
             git.end_running()
             with suppress(OSError, Problem):
-                presence.note_leaving(self._episode, me)
+                listener_presence.note_leaving(self._episode, me)
 
     def _wait(self, me: Listener, deadline: float) -> list[Take]:
         while True:
@@ -98,7 +99,7 @@ class Listening:
             if self._watcher.watch(self._watched(takes)):
                 self._poked.set()  # something may have changed before the watch began
             elif time.time() - self._announced > self._recheck / 2:
-                presence.note_listening(self._episode, me)
+                listener_presence.note_listening(self._episode, me)
                 self._announced = time.time()
             folder = self._reader.episode.path
             poll = any(take.state == "unheard" for take in takes) or folder != storable(folder)
@@ -112,7 +113,7 @@ class Listening:
             raise Problem(f"{reader.episode.path} has been moved or removed", "Listen again.", exit_code=2)
         reader.clone.refresh()
         reader.scan(reader.index.work_tree())
-        return marks.claim(reader, self._seat)
+        return heard_marks.claim(reader, self._seat)
 
     def _settle(self, takes: Sequence[Take]) -> None:
         """What can wait until no take does."""

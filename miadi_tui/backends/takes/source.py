@@ -7,18 +7,19 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
-from miadi_tui.backends import places
-from miadi_tui.backends.phone import jobs, service
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.source import Need, Source
-from miadi_tui.backends.store import Document
-from miadi_tui.backends.takes import episodes, ledger, presence, replies, summary
-from miadi_tui.backends.takes.chronicle import Chronicle
-from miadi_tui.backends.takes.clone import Clone
+from miadi_tui.backends.chronicle import episodes, heard_state, listener_presence, replies, transcriptions
+from miadi_tui.backends.chronicle.clone import Clone
+from miadi_tui.backends.chronicle.listener_presence import Presence
+from miadi_tui.backends.chronicle.settings import state_dir
+from miadi_tui.backends.chronicle.take import WORK_TREE, Take
+from miadi_tui.backends.phone import running_service
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.source import Need, Source
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.takes import take_cache
+from miadi_tui.backends.takes.all_episodes import Chronicle
 from miadi_tui.backends.takes.fetcher import Fetcher
-from miadi_tui.backends.takes.presence import Presence
-from miadi_tui.backends.takes.settings import state_dir
-from miadi_tui.backends.takes.take import WORK_TREE, Take
 from miadi_tui.backends.takes.transcribing import explained
 
 FETCH_SECONDS = 19
@@ -107,7 +108,7 @@ class TakesSource(Source[Takes]):
             chronicle = self._open()
         except Problem:
             return None
-        chronicle.shelves = summary.load(chronicle.root)
+        chronicle.shelves = take_cache.load(chronicle.root)
         return self._publish(chronicle, changed=True) if chronicle.shelves else None
 
     def start(self) -> None:
@@ -145,7 +146,7 @@ class TakesSource(Source[Takes]):
     def _save(self) -> None:
         if self._unsaved and self._chronicle:
             self._unsaved = False
-            summary.save(self._chronicle.root, list(self._chronicle.shelves.values()))
+            take_cache.save(self._chronicle.root, list(self._chronicle.shelves.values()))
 
     def _recheck(self, take: Take) -> None:
         if self._chronicle and self._chronicle.edited(take):
@@ -157,7 +158,7 @@ class TakesSource(Source[Takes]):
         suspects = {take.episode.name for take in (*self._hot, *self._in_sight) if chronicle.edited(take)}
         if self._snapshot and time.monotonic() - self._swept_at > SWEEP_SECONDS * 0.9:
             self._swept_at, swept = time.monotonic(), 0
-            self._kit_serves = service.health() == "kit"
+            self._kit_serves = running_service.health() == "kit"
             for shelf in sorted(chronicle.shelves.values(), key=attrgetter("read_at")):
                 if swept < SWEPT_TAKES and shelf.read_at:
                     suspects.add(shelf.episode.name)
@@ -173,10 +174,13 @@ class TakesSource(Source[Takes]):
 
     def _publish(self, chronicle: Chronicle, changed: bool) -> Takes:
         problems = [shelf.problem for shelf in chronicle.shelves.values() if shelf.problem]
-        problems += [*chronicle.clone.warnings, *([str(service.kit_problem())] if self._kit_serves else [])]
-        first_run, seats, transcribing = float("inf"), {}, jobs.read_all()
+        problems += [
+            *chronicle.clone.warnings,
+            *([str(running_service.kit_problem())] if self._kit_serves else []),
+        ]
+        first_run, seats, transcribing = float("inf"), {}, transcriptions.read_all()
         try:
-            seats = presence.everywhere()
+            seats = listener_presence.everywhere()
             first_run = self._since_first_run()
         except (Problem, OSError) as error:
             problems.append(explain(error))
@@ -203,7 +207,13 @@ class TakesSource(Source[Takes]):
         if (chronicle := self._chronicle) is None or chronicle.pending:
             return ()
         return [
-            *(chronicle.root, state_dir(), ledger.wakes_folder(), replies.folder(), jobs.folder()),
+            *(
+                chronicle.root,
+                state_dir(),
+                heard_state.wakes_folder(),
+                replies.folder(),
+                transcriptions.folder(),
+            ),
             *(f"{chronicle.root}/{name}/captures" for name in chronicle.shelves),
             *(os.path.join(chronicle.root, name) for name in chronicle.unfinished),
             *(f"{take.episode.captures}/{take.name}" for take in self._hot),

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from miadi_tui.backends.phone.jobs import Job
-from miadi_tui.backends.takes.take import Take
+from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.chronicle.transcriptions import Job
 
 
 def explained(takes: list[Take], jobs: Mapping[tuple[str, str], Job]) -> list[Take]:

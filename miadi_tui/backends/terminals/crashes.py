@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from miadi_tui.backends.terminals.bindings import Ending, Run
-from miadi_tui.backends.tmux import Server
+from miadi_tui.backends.agents.bindings import Ending, Run
+from miadi_tui.backends.platform.tmux import Server
 
 DAY = 86_400
 AT_ONCE = 3  # seconds between the end lines of one event

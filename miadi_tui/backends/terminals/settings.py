@@ -1,4 +1,4 @@
-from miadi_tui.backends.settings import Section
+from miadi_tui.backends.platform.settings import Section
 
 TERMINALS = Section("terminals")
 GROUP = TERMINALS.choice("group", "", ("session", "team", "episode"))

@@ -6,16 +6,18 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from miadi_tui.backends import claude, failures, files, tmux
-from miadi_tui.backends.capture import health, layout
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.source import Need, Source
-from miadi_tui.backends.terminals import command, crashes, journal, pulse, tide
-from miadi_tui.backends.terminals.bindings import Bindings, Run
-from miadi_tui.backends.terminals.joining import Joiner, described
-from miadi_tui.backends.terminals.journal import Journal
-from miadi_tui.backends.terminals.records import HookFailures, Terminal, Terminals
-from miadi_tui.backends.text import count
+from miadi_tui.backends.agents import capture_paths, resume_command
+from miadi_tui.backends.agents.bindings import Bindings, Run
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.capture import health
+from miadi_tui.backends.platform import files, hook_failures, tmux
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.source import Need, Source
+from miadi_tui.backends.platform.text import count
+from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide
+from miadi_tui.backends.terminals.pane_matching import Joiner, described
+from miadi_tui.backends.terminals.restore_state import Journal
+from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: Journal) ->
         server.socket if server else tmux.socket(),
         server,
         [*tide.marked_starts(), *tried.servers],
-        active=command.last_active,
+        active=resume_command.last_active,
     )
 
 
@@ -63,9 +65,9 @@ def glance(problems: list[str]) -> list[Terminal]:
         raise tmux.NoServer
     runs, tried = [], Journal()
     with _noting(problems):
-        runs = [run for run in Bindings().holders(layout.bindings_path()) if run.on(server)]
+        runs = [run for run in Bindings().holders(capture_paths.bindings_path()) if run.on(server)]
     with _noting(problems):
-        tried = journal.read()
+        tried = restore_state.read()
     terminals = Joiner().terminals(panes, runs)
     live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
     return [_settled(terminal, live, tried, server) for terminal in terminals]
@@ -74,7 +76,9 @@ def glance(problems: list[str]) -> list[Terminal]:
 def witness_deaths() -> None:
     """For a timer, on a host where no console is open."""
     if server := tmux.server_and_panes()[0]:
-        journal.witness(run for run in Bindings().holders(layout.bindings_path()) if run.on(server))
+        restore_state.witness(
+            run for run in Bindings().holders(capture_paths.bindings_path()) if run.on(server)
+        )
 
 
 class TerminalsSource(Source[Terminals]):
@@ -94,13 +98,16 @@ class TerminalsSource(Source[Terminals]):
         self._closed = threading.Event()
 
     def watched(self) -> Iterable[str]:
-        paths = [layout.bindings_path(), *(os.path.join(each, "sessions") for each in self._joiner.configs)]
+        paths = [
+            capture_paths.bindings_path(),
+            *(os.path.join(each, "sessions") for each in self._joiner.configs),
+        ]
         # A missing path would put the watch on a busier folder above it, so the pulse looks out for it.
         self._missing = [path for path in paths if not os.path.exists(path)]
         return [path for path in paths if path not in self._missing]
 
     def start(self) -> None:
-        seldom_changed = [journal.document().path, failures.log_path(), *health.watched()]
+        seldom_changed = [restore_state.document().path, hook_failures.log_path(), *health.watched()]
         threading.Thread(target=self._take_pulse, args=(seldom_changed,), daemon=True).start()
 
     def close(self) -> None:
@@ -108,15 +115,18 @@ class TerminalsSource(Source[Terminals]):
 
     def _take_pulse(self, paths: Sequence[str]) -> None:
         before, witnessed = None, time.monotonic()
-        while not self._closed.wait(pulse.SECONDS):
-            signs = pulse.signs(self._server, self._pids), list(map(files.stamp, (*paths, *self._missing)))
+        while not self._closed.wait(change_signs.SECONDS):
+            signs = (
+                change_signs.signs(self._server, self._pids),
+                list(map(files.stamp, (*paths, *self._missing))),
+            )
             if signs != before:
                 before = signs
                 self.poke()
-            elif self._server and time.monotonic() - witnessed > journal.OUTLIVED:
+            elif self._server and time.monotonic() - witnessed > restore_state.OUTLIVED:
                 witnessed = time.monotonic()
                 with suppress(Problem, OSError):  # a read reports a damaged journal
-                    journal.witness(self._current)
+                    restore_state.witness(self._current)
 
     def read(self) -> Terminals:
         problems: list[str] = []
@@ -124,12 +134,12 @@ class TerminalsSource(Source[Terminals]):
         runs: Sequence[Run] = ()
         tried, failed = Journal(), []
         with _noting(problems):
-            runs = self._bindings.read(layout.bindings_path())
+            runs = self._bindings.read(capture_paths.bindings_path())
         with _noting(problems):
-            tried = journal.read()
+            tried = restore_state.read()
         with _noting(problems):
             problems += map(str, health.problems())
-            failed = failures.recent()
+            failed = hook_failures.recent()
         if failed:
             problems.append(
                 f"{count(len(failed), 'hook failure')}. The latest, {failed[-1][1]}: {failed[-1][2]}"
@@ -143,7 +153,11 @@ class TerminalsSource(Source[Terminals]):
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]
         if lost:  # he may have resumed one outside this server
-            resumed = {each.session_id for config in self._joiner.configs for each in claude.sessions(config)}
+            resumed = {
+                each.session_id
+                for config in self._joiner.configs
+                for each in claude_sessions.sessions(config)
+            }
             lost = [each for each in lost if each.session_id not in resumed]
         terminals = [self._same(_settled(each, live, tried, server)) for each in terminals]
         lost = [self._same(_settled(each, live, tried, server)) for each in lost]
@@ -163,7 +177,9 @@ def _crashed(known: crashes.Evidence, tried: Journal) -> Iterator[Terminal]:
         for run in crash.running:
             attempt = tried.on(known.server, run.session_id)
             back = attempt is not None and attempt.outcome == "relaunched"
-            if run.place and not (back or tried.dismisses(run.session_id, run.at) or command.refusal(run)):
+            if run.place and not (
+                back or tried.dismisses(run.session_id, run.at) or resume_command.refusal(run)
+            ):
                 why = f"it was running at a {crash.kind}"
                 yield described(
                     Terminal(f"lost:{run.session_id}", None, run.place.address, "lost", why, crash.at), run

@@ -8,12 +8,12 @@ from contextlib import closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from miadi_tui.backends import clock, files
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.terminals.bindings import Ending, Place, Run, number, part, text, words
+from miadi_tui.backends.agents.bindings import Ending, Place, Run, number, part, text, words
+from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.tmux import Server
 from miadi_tui.backends.terminals.crashes import Snapshot
 from miadi_tui.backends.terminals.settings import TIDE_HOME
-from miadi_tui.backends.tmux import Server
 
 if TYPE_CHECKING:
     import sqlite3

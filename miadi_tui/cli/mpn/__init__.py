@@ -5,7 +5,7 @@ import sys
 import click
 
 from miadi_tui import __version__
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 from miadi_tui.cli.mpn import messages, presence, serve
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.network import caller, client
+from miadi_tui.backends.network import calling_peer, client
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import LARGEST_TEXT, Card, Json, Message, Prompt
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem
 
 EXIT_WAIT_ENDED = 3
 EXIT_NO_ANSWER = 5
@@ -38,7 +38,7 @@ SECONDS = Seconds(min=0)
 
 def joined_peer(name: str | None) -> Peer:
     hub = client.configured()  # a missing token is reported before a missing identity
-    return caller.required(name).peer(hub)
+    return calling_peer.required(name).peer(hub)
 
 
 def text_of(words: Sequence[str], from_stdin: bool) -> str:

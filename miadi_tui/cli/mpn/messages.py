@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import click
 
-from miadi_tui.backends import clock
-from miadi_tui.backends.network import caller, claims, client, exchange, identity, settings, wording
+from miadi_tui.backends.network import calling_peer, claims, client, exchange, identity, peer_text, settings
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import MOST_HOPS, HubProblem, Json, Prompt, WrongToken, as_text
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli.mpn import common
 from miadi_tui.cli.mpn.common import SECONDS
 from miadi_tui.cli.output import json_option, say, say_json, warn
@@ -59,7 +59,7 @@ def send(
 ) -> int:
     """Prompt a peer, by name or session id."""
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     common.text_of([target], False)
     text, peer, journal = common.text_of(words, from_stdin), common.joined_peer(name), Journal()
@@ -68,7 +68,7 @@ def send(
         peer, journal, target, text, hops=hops, conversation=conversation, schema=schema, key=key
     )
     if not as_json:
-        say(f"sent {sent.msg_id} -> {wording.name(sent.target_name)} [{sent.status}]")
+        say(f"sent {sent.msg_id} -> {peer_text.name(sent.target_name)} [{sent.status}]")
     elif wait is None:
         say_json(sent._asdict())
     if sent.duplicate:
@@ -82,7 +82,7 @@ def send(
 
 def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     try:
         message = waiting.await_reply(peer, Journal(), msg_id, seconds)
@@ -92,7 +92,7 @@ def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
     if as_json:
         say_json(common.as_json(message))
     elif message.final:
-        say(wording.reply(message))
+        say(peer_text.reply(message))
     else:
         say(f"still pending after {seconds:g}s ({message.status}); go on with: mpn await {msg_id}")
     if not message.final:
@@ -104,7 +104,7 @@ def _party(name: str | None, session_id: str | None) -> Peer:
     """Without --name, a message's own end is the identity meant: printed commands then work as they are."""
     hub = client.configured()
     own = next((each for each in identity.joined()[0] if each.profile.session_id == session_id), None)
-    return (own if own and not name else caller.required(name)).peer(hub)
+    return (own if own and not name else calling_peer.required(name)).peer(hub)
 
 
 @click.command("await")
@@ -114,7 +114,7 @@ def _party(name: str | None, session_id: str | None) -> Peer:
 @json_option
 def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) -> int:
     """Wait for the reply to a prompt you sent."""
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     entry = Journal().find(msg_id)
     return _await(_party(name, entry.message.sender_session if entry else None), msg_id, timeout, as_json)
@@ -133,10 +133,10 @@ def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) 
 def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
     """Show the prompts that await your answer."""
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     peer, journal = common.joined_peer(name), Journal()
-    session = waiting.session_process(agent := caller.agent())
+    session = waiting.session_process(agent := calling_peer.agent())
 
     def show(prompts: list[Prompt]) -> None:
         holders = {} if wait is not None else claims.holders(journal)
@@ -144,7 +144,7 @@ def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
         if as_json:
             say_json([common.as_json(each) | {"claimed_by": taken.get(each.msg_id)} for each in prompts])
             return
-        say("\n".join(map(wording.prompt, prompts)) or "no pending prompts")
+        say("\n".join(map(peer_text.prompt, prompts)) or "no pending prompts")
         for each in prompts:
             if each.msg_id in taken:
                 warn(f"mpn: leave {each.msg_id} alone: it is claimed by {taken[each.msg_id]}")
@@ -171,7 +171,7 @@ def respond(
     msg_id: str, words: tuple[str, ...], from_stdin: bool, error: str | None, name: str | None, as_json: bool
 ) -> int:
     """Answer a prompt. If it came with a schema, text that is JSON is sent as JSON."""
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     if error is not None and (not error.strip() or error.startswith("--")):
         raise Problem("--error needs a reason", "Write --error 'why you cannot answer'.")
@@ -207,7 +207,7 @@ def respond(
 @json_option
 def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
     """Show this account's past exchanges. It needs no hub."""
-    from miadi_tui.backends.network.journal import Journal
+    from miadi_tui.backends.network.message_log import Journal
 
     journal = Journal()
     entries = (
@@ -221,11 +221,11 @@ def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
         undelivered = [{"response": response, "error": error or None} for response, error in kept]
         listing.append(common.as_json(message) | {"prompt": prompt or None, "undelivered": undelivered})
         if not as_json:
-            sender, when = wording.name(message.sender_name), clock.local(message.created_at)
-            say(f"--- {message.msg_id} from {sender} at {when} ---\n{wording.body(prompt)}")
-            say(wording.reply(message))
+            sender, when = peer_text.name(message.sender_name), clock.local(message.created_at)
+            say(f"--- {message.msg_id} from {sender} at {when} ---\n{peer_text.body(prompt)}")
+            say(peer_text.reply(message))
             for response, error in kept:
-                say(f"--- not delivered ---\n{wording.body(as_text(response) or error)}")
+                say(f"--- not delivered ---\n{peer_text.body(as_text(response) or error)}")
             say()
     if as_json:
         say_json(listing)

@@ -2,12 +2,12 @@
 
 import click
 
-from miadi_tui.backends import clock, processes
-from miadi_tui.backends.network import caller, client, settings, wording
+from miadi_tui.backends.network import calling_peer, client, peer_text, settings
 from miadi_tui.backends.network.identity import Identity
+from miadi_tui.backends.network.peer_text import labelled
 from miadi_tui.backends.network.protocol import WrongToken
-from miadi_tui.backends.network.wording import labelled
-from miadi_tui.backends.problem import Problem
+from miadi_tui.backends.platform import clock, processes
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli.mpn import common
 from miadi_tui.cli.output import json_option, say, say_json, warn
 
@@ -17,9 +17,9 @@ watch_option = click.option(
 
 
 def show_status(name: str | None, as_json: bool = False) -> int:
-    from miadi_tui.backends.network import status
+    from miadi_tui.backends.network import peer_status
 
-    found = status.read(name)
+    found = peer_status.read(name)
     if as_json:
         say_json(found._asdict() | {"health": found.health and found.health._asdict()})
     else:
@@ -36,7 +36,7 @@ def status_command(name: str | None, as_json: bool) -> int:
 
 
 def show_joined(own: Identity, asked: str) -> None:
-    from miadi_tui.backends.network.joining import lifetime_minutes
+    from miadi_tui.backends.network.membership import lifetime_minutes
 
     profile = own.profile
     say(f"joined as {profile.name} @ {profile.project} (session {profile.session_id})")
@@ -65,19 +65,19 @@ def join(
     as_json: bool,
 ) -> None:
     """Enter the room, and stay online until this session ends."""
-    from miadi_tui.backends.network import joining
+    from miadi_tui.backends.network import membership
 
     hub, asked = client.configured(), (name or settings.NAME()).strip()
     watched = processes.find(watch_pid) if watch_pid else None
     if watch_pid and not watched:
         raise Problem(f"there is no process {watch_pid} to watch")
-    own = joining.join(
+    own = membership.join(
         hub,
         asked,
         purpose=purpose,
         model=model,
         keepalive=settings.KEEPALIVE() and not no_keepalive,
-        agent=caller.agent(),
+        agent=calling_peer.agent(),
         watched=watched,
     )
     if as_json:
@@ -88,7 +88,7 @@ def join(
 
 
 def show_peers(name: str | None, as_json: bool = False, *, beat: bool = True) -> None:
-    hub, own = client.configured(), caller.named(name)
+    hub, own = client.configured(), calling_peer.named(name)
     project = own.profile.project if own else settings.PROJECT()
     if own and beat:
         own.peer(hub).beat()
@@ -96,7 +96,7 @@ def show_peers(name: str | None, as_json: bool = False, *, beat: bool = True) ->
     if as_json:
         say_json(list(map(common.as_json, cards)))
     else:
-        say("\n".join(map(wording.peer, cards)) or f'no peers online in project "{project}"')
+        say("\n".join(map(peer_text.peer, cards)) or f'no peers online in project "{project}"')
 
 
 @click.command()
@@ -112,10 +112,10 @@ def peers(name: str | None, as_json: bool) -> None:
 @json_option
 def leave(name: str | None, as_json: bool) -> int:
     """Leave the room. Prompts to you wait for your next join."""
-    from miadi_tui.backends.network import joining
+    from miadi_tui.backends.network import membership
 
-    hub, own = client.configured(), caller.required(name)
-    stopped, untold = joining.leave(hub, own)
+    hub, own = client.configured(), calling_peer.required(name)
+    stopped, untold = membership.leave(hub, own)
     if as_json:
         say_json({"name": own.profile.name, "keepalive_stopped": stopped, "hub_told": not untold})
     else:
@@ -133,14 +133,14 @@ def leave(name: str | None, as_json: bool) -> int:
 @watch_option
 def keepalive(name: str | None, watch_pid: int | None) -> None:
     """Send heartbeats. `join` runs this in the background."""
-    from miadi_tui.backends.network import joining
+    from miadi_tui.backends.network import membership
 
     hub = client.configured(timeout=5)
-    with joining.lock():  # `join` may still be writing the identity
-        own = caller.required(name)
-    if not watch_pid and (agent := caller.agent()):
+    with membership.lock():  # `join` may still be writing the identity
+        own = calling_peer.required(name)
+    if not watch_pid and (agent := calling_peer.agent()):
         watch_pid = agent.pid
-    joining.keep_alive(hub, own, watch_pid, lambda line: warn(f"{clock.iso()} {line}"))
+    membership.keep_alive(hub, own, watch_pid, lambda line: warn(f"{clock.iso()} {line}"))
 
 
 COMMANDS = (status_command, join, peers, leave, keepalive)

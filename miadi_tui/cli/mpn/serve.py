@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends.network import settings, wording
+from miadi_tui.backends.network import peer_text, settings
 from miadi_tui.cli.mpn import common
 from miadi_tui.cli.output import json_option, say, say_json
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.serving import Report
+    from miadi_tui.backends.network.auto_answer import Report
 
 
 @click.command()
@@ -38,19 +38,19 @@ def serve(
     command: str | None, responder_timeout: float, concurrency: int, name: str | None, as_json: bool
 ) -> None:
     """Answer every prompt with a command, unattended."""
-    from miadi_tui.backends.network import responder
-    from miadi_tui.backends.network.journal import Journal
-    from miadi_tui.backends.network.serving import Server
+    from miadi_tui.backends.network import answer_command
+    from miadi_tui.backends.network.auto_answer import Server
+    from miadi_tui.backends.network.message_log import Journal
 
     peer, one_at_a_time = common.joined_peer(name), threading.Lock()
 
     def show(report: Report) -> None:
         event, detail, prompt = report
-        about = f"{prompt.msg_id} from {wording.name(prompt.sender_name)}" if prompt else ""
+        about = f"{prompt.msg_id} from {peer_text.name(prompt.sender_name)}" if prompt else ""
         line = {
             "ready": f"serving as {peer.profile.name} @ {peer.profile.project}; nobody reads these prompts",
             "answered": f"answered {about}",
-            "failed": f"failed {about}: {detail}; its stderr is in {responder.failure_log()}",
+            "failed": f"failed {about}: {detail}; its stderr is in {answer_command.failure_log()}",
             "dropped": f"not delivered {about}: {detail}",
             "outage": f"{detail}; trying again",
             "left": f"{peer.profile.name} has left the network",
@@ -64,7 +64,7 @@ def serve(
     server = Server(
         peer,
         Journal(),
-        command or settings.RESPONDER() or responder.DEFAULT,
+        command or settings.RESPONDER() or answer_command.DEFAULT,
         seconds=responder_timeout,
         concurrency=concurrency,
         report=show,

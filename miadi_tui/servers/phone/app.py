@@ -15,20 +15,20 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
 from miadi_tui.backends.phone import (
     address,
-    registry,
-    service,
+    capture_registry,
+    running_service,
     settings,
     tailnet,
     transcribe,
+    transcription_worker,
     uploads,
-    worker,
 )
 from miadi_tui.backends.phone.refusal import Refusal
-from miadi_tui.backends.problem import Problem, explain
-from miadi_tui.backends.takes import episodes
-from miadi_tui.backends.takes.settings import CHRONICLE_ROOT
+from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, routes
 
@@ -130,12 +130,12 @@ def serve() -> None:
     )
     app.router.redirect_slashes = False
     with serving.listen(settings.host(), settings.port(), settings.port.how) as listener:
-        service.remember(os.getpid(), serving=True)
+        running_service.remember(os.getpid(), serving=True)
         serving.log(f"phone service for {root} on {serving.url(listener)}")
         app.state.queued, transcribed = threading.Event(), threading.Event()
         # Once a second, for retries that fall due and those that the console asks for.
-        _repeat("transcription", lambda: worker.work(transcribed.set), app.state.queued, 1)
-        _repeat("registration", registry.flush, transcribed, 10 * CHORES_SECONDS)
+        _repeat("transcription", lambda: transcription_worker.work(transcribed.set), app.state.queued, 1)
+        _repeat("registration", capture_registry.flush, transcribed, 10 * CHORES_SECONDS)
         _repeat("rescuing a recording", uploads.rescue, threading.Event(), CHORES_SECONDS)
         threading.Thread(target=_announce, daemon=True).start()
         serving.run(app, listener)

@@ -13,21 +13,20 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from miadi_tui import __version__
+from miadi_tui.backends.chronicle import listener_presence, replies, transcriptions
 from miadi_tui.backends.phone import (
     address,
-    chronicle,
-    jobs,
+    capture_registry,
+    episode_thread,
     pairing,
-    registry,
-    service,
+    running_service,
     settings,
-    thread,
+    take_storage,
     uploads,
     voice,
 )
 from miadi_tui.backends.phone.refusal import Refusal
-from miadi_tui.backends.problem import Problem
-from miadi_tui.backends.takes import presence, replies
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard
 
@@ -60,10 +59,10 @@ async def _json(request: Request) -> dict[str, Any]:
 
 async def health(request: Request) -> Response:
     """No `pid`: the kit's hook kills the process named there when the build is not its own."""
-    busy = any(job.state != "failed" for job in jobs.read_all().values())
+    busy = any(job.state != "failed" for job in transcriptions.read_all().values())
     known = guard.is_local_program(request) or guard.is_paired(request)
     return _ok(
-        service=service.NAME,
+        service=running_service.NAME,
         build=__version__,
         defaultEpisode=settings.episode() if known else "",
         capture={"state": "transcribing" if busy else "idle"},
@@ -83,14 +82,14 @@ async def pair(request: Request) -> Response:
 def list_episodes(request: Request) -> Response:
     listed = [
         {"path": each.name, "number": int(address.number_of(each.name)), "title": each.title}
-        for each in chronicle.choices()
+        for each in take_storage.choices()
     ]
     response = _ok(defaultEpisode=settings.episode(), episodes=listed)
     return guard.with_cookie(request, response, request.cookies[guard.COOKIE])
 
 
 def read_thread(request: Request) -> Response:
-    return _ok(**thread.read(_episode(request)))
+    return _ok(**episode_thread.read(_episode(request)))
 
 
 def _number(request: Request, name: str, unit: str) -> int | None:
@@ -108,7 +107,7 @@ async def _receive(request: Request, rec: str, keep: Callable[[uploads.Recording
     )
     with uploads.spool() as body:
         try:
-            async for chunk in serving.chunks(request, chronicle.LARGEST_TAKE):
+            async for chunk in serving.chunks(request, take_storage.LARGEST_TAKE):
                 body.write(chunk)
         except serving.TooLarge:
             raise uploads.too_large() from None
@@ -126,9 +125,9 @@ def discard_parts(request: Request) -> Response:
 
 
 def _stored(recording: uploads.Recording) -> Response:
-    job = jobs.read(recording.episode, recording.take)
+    job = transcriptions.read(recording.episode, recording.take)
     try:
-        episode = chronicle.followed(recording.episode)
+        episode = take_storage.followed(recording.episode)
     except Problem:  # the audio is safe in the inbox, and the job says the rest
         episode = None
     return _ok(
@@ -138,8 +137,8 @@ def _stored(recording: uploads.Recording) -> Response:
         bytes=recording.stored,
         bundle=episode and os.path.join(episode.captures, recording.take),
         state=job.state if job else "transcribed",
-        registered=not job and not registry.is_queued(recording.take),
-        english=thread.english(episode, recording.take) if episode and not job else None,
+        registered=not job and not capture_registry.is_queued(recording.take),
+        english=episode_thread.english(episode, recording.take) if episode and not job else None,
         **({"transcriptError": job.error} if job and job.error else {}),
     )
 
@@ -156,19 +155,19 @@ async def finish_take(request: Request) -> Response:
     seconds = TEXT_SECONDS if asked is None else min(asked, LONGEST_TEXT_SECONDS)
     recording = await _receive(request, request.query_params.get("rec") or str(uuid4()), uploads.finish)
     request.app.state.queued.set()
-    await _while(lambda: jobs.under_way(recording.episode, recording.take), seconds)
-    await _while(lambda: registry.is_queued(recording.take), min(seconds, REGISTRY_SECONDS))
+    await _while(lambda: transcriptions.under_way(recording.episode, recording.take), seconds)
+    await _while(lambda: capture_registry.is_queued(recording.take), min(seconds, REGISTRY_SECONDS))
     return await run_in_threadpool(_stored, recording)
 
 
 def retry_take(request: Request) -> Response:
-    jobs.requeue(chronicle.named(_episode(request)).name, request.path_params["take"])
+    transcriptions.requeue(take_storage.named(_episode(request)).name, request.path_params["take"])
     request.app.state.queued.set()
     return _ok()
 
 
 def take_audio(request: Request) -> Response:
-    if not (path := thread.recording(request.path_params["file"])):
+    if not (path := episode_thread.recording(request.path_params["file"])):
         raise Refusal(404, "there is no such recording")
     return FileResponse(
         path, headers=_MEDIA, media_type="audio/wav" if path.endswith(".wav") else "audio/mp4"
@@ -176,7 +175,7 @@ def take_audio(request: Request) -> Response:
 
 
 def _store_reply(body: dict[str, Any]) -> str:
-    episode = chronicle.answerable(str(body.get("episode") or settings.episode())).name
+    episode = take_storage.answerable(str(body.get("episode") or settings.episode())).name
     text, take, origin, given_id = body.get("text"), body.get("take"), body.get("origin"), body.get("id")
     if not isinstance(text, str) or not text.strip():
         raise Refusal(400, "the reply has no text")
@@ -184,7 +183,7 @@ def _store_reply(body: dict[str, Any]) -> str:
         raise Refusal(413, f"a reply may have {replies.LONGEST:,} characters at most")
     if take and not address.TAKE_ID.fullmatch(str(take)):
         raise Refusal(400, "take must be 12 digits")
-    if given_id and not thread.REPLY_ID.fullmatch(str(given_id)):
+    if given_id and not episode_thread.REPLY_ID.fullmatch(str(given_id)):
         raise Refusal(400, "id must be a UUID")
     reply = replies.new(
         episode,
@@ -195,7 +194,7 @@ def _store_reply(body: dict[str, Any]) -> str:
         id=str(given_id or ""),
     )
     replies.store(reply)
-    presence.note_reply(episode, reply.id)
+    listener_presence.note_reply(episode, reply.id)
     return reply.id
 
 
@@ -204,15 +203,15 @@ async def post_reply(request: Request) -> Response:
 
 
 def list_replies(request: Request) -> Response:
-    episode, take = chronicle.answerable(_episode(request)).name, request.query_params.get("take")
+    episode, take = take_storage.answerable(_episode(request)).name, request.query_params.get("take")
     found = [reply for reply in reversed(replies.read(episode)) if not take or reply.take == take]
-    return _ok(episode=episode, replies=[thread.shown_reply(reply) for reply in found[:10]])
+    return _ok(episode=episode, replies=[episode_thread.shown_reply(reply) for reply in found[:10]])
 
 
 def _voiced(request: Request) -> str:
     reply_id: str = request.path_params["id"]
-    if not (thread.REPLY_ID.fullmatch(reply_id) and os.path.exists(voice.path(reply_id))):
-        voice.render(thread.find_reply(reply_id))
+    if not (episode_thread.REPLY_ID.fullmatch(reply_id) and os.path.exists(voice.path(reply_id))):
+        voice.render(episode_thread.find_reply(reply_id))
     return reply_id
 
 

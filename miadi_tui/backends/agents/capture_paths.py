@@ -1,0 +1,67 @@
+"""Where a capture's files are. The root comes from the environment alone, as it does for tide."""
+
+import os
+
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
+
+ROOT_VARIABLES = (
+    "CLAUDE_SESSIONDATA_ROOT",
+    "MIADI_SESSION_DIR",
+    "MIADI_SESSIONDATA_ROOT",
+    "SESSION_DATA_ROOT",
+)
+SHARED_ROOT = "/src/_sessiondata"
+
+EVENTS = "_miadi_events.jsonl"
+TALLY = "_miadi_tokens.json"
+ARCHIVE = "_transcript_final.jsonl"
+RESPONSES = "_responses_progressive.jsonl"
+BINDINGS = "_terminal_binding.jsonl"
+BINDING_STATE = "_terminal_binding.state"
+
+_LONGEST_ID = 128
+
+
+def own_root() -> str:
+    return places.state("sessiondata")
+
+
+def root() -> str:
+    for variable in ROOT_VARIABLES:
+        if chosen := os.environ.get(variable):
+            return os.path.abspath(os.path.expanduser(chosen))
+    return SHARED_ROOT if os.path.isdir(SHARED_ROOT) else own_root()
+
+
+def shared(name: str) -> str:
+    """A file that all sessions write to."""
+    return os.path.join(root(), "data", name)
+
+
+def bindings_path() -> str:
+    return shared("terminal_bindings.jsonl")
+
+
+def own_launches(session_id: str) -> str:
+    """A session's start lines, out of the reach of other accounts that share the root."""
+    return places.state("launches", f"{session_id}.jsonl")
+
+
+def plain_id(value: object, what: str) -> str:
+    """An id from a payload that is safe as a file name."""
+    if isinstance(value, str) and len(value) <= _LONGEST_ID and value.isascii() and not value.startswith("."):
+        letters = value.translate(dict.fromkeys(b"-_.@:"))
+        if letters.isalnum():
+            return value
+    raise Problem(f"the payload's {what} is not a plain name: {str(value)[:80]!r}")
+
+
+def session_folder(session_id: object) -> str:
+    if session_id == "data":
+        raise Problem("the payload's session_id is `data`, the folder that all sessions share")
+    return os.path.join(root(), plain_id(session_id, "session_id"))
+
+
+def ledger(folder: str, stem: str) -> str:
+    return os.path.join(folder, f"_claude_{stem}.jsonl")

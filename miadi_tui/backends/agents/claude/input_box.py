@@ -1,0 +1,156 @@
+"""Claude Code as something to type to: how its input looks, and how its records show that a text arrived."""
+
+import glob
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.platform import jsonl, places, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import fold, one_line
+from miadi_tui.backends.terminals.terminal_records import Terminal
+
+_PROMPT, _SHELL = "❯\xa0", "!\xa0"  # its lists and dialogs put a plain space after the same sign
+_FOLDED = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]]*\]")
+_STYLE = re.compile(r"\x1b\[([0-9;:]*)m|\x1b\][^\x1b]*\x1b\\")
+_CODE = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
+_COLOUR = re.compile(r"3\d|9\d|38;.*")
+_GREY = re.compile(r"37|90|38;5;(?:8|102|145|24\d)|38;2;(\d+);\1;\1")
+_REJECTED = re.compile(r"Unknown (?:command|skill)|UserPromptSubmit operation blocked")
+_UNDER_WAY = 1.0  # a command that it does not know keeps it busy for less than this
+
+
+class Input(NamedTuple):
+    text: str  # without greyed hints
+    empty: bool
+
+
+def _letters(text: str) -> str:
+    """What survives wrapping, tabs and a terminal's idea of an emoji."""
+    return "".join(filter(str.isalnum, fold(text)))
+
+
+def _typed(styled: str) -> list[str]:
+    """The rows of a screen, with blanks for what is greyed or under the cursor, which hides its colour."""
+    kept, faint, grey, cursor = [], False, False, False
+    for index, piece in enumerate(_STYLE.split(styled)):
+        if index % 2 == 0:
+            kept.append(re.sub(".", " ", piece) if faint or grey or cursor else piece)
+        elif piece is not None:
+            for code in _CODE.findall(piece or "0"):
+                if code in ("0", "2", "22"):
+                    faint = code == "2"
+                if code in ("0", "7", "27"):
+                    cursor = code == "7"
+                if code == "0" or _COLOUR.fullmatch(code):
+                    grey = bool(_GREY.fullmatch(code))
+    return "".join(kept).split("\n")
+
+
+def read_input(screen: tmux.Screen) -> Input | None:
+    """None unless the cursor is in the agent's own input: a sign and indented rows, between two rules."""
+    rows = _STYLE.sub("", screen.styled).split("\n")
+    edges = [number for number, row in enumerate(rows) if row[:2].strip()]
+    first = max((number for number in edges if number <= screen.y), default=0)
+    end = min((number for number in edges if number > screen.y), default=0)
+    if not (first and end and rows[first][:2] in (_PROMPT, _SHELL)):
+        return None
+    if "─" not in rows[first - 1] or "─" not in rows[end]:
+        return None
+    shown = "\n".join(row[2:] for row in rows[first:end]).removesuffix(" ")
+    typed = "\n".join(row[2:] for row in _typed(screen.styled)[first:end]).strip()
+    suggested = bool(shown[1:].strip()) and not typed
+    if suggested and shown.startswith("Message @"):  # a subagent's or a teammate's input
+        return None
+    at_start = rows[first][:2] == _PROMPT and (screen.x, screen.y) == (2, first)
+    return Input(typed, empty=at_start and (suggested or not shown))
+
+
+def runs_in_shell(text: str) -> bool:
+    return text.lstrip().startswith("!")
+
+
+def as_pasted(text: str) -> str:
+    """With an ending, which it trims, wherever Enter would do something other than submit the text."""
+    if re.fullmatch(r"/\S*", text):  # it would run the menu's best guess: `/clear` for `/clea`
+        return text + "\n"
+    return text + " " if text.endswith("\\") else text  # it would break the line
+
+
+def shows(found: Input, text: str) -> bool:
+    """Whether the input holds `text` and nothing else. It folds a long paste, and scrolls in a small pane."""
+    return bool(found.text) and _letters(text).endswith(_letters(_FOLDED.sub("", found.text)))
+
+
+def status(terminal: Terminal) -> str:
+    """`idle`, `busy` or `waiting`, read afresh. A problem if the pane no longer shows that conversation."""
+    session = claude_sessions.session(terminal.pid or 0, terminal.config)
+    if session is None or session.session_id != terminal.session_id:
+        raise Problem(f"{terminal.address} now holds another session")
+    if session.parked:
+        raise Problem(
+            f"← moved the conversation in {terminal.address} to the background, so text typed there "
+            "could reach another agent or start one",
+            "Write to it in its pane.",
+        )
+    return session.status if session.status in ("idle", "waiting") else "busy"
+
+
+def _entered(record: dict[str, Any]) -> Iterator[str]:
+    """What a transcript record says that the user entered."""
+    content = record.get("content")
+    if record.get("type") == "user":
+        origin, message = record.get("origin"), record.get("message")
+        others = isinstance(origin, dict) and origin.get("kind") != "human"
+        if others or record.get("isMeta") or record.get("isSidechain") or not isinstance(message, dict):
+            return
+        content = message.get("content")
+    elif record.get("subtype") != "local_command" and record.get("operation") != "enqueue":
+        return
+    for block in content if isinstance(content, list) else [content]:
+        words = block.get("text") if isinstance(block, dict) else block
+        if isinstance(words, str) and not words.startswith("<task-notification>"):
+            yield words
+
+
+class Receipt:
+    """Watches the session's records from now on, for one text."""
+
+    def __init__(self, terminal: Terminal, text: str) -> None:
+        self._terminal, self._text = terminal, text
+        self._offsets = {path: os.path.getsize(path) for path in self._transcripts()}
+
+    def _transcripts(self) -> list[str]:
+        """By id: a session may have changed folders, and has no transcript before its first prompt."""
+        config, name = self._terminal.config or places.claude_config(), self._terminal.session_id
+        return glob.glob(f"{glob.escape(config)}/projects/*/{glob.escape(name)}.jsonl")
+
+    def _is_ours(self, words: str) -> bool:
+        if self._text.startswith("/") and "<command-name>" in words:  # under its full name, not an alias
+            return True
+        return _letters(self._text) in _letters(words) or bool(_FOLDED.match(words))
+
+    def _command_under_way(self) -> bool:
+        """One that ends the session, opens a dialog or runs long is in the transcript late, or never."""
+        process = self._terminal.process
+        if process is None or not process.alive:
+            return self._text.split()[0] in ("/exit", "/quit")
+        session = claude_sessions.session(process.pid, self._terminal.config)
+        return session is not None and (
+            session.session_id != self._terminal.session_id
+            or (session.status != "idle" and time.time() - session.status_since > _UNDER_WAY)
+        )
+
+    def arrived(self) -> bool:
+        """A problem if the agent turned the text down."""
+        for path in self._transcripts():
+            records, self._offsets[path] = jsonl.follow(path, self._offsets.get(path, 0))
+            for record in records:
+                if record.get("type") == "system" and _REJECTED.match(said := str(record.get("content"))):
+                    raise Problem(f"the agent answered “{one_line(said, 120)}”")
+                if any(map(self._is_ours, _entered(record))):
+                    return True
+        return self._text.startswith(("/", "!")) and self._command_under_way()

@@ -1,0 +1,147 @@
+"""Refuses git commands that stage everything: in a shared work tree that takes other agents' files."""
+
+import os
+
+from miadi_tui.backends.capture import shell_syntax
+
+_DEEPEST = 8  # scripts within scripts
+_KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+# Programs that run their arguments, and those of their options that take a value.
+_WRAPPERS = {
+    "command": "",
+    "builtin": "",
+    "nohup": "",
+    "setsid": "",
+    "exec": "-a",
+    "time": "-f -o",
+    "nice": "-n",
+    "ionice": "-c -n",
+    "stdbuf": "-i -o -e",
+    "timeout": "-k -s --signal --kill-after",
+    "flock": "-w -E",
+    "env": "-u -C --unset --chdir",
+    "sudo": "-u -g -C -D -h -p -R -T -U --user --group",
+    "doas": "-u",
+    "xargs": "-a -d -E -I -L -n -P -s",
+}
+_GIT_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
+_COMMIT_VALUES = (
+    *("--message", "--file", "--author", "--date", "--reuse-message", "--reedit-message", "--fixup"),
+    *("--squash", "--template", "--cleanup", "--trailer", "--pathspec-from-file"),
+)
+_EVERYTHING = (".", "*", ":", ":/.", ":(top)", "$PWD", "${PWD}")
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    """The words from the program that really runs."""
+    at = 0
+    while at < len(words):
+        program = os.path.basename(words[at])
+        if words[at] in _KEYWORDS or ("=" in words[at] and words[at].partition("=")[0].isidentifier()):
+            at += 1
+        elif program == "function":
+            at += 2
+        elif program in _WRAPPERS:
+            at += 1
+            while at < len(words) and words[at].startswith("-"):
+                if program == "command" and words[at] in ("-v", "-V"):
+                    return []
+                at += 2 if words[at] in _WRAPPERS[program].split() else 1
+            at += program in ("timeout", "flock")  # the duration, the file
+        else:
+            break
+    return words[at:]
+
+
+def _adds_everything(arguments: list[str]) -> str:
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options = [word for word in arguments[:end] if word.startswith("-")]
+    letters = "".join(option for option in options if not option.startswith("--"))
+    if "n" in letters or "h" in letters or "--dry-run" in options or "--help" in options:
+        return ""
+    if "A" in letters or any(option in ("--a", "--al", "--all", "--no-ignore-removal") for option in options):
+        return "git add -A"
+    for path in filter(None, arguments):
+        if os.path.normpath(path) in _EVERYTHING or not os.path.normpath(path).replace("..", "").strip("/"):
+            return f"git add {path[:40]}"
+    return ""
+
+
+def _commits_everything(arguments: list[str]) -> str:
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            break
+        if word == "--all":
+            return "git commit -a"
+        if word in _COMMIT_VALUES:
+            next(words, None)
+        elif word.startswith("-") and not word.startswith("--"):
+            for at, letter in enumerate(word[1:], 2):
+                if letter == "a":
+                    return "git commit -a"
+                if letter in "mFCct" and at == len(word):
+                    next(words, None)
+                if letter in "mFCctuS":  # the rest of the word is its value
+                    break
+    return ""
+
+
+def _git(arguments: list[str]) -> str:
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in _GIT_VALUES else 1
+    verb, rest = arguments[at : at + 1], arguments[at + 1 :]
+    if verb in (["add"], ["stage"]):
+        return _adds_everything(rest)
+    return _commits_everything(rest) if verb == ["commit"] else ""
+
+
+def _script_given_to_shell(command: shell_syntax.Command, arguments: list[str]) -> str:
+    words, inline = iter(arguments), False
+    for word in words:
+        if not word.startswith(("-", "+")):
+            return word if inline else ""
+        if not word.startswith("--"):
+            inline = inline or "c" in word
+            if word.endswith(("o", "O")):
+                next(words, None)
+    source = command.piped_from
+    if source is None:
+        return command.input
+    echoed = [word for word in source.words[1:] if word not in ("-e", "-n")]
+    return " ".join(echoed).replace("\\n", "\n") if source.words[0] in ("echo", "printf") else source.input
+
+
+def offence(script: str, depth: int = 0) -> str:
+    """The first command in `script` that stages everything, or nothing."""
+    if depth > _DEEPEST or not any(verb in script for verb in ("add", "stage", "commit")):
+        return ""
+    for command in shell_syntax.parse(script):
+        program, *arguments = _unwrapped(command.words) or [""]
+        program, found = os.path.basename(program), ""
+        if program == "git":
+            found = _git(arguments)
+        elif program == "eval":
+            found = offence(" ".join(arguments), depth + 1)
+        elif program in _SHELLS:
+            found = offence(_script_given_to_shell(command, arguments), depth + 1)
+        if found:
+            return found
+    return ""
+
+
+def refusal(script: str) -> str:
+    """What to tell the model, if `script` must not run."""
+    if not (found := offence(script)):
+        return ""
+    from miadi_tui.backends.capture import settings
+
+    settings.forgive_mistakes()
+    if not settings.GIT_GUARD():
+        return ""
+    return (
+        f"Git guard: `{found}` would take every change in the work tree, other agents' included. "
+        "Name specific paths instead: `git add path/to/file`, then `git commit -m MESSAGE`."
+    )

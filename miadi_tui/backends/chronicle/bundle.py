@@ -1,0 +1,145 @@
+"""One take's folder, checked against its receipts. The same check serves the work tree and git."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from miadi_tui.backends.platform import clock, files
+
+SCHEMA = "miadi.episode-capture.v1"
+RECORD = "capture.json"
+LARGEST_TEXT = files.MIB
+AUDIO = (".m4a", ".mp4", ".mov", ".wav", ".aac", ".flac", ".webm", ".mp3", ".ogg", ".opus")
+_NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the surrogates between stand for raw bytes
+_DIGEST = re.compile("[0-9a-fA-F]{64}")
+
+
+class Invalid(Exception):
+    """What keeps a take waiting."""
+
+
+class Output(NamedTuple):
+    language: str
+    path: str  # from the episode's folder
+    sha256: str
+    text: str
+
+
+class Bundle(NamedTuple):
+    reason: str = ""  # empty when the receipts hold
+    signature: str = ""  # of capture.json, which holds the receipts of the rest
+    episode: str | None = None  # the folder it says it belongs to
+    when: float | None = None
+    audio: str = ""
+    outputs: tuple[Output, ...] = ()
+
+    @property
+    def translation(self) -> Output | None:
+        for output in self.outputs:
+            if output.language == "en":
+                return output
+        return None
+
+    @property
+    def english(self) -> str:
+        return output.text if (output := self.translation) else ""
+
+
+def _table(record: dict[str, Any], key: str) -> dict[str, Any]:
+    return found if isinstance(found := record.get(key), dict) else {}
+
+
+def _not_json(word: str) -> None:
+    raise ValueError(f"{word} is no JSON value")
+
+
+_STRICT = json.JSONDecoder(parse_constant=_not_json)
+
+
+def _record(data: bytes) -> dict[str, Any]:
+    if data.startswith(b"\xef\xbb\xbf"):
+        raise Invalid(f"{RECORD} starts with a byte-order mark; save it without one")
+    try:
+        record = _STRICT.decode(data.decode(errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"{RECORD} is not valid JSON: {error}") from None
+    schema = record.get("schema") if isinstance(record, dict) else None
+    if schema != SCHEMA:
+        raise Invalid(f"{RECORD} has schema {schema!r:.80}, not {SCHEMA}")
+    return record  # type: ignore[no-any-return]
+
+
+def _size(written: object) -> int | None:
+    try:
+        size = float(written) if type(written) in (int, float, str) else -1.0  # type: ignore[arg-type]
+    except (ValueError, OverflowError):
+        return None
+    return int(size) if size >= 0 and size.is_integer() else None
+
+
+def _matches(data: bytes, size: int, digest: str) -> bool:
+    """git may have converted the line endings either way since the receipt was written."""
+    if len(data) != size:
+        data = data.replace(b"\r\n", b"\n")
+    if len(data) != size:
+        data = data.replace(b"\n", b"\r\n")
+    return len(data) == size and sha256(data).hexdigest() == digest
+
+
+def _output(receipt: object, folder: str, read: Callable[[str], bytes]) -> Output:
+    if not isinstance(receipt, dict):
+        raise Invalid("a transcription output is not an object")
+    path, digest = receipt.get("relativePath"), receipt.get("sha256")
+    if not isinstance(path, str) or not path.startswith(folder) or _NO_FILE_NAME.search(path):
+        raise Invalid(f"relativePath {path!r:.200} is not inside {folder}")
+    if posixpath.normpath(path) != path:
+        raise Invalid(f"relativePath {path!r:.200} is not a normalised path")
+    name = path[len(folder) :]
+    if name.rpartition("/")[2] != receipt.get("filename"):
+        raise Invalid(f"relativePath {path!r:.200} does not end in its filename")
+    if (size := _size(receipt.get("bytes"))) is None:
+        raise Invalid(f"the receipt of {name} has no valid bytes count")
+    if not isinstance(digest, str) or not _DIGEST.fullmatch(digest):
+        raise Invalid(f"the receipt of {name} has no valid sha256")
+    if name.lower().endswith(AUDIO):
+        raise Invalid(f"{name} is listed as a transcription, and audio is never opened")
+    data, digest = read(name), digest.lower()
+    if not _matches(data, size, digest):
+        if len(data) != size:
+            raise Invalid(f"{name} is {len(data):,} bytes, and its receipt says {size:,}")
+        raise Invalid(f"{name} does not match the sha256 in its receipt")
+    text = data.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    return Output(str(receipt.get("language")), path, digest, text)
+
+
+def check(take: str, read: Callable[[str], bytes]) -> Bundle:
+    """`read` gives a file of the take's folder, or raises `Invalid`. Stops at the first failure."""
+    signature = ""
+    try:
+        data = read(RECORD)
+        signature = sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:32]
+        record = _record(data)
+    except Invalid as invalid:
+        return Bundle(str(invalid), signature)
+    transcription = _table(record, "transcription")
+    receipts, outputs, reason = transcription.get("outputs"), [], ""
+    try:
+        if not isinstance(receipts, list) or not receipts:
+            raise Invalid("no transcription outputs")
+        for receipt in receipts:
+            outputs.append(_output(receipt, f"captures/{take}/", read))
+        if "en" not in [output.language for output in outputs]:
+            raise Invalid("no English translation")
+    except Invalid as invalid:
+        reason = str(invalid)
+    return Bundle(
+        reason,
+        signature,
+        str(_table(record, "episode").get("path") or ""),
+        clock.parse(transcription.get("timestamp")) or clock.parse(record.get("storedAt")),
+        str(_table(record, "source").get("filename") or transcription.get("sourceFilename") or ""),
+        tuple(outputs),
+    )

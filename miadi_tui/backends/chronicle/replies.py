@@ -1,0 +1,92 @@
+"""Replies to the phone: one file an episode, which the phone service reads, ours or the kit's."""
+
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from miadi_tui.backends.chronicle.settings import phone_state_dir
+from miadi_tui.backends.platform import clock, files, jsonl, places, tmux
+from miadi_tui.backends.platform.problem import Problem
+
+LONGEST = 20_000
+
+
+class Reply(NamedTuple):
+    id: str
+    episode: str
+    take: str | None
+    text: str
+    seat: str
+    origin: dict[str, Any]
+    at: str
+
+
+def folder() -> str:
+    return os.path.join(phone_state_dir(), "replies")
+
+
+def path(episode: str) -> str:
+    return os.path.join(folder(), f"{episode}.jsonl")
+
+
+def _reply(line: dict[str, Any], episode: str) -> Reply:
+    take, origin = line.get("take"), line.get("origin")
+    return Reply(
+        str(line.get("id") or ""),
+        episode,
+        str(take) if take else None,
+        str(line.get("text") or ""),
+        str(line.get("seat") or ""),
+        origin if isinstance(origin, dict) else {},
+        str(line.get("at") or ""),
+    )
+
+
+def read(episode: str) -> list[Reply]:
+    """Oldest first."""
+    return [_reply(line, episode) for line in jsonl.read(path(episode))]
+
+
+def _origin(user: str, host: str) -> dict[str, Any]:
+    origin = {"user": user, "host": host, "cwd": os.getcwd(), "multiplexer": "none"}
+    if pane := os.environ.get("TMUX_PANE"):
+        origin |= {"multiplexer": "tmux", "pane": pane}
+        with suppress(Problem):
+            session = (
+                tmux.run("display-message", "-p", "-t", pane, "#{session_name}") if tmux.inside() else b""
+            )
+            origin |= {"session": session.decode(errors="replace").strip()} if session.strip() else {}
+    if occupant := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        origin["occupantId"] = occupant
+    return origin | {"observedAt": clock.iso()}
+
+
+def new(
+    episode: str,
+    take: str | None,
+    text: str,
+    *,
+    seat: str | None = None,
+    origin: dict[str, Any] | None = None,
+    id: str | None = None,
+) -> Reply:
+    """`seat` and `origin` default to this process."""
+    from getpass import getuser
+    from uuid import uuid4
+
+    if not (text := text.strip()):
+        raise Problem("the reply is empty", exit_code=2)
+    if len(text) > LONGEST:
+        cause = f"the reply has {len(text):,} characters, over the limit of {LONGEST:,}"
+        raise Problem(cause, "Shorten it, or send it in parts.", exit_code=2)
+    host = os.uname().nodename
+    seat = f"claude-code@{host}" if seat is None else seat
+    origin = _origin(getuser(), host) if origin is None else origin
+    return Reply(id or str(uuid4()), episode, take, text, seat, origin, clock.iso())
+
+
+def store(reply: Reply) -> None:
+    """Once, however often it is asked."""
+    with files.Lock(places.state("takes", "replies.lock")):
+        if all(line.id != reply.id for line in read(reply.episode)):
+            jsonl.append(path(reply.episode), reply._asdict(), sync=True)

@@ -1,0 +1,103 @@
+"""The transcription queue: one file for each take that has no text yet."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.store import Document
+
+ATTEMPTS = 6
+
+
+class Job(NamedTuple):
+    episode: str
+    take: str
+    filename: str = ""  # of the audio, in the inbox
+    size: int = 0
+    recorded_by: str = ""
+    state: Literal["queued", "transcribing", "retrying", "failed"] = "queued"
+    error: str = ""
+    attempts: int = 0
+    due: float = 0
+    heard: dict[str, str] = {}  # noqa: RUF012 - the answers so far, which a retry does not ask for again
+
+    @property
+    def reason(self) -> str:
+        return {
+            "queued": "queued for transcription",
+            "transcribing": "being transcribed",
+            "retrying": f"transcription will be tried again: {self.error}",
+            "failed": f"transcription failed: {self.error}",
+        }[self.state]
+
+
+def folder() -> str:
+    return places.state("phone", "jobs")
+
+
+def _document(episode: str, take: str) -> Document:
+    return Document(os.path.join(folder(), f"{take}@{episode}.json"))
+
+
+def read(episode: str, take: str) -> Job | None:
+    try:
+        content = _document(episode, take).read()
+        return Job(**content) if content else None
+    except (Problem, TypeError) as damage:
+        cause = str(damage) if isinstance(damage, Problem) else f"{_document(episode, take).path} is damaged"
+        return Job(episode, take, state="failed", error=cause)
+
+
+def under_way(episode: str, take: str) -> bool:
+    """Until it is done, or a try has failed."""
+    return (job := read(episode, take)) is not None and job.state in ("queued", "transcribing")
+
+
+def read_all() -> dict[tuple[str, str], Job]:
+    """By episode and take, oldest first."""
+    names = sorted(os.listdir(folder())) if os.path.isdir(folder()) else []
+    keys = [
+        name.removesuffix(".json").split("@", 1) for name in names if name.endswith(".json") and "@" in name
+    ]
+    return {(episode, take): job for take, episode in keys if (job := read(episode, take))}
+
+
+@contextmanager
+def editing() -> Iterator[None]:
+    """Held around every change to the queue."""
+    with files.Lock(places.state("phone", "jobs.lock")):
+        yield
+
+
+def write(job: Job) -> None:
+    _document(job.episode, job.take).write(job._asdict())
+
+
+def remove(job: Job) -> None:
+    files.remove(_document(job.episode, job.take).path)
+
+
+def requeue(episode: str, take: str) -> None:
+    with editing():
+        # Take ids are unique on a host, so one is found even if its episode has been renamed.
+        job = read(episode, take) or next((job for job in read_all().values() if job.take == take), None)
+        if job is None:
+            raise Refusal(404, f"no transcription of {take} is waiting on this host")
+        if not job.filename:
+            raise Problem(job.error)
+        if job.state != "transcribing":
+            write(job._replace(state="queued", attempts=0, due=0))
+
+
+def retry(episode: str, take: str) -> str:
+    """Queue a take again, and see that something works on it."""
+    from miadi_tui.backends.phone import running_service, service_start
+
+    requeue(episode, take)
+    if running_service.health() != "ours":
+        service_start.detach("transcribe")
+    return f"Transcribing {take} again."

@@ -1,0 +1,69 @@
+"""A folder's entries with their git state and review, kept current at little cost."""
+
+import os
+from typing import NamedTuple
+
+from miadi_tui.backends.diary import git_state
+from miadi_tui.backends.diary.entries import Entry, Shelf
+from miadi_tui.backends.diary.git_state import History
+from miadi_tui.backends.diary.reviews import Marks, Reviews, review_of
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem, explain
+
+_DAMAGED_NAMED = 3
+
+
+class Listing(NamedTuple):
+    entries: tuple[Entry, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+class Catalogue:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.history = History()
+        self._shelf, self._reviews = Shelf(folder), Reviews(folder)
+        self._found: list[Entry] | None = None
+        self._git_stamp: object = None
+        self._git_problem = ""
+        self._basis: object = None
+        self._listing = Listing()
+
+    def read(self) -> Listing:
+        found = self._shelf.entries()
+        # Stamps are taken before what they stand for is read, so a change meanwhile is seen next time.
+        stamp = self.history.stamp()
+        if found is not self._found or stamp != self._git_stamp or not self.history.repo or self._git_problem:
+            self._found, self._git_stamp = found, stamp
+            self._read_history()
+        basis = (found, self.history, self._git_problem, self._reviews.stamp())
+        if basis != self._basis:
+            self._basis, self._listing = basis, self._list(found)
+        return self._listing
+
+    def _read_history(self) -> None:
+        try:
+            self.history = git_state.read(self.folder) if os.path.isdir(self.folder) else History()
+            self._git_problem = ""
+        except Problem as problem:
+            self._git_problem = f"git cannot read {places.shorten(self.folder)}: {problem}"
+
+    def _list(self, found: list[Entry]) -> Listing:
+        problems = [self._git_problem] if self._git_problem else []
+        marks: Marks = {}
+        try:
+            if not self._git_problem:
+                self._reviews.note_first_sight(found, self.history)
+            marks = self._reviews.marks()
+        except (Problem, OSError) as error:
+            problems.append(f"Review marks cannot be used: {explain(error)}")
+        damaged = [entry.problem for entry in found if entry.problem]
+        problems += damaged[:_DAMAGED_NAMED]
+        if more := len(damaged[_DAMAGED_NAMED:]):
+            problems.append(f"{more:,} more cannot be read; each gives its reason in the list.")
+        state, in_repo = self.history.state, self.history.repo is not None
+        listed = (
+            entry._replace(git=state(entry.file), review=review_of(entry, marks), in_repo=in_repo)
+            for entry in found
+        )
+        return Listing(tuple(listed), tuple(problems))

@@ -1,0 +1,81 @@
+"""What the model is sent for a session, and the copy of it that is kept for the person to see."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from miadi_tui.backends.agents.claude import transcripts
+from miadi_tui.backends.agents.claude.conversation import Conversation
+from miadi_tui.backends.diary import ava_card, entries, excerpt, settings
+from miadi_tui.backends.diary.entries import Entry
+from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.platform.text import one_line
+
+KEPT_COPIES = 200
+_LONGEST_PREVIOUS = 60_000
+_MENTION = re.compile(r"(?<![\w\\])@")
+
+
+class Request(NamedTuple):
+    model: str
+    system: str
+    prompt: str
+
+
+def _local(stamp: str) -> str:
+    return "unknown" if (when := clock.parse(stamp)) is None else clock.local(when)
+
+
+def _earlier(previous: Entry) -> Sequence[str]:
+    return (
+        f"THE EARLIER ENTRY, {one_line(redact(previous.file))}, which goes up to {_local(previous.last)}",
+        "  " + excerpt.indented(excerpt.cut(previous.text(), _LONGEST_PREVIOUS)),
+        "",
+    )
+
+
+def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) -> Request:
+    zone = time.strftime("%Z (UTC%z)", time.localtime(clock.parse(talk.last)))
+    lines = (
+        f"Session: {session}",
+        f"Name: {talk.name or 'none'}",
+        f"Directory: {one_line(redact(cwd))}",
+        f"Time span: {_local(talk.reach.first)} to {_local(talk.last)}",
+        f"Local time zone, used throughout: {zone}",
+        "",
+        *(_earlier(previous) if previous else ()),
+        "THE SESSION",
+        talk.excerpt.text(ava_card.person().upper()),
+        "",
+        "END OF THE SESSION. Write the entry now, in one <diary> block.\n",
+    )
+    # A second guard, beside the variable: Claude Code attaches the file that an `@path` names.
+    prompt = _MENTION.sub(r"\\@", "\n".join(lines)).encode(errors="replace").decode()
+    return Request(settings.MODEL(), ava_card.diary_prompt(), prompt)
+
+
+def key(session: str, last: str) -> str:
+    return entries.key(f"{session} {last}")
+
+
+def _copy(name: str) -> Document:
+    return Document(places.state("diary", "sent", f"{name}.json"))
+
+
+def keep(name: str, request: Request) -> None:
+    _copy(name).write(request._asdict())
+    folder = os.path.dirname(_copy(name).path)
+    copies = sorted((os.path.join(folder, file) for file in os.listdir(folder)), key=transcripts.recency)
+    for path in copies[:-KEPT_COPIES]:
+        with suppress(OSError):
+            files.remove(path)
+
+
+def kept(name: str) -> Request | None:
+    content = _copy(name).read()
+    return Request(*(str(content.get(field, "")) for field in Request._fields)) if content else None

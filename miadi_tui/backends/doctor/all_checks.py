@@ -1,0 +1,107 @@
+"""Runs every check. None changes anything but our caches, and one that fails leaves the rest working."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from miadi_tui.backends.capture import health
+from miadi_tui.backends.doctor import (
+    claude_checks,
+    mode_checks,
+    recovery_checks,
+    system_checks,
+    tide_checks,
+    tmux_checks,
+)
+from miadi_tui.backends.doctor.finding import Finding, from_error
+from miadi_tui.backends.platform import places, settings
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.setup import settings_part
+from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.terminals.source import TerminalsSource
+from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminals
+from miadi_tui.items import snoozes
+
+Check = Callable[[], Iterable[Finding]]
+
+
+def _settings(check_the_console: Callable[[], None]) -> list[Finding]:
+    """Both the variables and the file, which counts wherever they are not exported."""
+    mistakes: dict[str, Problem] = {}
+
+    def note(problem: Problem) -> None:
+        mistakes[str(problem)] = problem
+
+    settings.report_with(note)
+    for setting in settings_part.every_setting():
+        setting()
+        settings_part.in_file(setting)
+    check_the_console()
+    shown = places.shorten(places.config_file())
+    sound = f"{shown} has no mistake" if os.path.exists(places.config_file()) else f"there is no {shown} yet"
+    found = [from_error("settings", problem, f"Correct {shown}.") for problem in mistakes.values()]
+    return found or [Finding("settings", "ok", sound)]
+
+
+def _records() -> Iterable[Finding]:
+    """Reading one that is damaged raises."""
+    Ledger()
+    snoozes.read()
+    return ()
+
+
+def _agents() -> Iterator[Finding]:
+    terminals = Terminals(False, (), (), HookFailures(()), (), ())
+    try:
+        terminals = TerminalsSource().read()
+    except Problem as problem:
+        yield from_error("agents", problem, "Run `tmux list-panes -a`.", "warning")
+    reported = {str(problem) for problem in health.problems()}
+    for trouble in terminals.problems:
+        if trouble not in reported and "hook failure" not in trouble:
+            yield Finding("agents", "broken", trouble, "Run `miadi-console terminals list` after mending it.")
+    yield from tide_checks.check(terminals)
+    yield from recovery_checks.last_restore(terminals)
+
+
+_CHECKS: tuple[tuple[str, Check], ...] = (
+    ("state", _records),
+    ("chronicle", system_checks.chronicle),
+    ("diary", system_checks.diary),
+    ("voices", system_checks.voices),
+    ("hub", system_checks.hub),
+    ("phone", system_checks.phone),
+    ("plugins", claude_checks.installed),
+    ("double capture", claude_checks.capture),
+    ("project settings", claude_checks.projects),
+    ("hook failures", claude_checks.hook_failures),
+    ("restarts", claude_checks.restarts),
+    ("tmux", tmux_checks.version),
+    ("tmux keys", tmux_checks.our_file),
+    ("tmux options", tmux_checks.options),
+    ("restore at boot", recovery_checks.at_boot),
+    ("memory", recovery_checks.memory),
+    ("agents", _agents),
+    ("file modes", mode_checks.check),
+)
+
+
+def _run(named: tuple[str, Check]) -> list[Finding]:
+    name, check = named
+    found: list[Finding] = []
+    try:
+        found.extend(check())
+    except Exception as error:
+        found.append(from_error(name, error, "Correct that, and run `miadi-console doctor` again."))
+    return found
+
+
+def examine(check_the_console: Callable[[], None] = lambda: None) -> list[Finding]:
+    """`check_the_console` reads the settings that only the screens can judge."""
+    findings = _settings(check_the_console)
+    with ThreadPoolExecutor(8) as pool:
+        findings += [finding for found in pool.map(_run, _CHECKS) for finding in found]
+    # One cause, such as a broken settings.json, may stop several checks.
+    distinct = {(each.evidence, each.fix or each.check): each for each in reversed(findings)}
+    return [each._replace(evidence=redact(each.evidence)) for each in findings if each in distinct.values()]

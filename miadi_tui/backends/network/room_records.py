@@ -1,0 +1,86 @@
+"""What the Room screen lists."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from miadi_tui.backends.network.claims import Holder
+from miadi_tui.backends.network.protocol import Card, Message
+from miadi_tui.backends.platform.source import Need
+
+
+def draft_of(msg_id: str) -> str:
+    """A prompt's row id, which is also what the draft of its answer is filed under."""
+    return f"prompt:{msg_id}"
+
+
+class Asked(NamedTuple):
+    """A prompt to the person, or to one of this account's `mpn` identities."""
+
+    message: Message
+    text: str
+    thread: str
+    to_person: bool
+    holder: Holder | None
+    has_draft: bool
+    agent_pid: int | None  # the local Claude Code process it is for, else the one it is from
+
+    @property
+    def id(self) -> str:
+        return draft_of(self.message.msg_id)
+
+
+class Stranded(NamedTuple):
+    """A draft whose prompt can no longer be answered."""
+
+    message: Message
+    why: str
+    text: str
+
+    @property
+    def id(self) -> str:
+        return draft_of(self.message.msg_id)
+
+
+class Member(NamedTuple):
+    """A peer in the room."""
+
+    card: Card
+    local: bool  # one of this account's `mpn` identities
+    listener: Holder | None
+    agent_pid: int | None
+    latest: tuple[tuple[str, str], ...]  # id and status of its last exchanges with this account
+
+    @property
+    def id(self) -> str:
+        return f"peer:{self.card.session_id}"
+
+
+class Thread(NamedTuple):
+    """The exchanges that share a conversation id, or else the same two peers."""
+
+    key: str
+    conversation: str
+    names: str
+    other_session: str  # whom a follow-up goes to
+    other_name: str
+    status: str  # of the last exchange
+    at: float
+    last_words: str
+    words: str
+
+    @property
+    def id(self) -> str:
+        return f"thread:{self.key}"
+
+
+class Room(NamedTuple):
+    project: str
+    person: str  # his name in the room
+    outage: str  # two words, when the hub cannot be used
+    prompts: Sequence[Asked]
+    stranded: Sequence[Stranded]
+    members: Sequence[Member]
+    threads: Sequence[Thread]
+    needs: Sequence[Need]
+    problems: Sequence[str]
+    recalled: bool = False  # from the journal, before the hub has been asked

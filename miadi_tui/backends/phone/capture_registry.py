@@ -1,0 +1,45 @@
+"""The Miadi capture registry. Its wire form is unconfirmed, and all that we assume of it is here."""
+
+import os
+from glob import escape, glob
+
+import httpx
+
+from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.phone import address, service_calls, settings
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.store import Document
+
+
+def _path(take: str) -> str:
+    return places.state("phone", "unregistered", f"{take}.json")
+
+
+def queue(job: Job) -> None:
+    Document(_path(job.take)).write({"filename": job.filename})
+
+
+def is_queued(take: str) -> bool:
+    return os.path.exists(_path(take))
+
+
+def flush() -> None:
+    """Register what is queued. What fails stays queued."""
+    url, trouble = f"{settings.registry_url()}/api/captures", ""
+    for path in sorted(glob(f"{escape(places.state('phone', 'unregistered'))}/*.json")):
+        if not (filename := Document(path).read().get("filename")):
+            continue
+        uri = f"{address.public()}/api/captures/audio/{filename}"
+        capture = {"filename": filename, "kind": "audio", "origin": "captured", "uri": uri}
+        try:
+            with service_calls.client(url, 10) as client:
+                response = client.post(url, json=capture)
+        except httpx.HTTPError as error:
+            raise Problem(service_calls.silence(url, error)) from None
+        if response.is_success or response.status_code == 409:  # it has this one already
+            files.remove(path)
+        else:
+            trouble = service_calls.complaint(response)
+    if trouble:
+        raise Problem(trouble)

@@ -1,0 +1,139 @@
+"""Start the service when it is down, once, and keep its HTTPS mapping. A running one is left alone."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from miadi_tui.backends.phone import address, running_service, settings, tailnet
+from miadi_tui.backends.platform import files, places, processes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import one_line
+
+HURRIED_SECONDS = 0.25  # for each thing that a hook asks
+PATIENT_SECONDS = 20.0
+
+State = Literal["ours", "starting", "kit", "other", "failed"]
+
+
+class Ensured(NamedTuple):
+    state: State
+    link: str
+    notice: str  # for the person; empty unless something changed or failed
+    context: str  # for the model
+
+
+def log_path() -> str:
+    return settings.state_dir("service.log")
+
+
+def detach(*arguments: str) -> int:
+    """Run `miadi-console phone …` past the end of this seat, without the seat's own variables."""
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CLAUDE_CODE_", "CLAUDE_PLUGIN_")) and name not in ("TMUX", "TMUX_PANE")
+    }
+    # Not from `/`: a setting may name a folder relative to this one.
+    argv = [places.command("miadi-console"), "phone", *arguments]
+    return processes.detach(argv, log=log_path(), env=env, cwd=os.getcwd())
+
+
+def _until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENT_SECONDS
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.03)
+
+
+def _why_it_failed() -> str:
+    with open(log_path(), "rb") as log:
+        log.seek(max(0, os.fstat(log.fileno()).st_size - 2000))
+        last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return f"The phone service did not start: {one_line(last) or 'it said nothing'} (see {log_path()})"
+
+
+def _start(seconds: float) -> str:
+    """What to tell the person: nothing if another caller got there first."""
+    try:
+        with files.Lock(settings.state_dir("ensure.lock"), wait=seconds):
+            if running_service.process():
+                return ""
+            never_served = running_service.record().read().get("serving") is False and os.path.exists(
+                log_path()
+            )
+            notice = f"{_why_it_failed()} Trying again." if never_served else "Phone service starting."
+            running_service.remember(detach(), serving=False)
+            return notice
+    except files.Busy:
+        return ""
+
+
+def _serve(wait: bool) -> tuple[State, str]:
+    found = running_service.health(2 if wait else HURRIED_SECONDS)
+    notice = ""
+    if found == "down":
+        notice = _start(PATIENT_SECONDS if wait else HURRIED_SECONDS)
+        if not wait:
+            return "starting", notice
+        _until(lambda: running_service.health() != "down" or not running_service.process())
+        found, notice = running_service.health(), notice and "Phone service started."
+    if found == "down":
+        return "failed", _why_it_failed()
+    return found, str(running_service.other_problem()) if found == "other" else notice
+
+
+def _map(state: State, wait: bool) -> str:
+    """News of the mapping. The kit's service asks for no pairing, so we never publish it."""
+    add = state != "kit"
+    before = address.tailnet_record().read().get("trouble")
+    try:
+        mapping = tailnet.check(PATIENT_SECONDS if wait else HURRIED_SECONDS, add=add and wait)
+    except tailnet.Slow:
+        if add:
+            detach("ensure")
+        return ""
+    if add and mapping.absent and not wait:
+        detach("ensure")
+    if mapping.trouble:
+        return mapping.trouble if wait or mapping.absent or mapping.trouble != before else ""
+    if mapping.absent:
+        added = f"tailscale serve {'now maps' if wait else 'is being set to map'} it to HTTPS."
+        return added if add else "The kit's phone service has no tailscale serve mapping."
+    return ""
+
+
+def ensure(episode: str = "", *, wait: bool = False) -> Ensured:
+    """Without `wait`, whatever is slow goes on in the background."""
+    state, notice = _serve(wait)
+    if state in ("other", "failed"):
+        return Ensured(state, "", notice, f"The phone recorder is not available. {notice}")
+    news = _map(state, wait)
+    link = address.link(episode)
+    context = [f"The phone recorder for spoken takes is at {link} (open it in Safari)."]
+    if state == "kit":
+        context.append("The kit's phone service is answering there.")
+    else:
+        context.append("Its owner pairs a phone once, by running `miadi-console phone pair` in a terminal.")
+    if not address.reaches_phone():
+        context.append(address.why_local())
+    notice = " ".join(filter(None, (notice, news)))
+    return Ensured(state, link, notice and f"{notice} {link}", " ".join(context))
+
+
+def serving(episode: str = "") -> Ensured:
+    """A service that answers, or the reason there is none."""
+    ensured = ensure(episode, wait=True)
+    if not ensured.link:
+        raise Problem(ensured.notice)
+    return ensured
+
+
+def stop() -> bool:
+    """End our service, never the kit's. False if it was not running."""
+    running = running_service.process()
+    if not running or not running.signal(signal.SIGTERM):
+        return False
+    _until(lambda: not running.alive)
+    running.signal(signal.SIGKILL)
+    return True

@@ -1,0 +1,326 @@
+"""git as a program, so that SSH config, credentials, hooks, filters and signing all apply."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+from typing import NamedTuple
+from zlib import crc32
+
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.store import Document
+
+FETCH_SECONDS = 30
+WRITE_SECONDS = 300  # hooks and uploads can be slow
+
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "LANGUAGE": "en"}
+# Set when we run under a git hook; they would point every command at that repository.
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+_NO_NEGOTIATION = ("-c", "fetch.negotiationAlgorithm=noop")  # or the remote assumes that we have them
+_INDEX_SECONDS = 5
+# The file that git keeps while each is under way. Aborting one may drop the commits made meanwhile.
+_UNDER_WAY = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_START": "bisect",
+}
+MARK = "%at %ae %s"  # names a commit, even once it has been rebased
+_running: set[int] = set()
+
+
+class Refused(Problem):
+    """git said no, in its own words."""
+
+
+class Unsettled(Problem):
+    """A commit made now would be on no branch, or an abort could drop it."""
+
+
+class Missing(Exception):
+    """An object that a partial clone has not downloaded. `download` gets it."""
+
+    def __init__(self, object_id: str) -> None:
+        self.object_id = object_id
+
+
+class Repo(NamedTuple):
+    root: str
+    git_dir: str
+    common_dir: str  # differs from `git_dir` in a linked work tree
+
+
+class Upstream(NamedTuple):
+    remote: str
+    branch: str  # on the remote: refs/heads/main
+    ref: str  # here: refs/remotes/origin/main
+
+    @property
+    def name(self) -> str:
+        return self.ref.removeprefix("refs/remotes/")
+
+
+class Fetched(NamedTuple):
+    tried: float = 0
+    succeeded: float = 0
+    error: str = ""
+
+
+def run(folder: str, *arguments: str, input: bytes = b"", timeout: float = 60) -> bytes:
+    """git's output. It has no terminal, so a wanted passphrase is a refusal and never a prompt."""
+    env = {name: value for name, value in os.environ.items() if name not in _REDIRECTING} | _UNATTENDED
+    if "fetch" in arguments[:3]:  # fetches repeat unasked, so ssh must not open a dialog either
+        env["SSH_ASKPASS_REQUIRE"] = "never"
+    pipe = subprocess.PIPE
+    try:
+        child = subprocess.Popen(
+            ["git", "-C", folder, *arguments],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=env,
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise Problem("git is not on PATH", "Install git.") from None
+    _running.add(child.pid)
+    try:
+        output, errors = child.communicate(input, timeout)
+    except subprocess.TimeoutExpired:
+        raise Refused(f"git {arguments[0]} gave no answer in {timeout:g} s") from None
+    finally:
+        _running.discard(child.pid)
+        if child.returncode is None:
+            _end(child.pid)
+            with suppress(subprocess.TimeoutExpired):
+                child.communicate(timeout=2)
+    if child.returncode:
+        words = (errors + output).decode(errors="replace").strip()
+        raise Refused(words or f"git {arguments[0]} exited {child.returncode}")
+    return output
+
+
+def _end(group: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGTERM)  # on this signal git removes its lock files
+
+
+def end_running() -> None:
+    """Stop every git command still under way, before this process exits."""
+    for group in tuple(_running):
+        _end(group)
+
+
+def text(folder: str, *arguments: str) -> str:
+    return os.fsdecode(run(folder, *arguments)).removesuffix("\n")
+
+
+def literal(paths: Sequence[str]) -> list[str]:
+    """Pathspecs that match these names alone, whatever characters they hold."""
+    return [f":(literal){path}" for path in paths]
+
+
+def discover(folder: str) -> Repo | None:
+    """The work tree that holds `folder`. None outside one, or where git is not installed."""
+    try:
+        found = text(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+    except Refused as refusal:
+        if "not a git repository" in refusal.cause or "cannot change to" in refusal.cause:
+            return None
+        raise
+    except Problem:
+        return None
+    root, git_dir, common = found.split("\n")
+    return Repo(root, git_dir, os.path.realpath(os.path.join(folder, common)))
+
+
+def branch(repo: Repo) -> str:
+    """Empty on a detached HEAD."""
+    return text(repo.root, "branch", "--show-current")
+
+
+def require_settled(repo: Repo) -> None:
+    where = places.shorten(repo.root)
+    for file, command in _UNDER_WAY.items():
+        if os.path.exists(os.path.join(repo.git_dir, file)):
+            fix = "End it with `git bisect reset`." if command == "bisect" else "Finish or abort it."
+            raise Unsettled(f"git {command} is under way in {where}", fix)
+    if not branch(repo):
+        raise Unsettled(f"HEAD is detached in {where}", "Switch to a branch.")
+
+
+def upstream(repo: Repo) -> Upstream | None:
+    """What the current branch tracks, else origin/main. None without such a remote."""
+    fields = "%(HEAD)%00%(upstream:remotename)%00%(upstream:remoteref)%00%(upstream)"
+    for line in text(repo.root, "for-each-ref", f"--format={fields}", "refs/heads").split("\n"):
+        current, *tracked = line.split("\0")
+        if current == "*" and all(tracked) and tracked[0] != ".":
+            return Upstream(*tracked)
+    if "origin" in text(repo.root, "remote").split("\n"):
+        return Upstream("origin", "refs/heads/main", "refs/remotes/origin/main")
+    return None
+
+
+def watched(repo: Repo, tracked: Upstream | None) -> list[str]:
+    """The folders in which a commit, checkout, fetch or push shows."""
+    refs = ["refs/heads", *([os.path.dirname(tracked.ref)] if tracked else [])]
+    return [repo.git_dir, repo.common_dir, *(os.path.join(repo.common_dir, ref) for ref in refs)]
+
+
+def log(repo: Repo, format: str, tips: Sequence[str], beyond: str) -> list[str]:
+    """A line for each commit that one of `tips` holds and `beyond` does not, newest first."""
+    if not tips:
+        return []
+    asked = "".join(f"{revision}\n" for revision in (*tips, *([f"^{beyond}"] if beyond else []))).encode()
+    found = run(repo.root, "rev-list", f"--format={format}", "--ignore-missing", "--stdin", input=asked)
+    return found.decode(errors="replace").split("\n")[1::2]
+
+
+def digest(mark: str) -> str:
+    """What was purged is remembered without its words."""
+    return sha256(mark.encode()).hexdigest()[:16]
+
+
+def _upstream_key(repo: Repo, tracked: Upstream) -> str:
+    name = crc32(os.fsencode(f"{repo.common_dir}\0{tracked.ref}"))
+    return f"{name:08x}"
+
+
+def note_dropped(repo: Repo, tracked: Upstream, earlier: Sequence[str], tip: str) -> set[str]:
+    """Remember what upstream held at its `earlier` tips and has lost. Returns every digest so far."""
+    record = Document(places.state("git", "dropped", f"{_upstream_key(repo, tracked)}.json"))
+    if lost := {*map(digest, log(repo, MARK, earlier, tip))}:
+        with record.edit() as content:
+            content["commits"] = sorted(lost.union(content.get("commits", ())))
+    return {*record.read().get("commits", ())}
+
+
+def _fetch_record(repo: Repo, tracked: Upstream) -> Document:
+    return Document(places.cache("fetches", f"{_upstream_key(repo, tracked)}.json"))
+
+
+def _update(repo: Repo, tracked: Upstream) -> None:
+    """Unforced at first, so that a rewrite is noticed: reflogs expire, and can be turned off."""
+    command = ("fetch", *_QUIETLY, "--refmap=", "--", tracked.remote)
+    refspec = f"{tracked.branch}:{tracked.ref}"
+    try:
+        run(repo.root, *command, refspec, timeout=FETCH_SECONDS)
+    except Refused as refusal:
+        if "(non-fast-forward)" not in refusal.cause:
+            raise
+        before = commits(repo, tracked.ref)
+        run(repo.root, *command, f"+{refspec}", timeout=FETCH_SECONDS)
+        note_dropped(repo, tracked, before, tracked.ref)
+
+
+def last_fetch(repo: Repo, tracked: Upstream) -> Fetched:
+    try:
+        return Fetched(**_fetch_record(repo, tracked).read())
+    except (Problem, OSError, TypeError):  # only a cache
+        return Fetched()
+
+
+def fetch(repo: Repo, tracked: Upstream, fresher_than: float = 0) -> Fetched:
+    """Update the upstream ref, never the work tree. Every process on this account shares the result.
+
+    Nothing is fetched if an attempt ended less than `fresher_than` seconds ago, or while we waited.
+    """
+    asked, record = time.time(), _fetch_record(repo, tracked)
+    with files.Lock(record.path + ".lock", wait=None):
+        last = last_fetch(repo, tracked)
+        if asked - fresher_than < last.tried <= time.time():
+            return last
+        try:
+            _update(repo, tracked)
+            outcome = Fetched(now := time.time(), now)
+        except Refused as refusal:
+            outcome = Fetched(time.time(), last.succeeded, refusal.cause)
+        record.write(outcome._asdict(), sync=False)
+        return outcome
+
+
+def download(repo: Repo, tracked: Upstream, object_ids: Sequence[str]) -> None:
+    """Get objects that a partial clone lacks, in one request."""
+    wanted = "".join(f"{object_id}\n" for object_id in object_ids).encode()
+    # `--filter` would turn an ordinary clone into a partial one.
+    if text(repo.root, "config", "--default=", "--get", f"remote.{tracked.remote}.partialclonefilter"):
+        only = ("--quiet", "--filter=blob:none", "--stdin", "--", tracked.remote)
+        run(repo.root, *_NO_NEGOTIATION, "fetch", *_QUIETLY, *only, input=wanted, timeout=FETCH_SECONDS)
+    else:
+        raise Refused(f"object {object_ids[0][:12]} is missing from this clone", "Run `git fsck`.")
+
+
+def commits(repo: Repo, *revisions: str) -> list[str]:
+    """The id of each revision; empty for one that does not exist yet."""
+    asked = os.fsencode("".join(f"{revision}\n" for revision in revisions))
+    lines = run(repo.root, "cat-file", "--batch-check=%(objectname)", input=asked).split(b"\n")[:-1]
+    return ["" if b" " in line else line.decode() for line in lines]
+
+
+def _writing(repo: Repo) -> files.Lock:
+    return files.Lock(
+        places.state("git", "locks", f"{crc32(os.fsencode(repo.git_dir)):08x}"), wait=WRITE_SECONDS
+    )
+
+
+def _await_turn(repo: Repo) -> None:
+    """An agent may be committing or starting a rebase, or the git of a writer that was killed."""
+    deadline = time.monotonic() + _INDEX_SECONDS
+    while os.path.exists(os.path.join(repo.git_dir, "index.lock")) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    require_settled(repo)
+
+
+def holds(repo: Repo, paths: Sequence[str]) -> bool:
+    """Whether HEAD has these files as they are in the work tree."""
+    present = all(os.path.lexists(os.path.join(repo.root, path)) for path in paths)
+    return present and not run(repo.root, "status", "-z", "-uall", "--ignored", "--", *literal(paths))
+
+
+def commit(repo: Repo, paths: Sequence[str], subject: str) -> str:
+    """Commit these paths and nothing else, unless they already are. Returns the short id.
+
+    Other staged work stays staged. Raises `Unsettled` with the index untouched, since an abort
+    deletes a file that was merely added.
+    """
+    named = literal(paths)
+    with _writing(repo):
+        _await_turn(repo)
+        new = run(repo.root, "ls-files", "-z", "--others", "--", *named).split(b"\0")[:-1]
+        if not new and holds(repo, paths):
+            return text(repo.root, "rev-list", "-1", "--abbrev-commit", "HEAD", "--", *named)
+        added = literal([os.fsdecode(path) for path in new])
+        try:
+            if added:
+                run(repo.root, "add", "--intent-to-add", "--", *added)
+            only = ("--quiet", "--only", "-F-", "--", *named)
+            run(repo.root, "commit", *only, input=subject.encode(errors="replace"), timeout=WRITE_SECONDS)
+        except Refused:
+            if added:  # leave the index as it was
+                with suppress(Refused):
+                    run(repo.root, "rm", "--quiet", "--cached", "--ignore-unmatch", "--", *added)
+            raise
+        return text(repo.root, "rev-parse", "--short", "HEAD")
+
+
+def merge(repo: Repo, revision: str, subject: str) -> None:
+    """Never a rebase or a stash. A conflict is undone and reported."""
+    plainly = ("--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash")
+    with _writing(repo):
+        _await_turn(repo)
+        try:
+            run(repo.root, "merge", *plainly, "-m", subject, revision, timeout=WRITE_SECONDS)
+        except Refused as refusal:
+            if os.path.exists(os.path.join(repo.git_dir, "MERGE_HEAD")):
+                run(repo.root, "merge", "--abort")
+                raise Refused(refusal.cause, "The merge was undone; merge by hand.") from None
+            raise

@@ -1,0 +1,76 @@
+"""JSON lines, written whole and read forgivingly. Hooks import this: keep its imports light."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from miadi_tui.backends.platform import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+_DECODER = json.JSONDecoder()
+
+
+def encode(record: object) -> bytes:
+    """One compact line. Unicode's own line breaks are escaped, because tide splits on them."""
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    if not text.isascii():
+        text = text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+    # A lone surrogate becomes its JSON escape.
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def append(path: files.AnyPath, record: object, *, mode: int = files.PRIVATE, sync: bool = False) -> None:
+    files.append(path, encode(record), mode=mode, sync=sync)
+
+
+def parse(data: bytes) -> Iterator[dict[str, Any]]:
+    """Every whole object in `data`: glued, indented and blank lines pass, half-written ones are skipped."""
+    text = data.decode(errors="replace")
+    start = 0 if text.startswith("{") else _next_record(text, 0)
+    while start >= 0:
+        # A parse error counts the lines before it, so each record is parsed from its own slice.
+        following = _next_record(text, start)
+        piece = text[start:following] if following >= 0 else text[start:]
+        at = 0
+        while piece.startswith("{", at):
+            try:
+                record, at = _DECODER.raw_decode(piece, at)
+            except (ValueError, RecursionError):
+                break
+            yield record
+        start = following
+
+
+def _next_record(text: str, start: int) -> int:
+    found = text.find("\n{", start)
+    return found + 1 if found >= 0 else -1
+
+
+def read(path: files.AnyPath, *, last: int | None = None) -> list[dict[str, Any]]:
+    """The records of a file, or of its `last` bytes. A missing file has none."""
+    try:
+        with open(path, "rb") as file:
+            skipped = 0 if last is None else os.fstat(file.fileno()).st_size - last
+            if skipped > 0:
+                file.seek(skipped - 1)
+                file.readline()
+            return list(parse(file.read()))
+    except FileNotFoundError:
+        return []
+
+
+def follow(path: files.AnyPath, offset: int, most: int = -1) -> tuple[list[dict[str, Any]], int]:
+    """The records on whole lines after `offset` (about `most` bytes of them), and the next offset."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            data = file.read(most) + file.readline()
+    except FileNotFoundError:
+        return [], offset
+    whole = data.rfind(b"\n") + 1
+    return list(parse(data[:whole])), offset + whole

@@ -1,0 +1,194 @@
+"""A setting comes from the kit's environment variable, then `config.toml`, then its default.
+
+Each system declares its settings in its own `settings.py`, as one `Section` of the file.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
+
+from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform.problem import Problem, explain
+
+T = TypeVar("T")
+
+SECTIONS = ("console", "keys", "takes", "phone", "diary", "network", "hub", "capture", "terminals")
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def _raise(problem: Problem) -> None:
+    raise problem
+
+
+_report: Callable[[Problem], None] = _raise
+_loaded: tuple[object, str, dict[str, Any]] = (None, "", {})
+
+
+def report_with(report: Callable[[Problem], None] | None) -> None:
+    """Pass mistakes to `report` and go on with defaults, as the console does. None raises them again."""
+    global _report, _loaded
+    _report, _loaded = report or _raise, (None, "", {})
+
+
+def _config() -> dict[str, Any]:
+    global _loaded
+    path = places.config_file()
+    stamp = files.stamp(path)
+    if stamp is None:
+        return {}
+    if _loaded[0] != (path, stamp):
+        import tomllib
+
+        source, content = "", {}
+        try:
+            source = files.read_text(path)
+            content = tomllib.loads(source)
+        except tomllib.TOMLDecodeError as error:
+            _report(Problem(f"{path}: {error}", _what_to_correct(source, error)))
+        except (Problem, OSError) as error:
+            _report(Problem(explain(error)))
+        _loaded = ((path, stamp), source, content)
+    return _loaded[2]
+
+
+def _what_to_correct(source: str, error: Exception) -> str:
+    """Names the character at fault, which may be a curly quote or a space that only looks like one."""
+    from unicodedata import name
+
+    place = re.search(r"line (\d+), column (\d+)", str(error))
+    found = source.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return (
+        f"Replace the {name(found, 'character').lower()} there."
+        if not found.isascii()
+        else "Correct that line."
+    )
+
+
+def _line_of(section: str, key: str) -> int:
+    current = ""
+    for number, line in enumerate(_loaded[1].split("\n"), 1):
+        if header := re.match(r"\s*\[+\s*([^]]*?)\s*]", line):
+            current = header[1]
+            if not section and current.partition(".")[0] == key:
+                return number
+        elif current in (section, "") and re.match(rf"\s*(\w+\.)?[\"']?{re.escape(key)}[\"']?\s*[=.]", line):
+            return number
+    return 1
+
+
+def mistake(section: str, key: str, cause: str, fix: str) -> None:
+    """Raise or report a mistake in `config.toml`, with its line."""
+    _report(Problem(f"{places.config_file()}, line {_line_of(section, key)}: {cause}", fix))
+
+
+def refuse_unknown(section: str, found: Iterable[str], known: Iterable[str]) -> None:
+    names = sorted(known)
+    for key in found:
+        if key not in names:
+            from difflib import get_close_matches
+
+            close = get_close_matches(key.lower(), names, 1)
+            fix = f"Did you mean {close[0]}?" if close else f"The choices are {', '.join(names)}."
+            mistake(section, key, f"[{section}] has no {key}" if section else f"{key} is not a section", fix)
+
+
+def table(section: str) -> dict[str, Any]:
+    """One section of the file as it is written."""
+    config = _config()
+    refuse_unknown("", config, SECTIONS)
+    found = config.get(section, {})
+    if isinstance(found, dict):
+        return found
+    mistake("", section, f"{section} is a section", f"Write [{section}] on a line of its own.")
+    return {}
+
+
+class Setting(Generic[T]):
+    """Call it for its current value."""
+
+    def __init__(
+        self, section: "Section", key: str, env: str, default: T, convert: Callable[[Any], T]
+    ) -> None:
+        self.section, self.key, self.env, self.default = section, key, env, default
+        self._convert = convert
+        section.settings[key] = self
+
+    def __call__(self) -> T:
+        if self.env and (value := os.environ.get(self.env)):
+            try:
+                return self._convert(value)
+            except ValueError as wanted:
+                _report(Problem(f"{self.env} is {value!r}", f"Set it to {wanted}."))
+                return self.default
+        written = table(self.section.name)
+        refuse_unknown(self.section.name, written, self.section.settings)
+        if written.get(self.key, "") != "":
+            try:
+                return self._convert(written[self.key])
+            except ValueError as wanted:
+                mistake(
+                    self.section.name,
+                    self.key,
+                    f"{self.key} is {written[self.key]!r}",
+                    f"Set it to {wanted}.",
+                )
+        return self.default
+
+    @property
+    def how(self) -> str:
+        """For messages: the ways to set it."""
+        in_file = f"{self.key} under [{self.section.name}] in {places.shorten(places.config_file())}"
+        return f"{self.env}, or {in_file}" if self.env else in_file
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text in quotes")
+    return value
+
+
+class Section:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.settings: dict[str, Setting[Any]] = {}
+
+    def text(self, key: str, env: str = "", default: str = "") -> Setting[str]:
+        return Setting(self, key, env, default, _text)
+
+    def path(self, key: str, env: str = "") -> Setting[str]:
+        """An absolute path, with `~` expanded; empty when unset."""
+        return Setting(self, key, env, "", lambda value: os.path.abspath(os.path.expanduser(_text(value))))
+
+    def choice(self, key: str, env: str, choices: tuple[str, ...]) -> Setting[str]:
+        """The first choice is the default."""
+
+        def convert(value: object) -> str:
+            if value not in choices:
+                raise ValueError("one of " + ", ".join(choices))
+            return str(value)
+
+        return Setting(self, key, env, choices[0], convert)
+
+    def switch(self, key: str, env: str, default: bool) -> Setting[bool]:
+        def convert(value: object) -> bool:
+            if (word := str(value).strip().lower()) not in _SWITCHES:
+                raise ValueError("true or false")
+            return _SWITCHES[word]
+
+        return Setting(self, key, env, default, convert)
+
+    def number(
+        self, key: str, env: str, default: float, least: float = 0, most: float = 1e9
+    ) -> Setting[float]:
+        def convert(value: object) -> float:
+            try:
+                if least <= (number := float(str(value))) <= most:
+                    return number
+            except ValueError:
+                pass
+            raise ValueError(f"a number from {least:g} to {most:g}")
+
+        return Setting(self, key, env, default, convert)

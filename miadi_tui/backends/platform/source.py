@@ -1,0 +1,75 @@
+"""What every system gives the console: a snapshot that stays current, and what in it awaits the person."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from miadi_tui.backends.platform.problem import Problem
+
+
+class Item(Protocol):
+    """A frozen record that can be a row."""
+
+    @property
+    def id(self) -> str:
+        """Unique across systems, and the same for as long as the thing exists: `take:<episode>/<take>`."""
+
+
+class Need(NamedTuple):
+    """An item that awaits the person."""
+
+    item: Item
+    kind: Literal["takes", "diary", "prompts", "agents"]
+    why: str  # a word or two: "unheard", "permission", "failed"
+    since: float
+    blocks: bool = False  # someone cannot go on until he acts
+    expires: float | None = None
+
+
+class Snapshot(Protocol):
+    @property
+    def needs(self) -> Sequence[Need]: ...
+
+    @property
+    def problems(self) -> Sequence[str]:
+        """What is wrong with a part of the system, each with its fix, while the rest works."""
+
+
+S = TypeVar("S", bound=Snapshot)
+
+
+class NotInUse(Problem):
+    """A system that is not set up on this host. That is no failure; the fix says how to start."""
+
+
+class Source(ABC, Generic[S]):
+    """One system, read on one thread. Creating one does no I/O, and reading marks nothing."""
+
+    period: float = 30  # seconds between reads when nothing pokes
+    watch_step: float = 0.2
+    catching_up = False  # the last `read` covered only a part, and more reads follow at once
+
+    def __init__(self) -> None:
+        self.poked = threading.Event()
+
+    def recall(self) -> S | None:
+        """A first snapshot from the index alone, if that is much quicker than `read`."""
+        return None
+
+    @abstractmethod
+    def read(self) -> S:
+        """The system as it is now, complete even without `start`. Cheap when little has changed."""
+
+    def watched(self) -> Iterable[str]:
+        """Files and folders (not their subfolders) whose change calls for a new read. Asked after each."""
+        return ()
+
+    def start(self) -> None:
+        """Begin background work (fetches, streams) on daemon threads that call `poke`."""
+
+    def close(self) -> None:
+        """End what `start` began, children included, promptly. Called from another thread."""
+
+    def poke(self) -> None:
+        self.poked.set()

@@ -1,0 +1,336 @@
+"""The tmux server that `TMUX`, else `TMUX_TMPDIR`, names. Nothing here ever starts one."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import NamedTuple
+
+from miadi_tui.backends.platform.problem import Problem
+
+DEADLINE = 5
+NOTE_OPTION = "@miadi-resume"  # shared with tide
+_CURSORS_A_CALL = 32  # tmux takes at most 1,000 arguments
+_NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
+_FIELDS = (
+    *("socket_path", "pid", "start_time", "pane_id", "session_name", "window_index", "pane_index"),
+    *("session_id", "pane_pid", "pane_current_command", "pane_current_path", NOTE_OPTION, "@miadi-team"),
+)
+
+
+class NoServer(Problem):
+    def __init__(self) -> None:
+        super().__init__("no tmux server is running", "Start one with `tmux`.")
+
+
+class Server(NamedTuple):
+    """Pane ids start again with each server, so an id means nothing without this."""
+
+    socket: str
+    pid: int
+    started: int
+
+
+class Pane(NamedTuple):
+    server: Server
+    pane_id: str
+    session: str
+    window: int
+    position: int
+    session_id: str  # tmux's own, such as `$3`: names match by prefix, so they make poor targets
+    pid: int
+    command: str
+    cwd: str
+    note: str
+    team: str
+
+    @property
+    def address(self) -> str:
+        return f"{self.session}:{self.window}.{self.position}"
+
+    @property
+    def id(self) -> str:
+        return f"pane:{self.server.pid}.{self.server.started}/{self.pane_id}"
+
+
+class Cursor(NamedTuple):
+    """Where a pane would put the next key."""
+
+    before: str  # the line up to the cursor, wrapped rows joined
+    after: str
+    tty: str
+
+
+class Screen(NamedTuple):
+    """What a pane shows, and where its cursor is, at one moment."""
+
+    styled: str
+    x: int
+    y: int
+    takes_input: bool  # not after `select-pane -d`
+
+
+def inside() -> bool:
+    return bool(os.environ.get("TMUX"))
+
+
+def socket() -> str:
+    """Where our server listens, or would."""
+    folder = os.path.realpath(os.environ.get("TMUX_TMPDIR") or "/tmp")
+    return os.environ.get("TMUX", "").split(",")[0] or f"{folder}/tmux-{os.getuid()}/default"
+
+
+def _failure(complaint: str) -> Problem:
+    return NoServer() if any(sign in complaint for sign in _NO_SERVER) else Problem(f"tmux: {complaint}")
+
+
+def run(*arguments: str, input: bytes = b"") -> bytes:
+    try:
+        done = subprocess.run(
+            ["tmux", "-u", "-N", *arguments], input=input, capture_output=True, timeout=DEADLINE
+        )
+    except FileNotFoundError:
+        raise Problem("tmux is not on PATH", "Install tmux 3.2a or later.") from None
+    except subprocess.TimeoutExpired:
+        raise Problem(f"tmux gave no answer in {DEADLINE} s", "See whether its server is stopped.") from None
+    if done.returncode:
+        raise _failure(done.stderr.decode(errors="replace").strip())
+    return done.stdout
+
+
+def copy(text: str) -> None:
+    """Into tmux's buffer, and through it to the terminal's clipboard: tmux ignores a program's own OSC 52."""
+    run("load-buffer", "-w", "-", input=text.encode(errors="replace"))
+
+
+def _ask(fields: tuple[str, ...], *command: str) -> list[list[str]]:
+    """Rows of formatted fields. Folders may hold any byte, so a random token ends each field."""
+    token = os.urandom(4).hex()
+    output = run(*command, "".join(f"#{{{field}}}{token}" for field in fields))
+    words = output.decode(errors="surrogateescape").split(token)
+    rows = [words[at : at + len(fields)] for at in range(0, len(words) - 1, len(fields))]
+    return [[row[0].removeprefix("\n"), *row[1:]] for row in rows]
+
+
+def _pane(row: list[str]) -> Pane:
+    path, server_pid, started, pane_id, session, window, position, session_id, pid, *rest = row
+    server = Server(path, int(server_pid), int(started))
+    return Pane(server, pane_id, session, int(window), int(position), session_id, int(pid or 0), *rest)
+
+
+def panes(pane_id: str = "") -> list[Pane]:
+    """Every pane, or just that one; once, though grouped sessions share their windows."""
+    only = ("-f", f"#{{==:#{{pane_id}},{pane_id}}}") if pane_id else ()
+    try:
+        rows = _ask(_FIELDS, "list-panes", "-a", *only, "-F")
+    except Problem as problem:
+        if "no current target" in problem.cause:  # a server kept alive without sessions
+            return []
+        raise
+    found: dict[str, Pane] = {}
+    for pane in map(_pane, rows):
+        found.setdefault(pane.pane_id, pane)
+    return list(found.values())
+
+
+def server() -> Server:
+    ((path, pid, started),) = _ask(_FIELDS[:3], "display-message", "-p")
+    return Server(path, int(pid), int(started))
+
+
+def server_and_panes() -> tuple[Server | None, list[Pane]]:
+    try:
+        found = panes()
+        return found[0].server if found else server(), found
+    except NoServer:
+        return None, []
+
+
+def fresh(pane: Pane) -> Pane:
+    """That very pane as it is now."""
+    for now in panes(pane.pane_id):
+        if now.id == pane.id:
+            return now
+    raise Problem(f"the pane {pane.address} has closed")
+
+
+def nearest() -> Pane:
+    """Our own pane, else the one that the person used last."""
+    found = {pane.pane_id: pane for pane in panes()}
+    if not found:
+        raise Problem("tmux has no session", "Start one with `tmux`.")
+    ((pane_id,),) = _ask(("pane_id",), "display-message", "-p")
+    return found.get(pane_id) or next(iter(found.values()))
+
+
+def option(name: str) -> str:
+    """A global option; empty when unset."""
+    return run("show-options", "-gqv", name).decode(errors="replace").strip()
+
+
+def screen(pane: Pane, *, colours: bool = True) -> Screen:
+    ask = ("display-message", "-p", "-t", pane.pane_id, "#{pid} #{cursor_x} #{cursor_y} #{pane_input_off}")
+    output = run(*ask, ";", "capture-pane", "-p", "-e" if colours else "-J", "-t", pane.pane_id)
+    facts, _, shown = output.decode(errors="replace").partition("\n")
+    answering, x, y, input_off = facts.split(" ")
+    if answering != str(pane.server.pid):
+        raise Problem(f"the pane {pane.address} has closed")
+    return Screen(shown, int(x), int(y), input_off != "1")
+
+
+def capture(pane: Pane, *, colours: bool = True) -> str:
+    """What the pane shows."""
+    return screen(pane, colours=colours).styled
+
+
+def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
+    """By pane id. tmux visits every window for each client, so one client asks about many panes."""
+    if not wanted:
+        return {}
+    scope = ("-a",) if wanted[1:] else ("-t", wanted[0].pane_id)
+    fields = ("pane_id", "cursor_x", "cursor_y", "pane_width", "pane_tty")
+    facts = {pane_id: rest for pane_id, *rest in _ask(fields, "list-panes", *scope, "-F")}
+    found, end = {}, os.urandom(4).hex()
+    for first in range(0, len(wanted), _CURSORS_A_CALL):
+        batch, words = wanted[first : first + _CURSORS_A_CALL], list[str]()
+        for pane in batch:
+            if pane.pane_id not in facts:
+                raise Problem(f"the pane {pane.address} has closed")
+            y = facts[pane.pane_id][1]
+            grab = ("capture-pane", "-p", "-J", "-E", y, "-t", pane.pane_id, "-S")
+            words += (*grab, y, ";", *grab, "-60", ";", "display-message", "-p", "-t", pane.pane_id, end, ";")
+        outputs = run(*words[:-1]).decode(errors="replace").split(f"\n{end}\n")
+        for pane, output in zip(batch, outputs[:-1], strict=True):
+            x, _, width, tty = facts[pane.pane_id]
+            found[pane.pane_id] = _cursor(output, int(x), int(width), tty)
+    return found
+
+
+def cursor(pane: Pane) -> Cursor:
+    return cursors([pane])[pane.pane_id]
+
+
+def _cursor(output: str, x: int, width: int, tty: str) -> Cursor:
+    """`output` is the cursor's row, then the lines that end with it."""
+    from unicodedata import combining, east_asian_width
+
+    row, *above, line = output.split("\n")
+    # fish cuts a long prompt to the pane's width, which leaves the cursor on the next row.
+    if x == 0 and not line and above and len(above[-1]) == width and above[-1].endswith(" "):
+        line = above[-1]
+    at = column = 0
+    while at < len(row) and column < x:
+        column += 0 if combining(row[at]) else 2 if east_asian_width(row[at]) in "WF" else 1
+        at += 1
+    return Cursor(line.removesuffix(row) + row[:at] + " " * (x - column), row[at:], tty)
+
+
+def _drive(*arguments: str) -> str:
+    """libtmux sets no deadline, so callers list the panes first, which also proves their target."""
+    with redirect_stdout(sys.__stdout__):  # its import reads an encoding that the console's stdout lacks
+        import libtmux
+
+    # A word that ends in `;` would end the command.
+    words = [word[:-1] + "\\;" if word.endswith(";") else word for word in arguments]
+    done = libtmux.Server().cmd("-uN", *words)
+    if done.returncode:
+        raise _failure(" ".join(done.stderr))
+    return "\n".join(done.stdout)
+
+
+def _literal(word: str) -> str:
+    """For the arguments that tmux expands, where `#(…)` would run a command."""
+    return word.replace("#", "##")
+
+
+def in_popup() -> bool:
+    """Whether we run under tmux, but in no pane."""
+    if not inside():
+        return False
+    terminals = {tty for (tty,) in _ask(("pane_tty",), "list-panes", "-a", "-F")}
+    return os.isatty(0) and os.ttyname(0) not in terminals
+
+
+def jump(pane: Pane) -> None:
+    """From inside tmux: bring the pane before the person who is looking at us."""
+    pane = fresh(pane)
+    clients = _ask(("client_activity", "client_name", "pane_id"), "list-clients", "-F")
+    if not clients:
+        select(pane)
+        return
+    ours = os.environ.get("TMUX_PANE")
+    _, client, _ = max(clients, key=lambda client: (client[2] == ours, int(client[0])))
+    _drive("switch-client", "-c", client, "-t", pane.pane_id)
+
+
+def select(pane: Pane) -> None:
+    """Make the pane the one that its session shows."""
+    _drive("select-window", "-t", pane.pane_id)
+    _drive("select-pane", "-t", pane.pane_id)
+
+
+def attach_command(pane: Pane) -> list[str]:
+    """From outside tmux: run this in the person's terminal."""
+    return ["tmux", "-u", "-N", "attach-session", "-t", pane.pane_id]
+
+
+def paste(pane: Pane, text: str, *, bracketed: bool = True) -> None:
+    """Unlike keys, a paste reaches this pane alone, even in a synchronized window."""
+    buffer = f"miadi-{os.urandom(6).hex()}"
+    run("load-buffer", "-b", buffer, "-", input=text.encode(errors="replace"))
+    try:
+        if bracketed:  # in copy mode tmux would leave the brackets out, and each line would be entered
+            _drive("copy-mode", "-q", "-t", pane.pane_id)
+        _drive("paste-buffer", "-dp" if bracketed else "-d", "-b", buffer, "-t", pane.pane_id)
+    except Problem:
+        run("delete-buffer", "-b", buffer)
+        raise
+
+
+def enter(pane: Pane) -> None:
+    paste(pane, "\n", bracketed=False)
+
+
+def set_note(pane: Pane, note: str) -> None:
+    """An empty note removes it."""
+    _drive("set-option", "-p" if note else "-pu", "-t", pane.pane_id, NOTE_OPTION, *([note] if note else []))
+
+
+def _open(*command: str, cwd: str) -> Pane:
+    pane_id = _drive(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd))
+    if opened := panes(pane_id):
+        return opened[0]
+    raise Problem("the new pane closed at once", "Check tmux's default-command and default-shell.")
+
+
+def new_session(name: str, cwd: str, window: int | None = None) -> Pane:
+    """A session with one shell, in the window numbered `window`."""
+    server()
+    # `-E`: the session takes nothing from our own environment.
+    pane = _open("new-session", "-E", "-s", _literal(name), cwd=cwd)
+    if window is None or window == pane.window:
+        return pane
+    _drive("move-window", "-s", pane.pane_id, "-t", f"{pane.session_id}:{window}")
+    return fresh(pane)
+
+
+def new_window(beside: Pane, cwd: str, *, name: str = "", index: int | None = None) -> Pane:
+    """A shell in a new window of the same session, which stays on the window it shows."""
+    target = f"{fresh(beside).session_id}:{'' if index is None else index}"
+    return _open("new-window", "-t", target, *(["-n", _literal(name)] if name else []), cwd=cwd)
+
+
+def split(pane: Pane, cwd: str) -> Pane:
+    """A shell that follows `pane` in its window."""
+    try:
+        return _open("split-window", "-t", fresh(pane).pane_id, cwd=cwd)
+    except Problem as problem:
+        if "no space" not in problem.cause:
+            raise
+    _drive("select-layout", "-t", pane.pane_id, "tiled")
+    return _open("split-window", "-t", pane.pane_id, cwd=cwd)
+
+
+def kill_session(pane: Pane) -> None:
+    _drive("kill-session", "-t", fresh(pane).session_id)

@@ -1,0 +1,139 @@
+"""The machine as a restore finds it: free memory, live sessions, and what each pane is doing."""
+
+import glob
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.bindings import Bindings, Run, config_of
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.platform import files, places, processes, tmux
+from miadi_tui.backends.platform.tmux import Pane
+from miadi_tui.backends.restore.planner import Candidate, Host, Seat
+from miadi_tui.backends.terminals import pane_notes, restore_state, shell_prompt
+from miadi_tui.backends.terminals.crashes import Snapshot
+from miadi_tui.backends.terminals.pane_matching import Joiner, resumed_in
+from miadi_tui.backends.terminals.settings import AGENT_MEMORY_MB, MEMORY_FLOOR_GB
+
+GIB = 1024 * files.MIB
+_SAVE_FOLDERS = ("~/.local/share/tmux/resurrect", "~/.tmux/resurrect")
+
+
+def memory_floor(total: int) -> float:
+    """The bytes to leave free: an eighth of the machine, from 1 to 16 GiB, unless set."""
+    return floor * GIB if (floor := MEMORY_FLOOR_GB()) >= 0 else min(max(total / 8, GIB), 16 * GIB)
+
+
+def room() -> int:
+    """How many more agents fit in memory."""
+    import psutil
+
+    memory = psutil.virtual_memory()
+    return max(0, int((memory.available - memory_floor(memory.total)) / (AGENT_MEMORY_MB() * files.MIB)))
+
+
+class Census:
+    """Finds the sessions that run now, in any pane or none."""
+
+    def __init__(self) -> None:
+        self._bindings = Bindings()
+
+    def runs(self) -> Sequence[Run]:
+        return self._bindings.read(capture_paths.bindings_path())
+
+    def confirmed(self, wanted: Iterable[Run]) -> dict[str, int]:
+        """The pid of each session that says it is running, by a session file or a binding line."""
+        wanted = list(wanted)
+        names = {run.session_id for run in wanted}
+        runs = [run for run in self.runs() if run.session_id in names]
+        configs = {places.claude_config(), *filter(None, map(config_of, (*wanted, *runs)))}
+        sessions = [session for config in configs for session in claude_sessions.sessions(config)]
+        registered = {session.process.pid for session in sessions}
+        live = {run.session_id: run.pid for run in runs if run.pid not in registered and run.process()}
+        return live | {session.session_id: session.process.pid for session in sessions}
+
+    def whereabouts(self, wanted: Sequence[Run], panes: Sequence[Pane]) -> dict[str, str]:
+        """Also those that are only starting, as their command lines show."""
+        addresses = {pane.pid: pane.address for pane in panes}
+        names = {run.session_id for run in wanted}
+        confirmed = self.confirmed(wanted)
+        live = {name: pid for name, pid in confirmed.items() if name in names}
+        known = set(confirmed.values())
+        for pane in panes:
+            pid = shell_prompt.foreground(pane)
+            if pid not in known and (name := resumed_in(processes.launch(pid).argv)) in names:
+                live.setdefault(name, pid)
+        return {
+            name: next(
+                (addresses[each] for each in processes.lineage(pid) if each in addresses), f"process {pid}"
+            )
+            for name, pid in live.items()
+        }
+
+
+def obstacle(pane: Pane, command: str, cursor: tmux.Cursor) -> str:
+    """Why `command` cannot be typed in the pane. Nothing is sent to find out."""
+    state = shell_prompt.readiness(pane, cursor, probe=False)
+    if state == "busy":
+        return f"{pane.address} runs {shell_prompt.occupant(pane)}"
+    if state == "pending" and not shell_prompt.holds_line(pane, command, cursor):
+        return f"{pane.address} has a line typed at its prompt"
+    return ""
+
+
+def survey(candidates: Sequence[Candidate], again: bool) -> Host:
+    """With `again`, an agent that a restore has already brought back once may come back again."""
+    server, panes = tmux.server_and_panes()
+    census, tried, runs = Census(), restore_state.read(), [each.run for each in candidates]
+    settled = {
+        run.session_id: "it has been restored once already"
+        for run in runs
+        if not again and (attempt := tried.on(server, run.session_id)) and attempt.outcome == "relaunched"
+    }
+    settled |= {name: f"it already runs in {at}" for name, at in census.whereabouts(runs, panes).items()}
+    current = [run for run in census.runs() if server and run.on(server)]
+    agents = {terminal.id for terminal in Joiner().terminals(panes, current) if terminal.live}
+    ours = set(processes.lineage(os.getpid()))
+    commands: Mapping[str, str] = {
+        key: each.launch.command
+        for each in reversed(candidates)
+        if each.running and each.run.session_id not in settled
+        for key in (each.place.address, each.run.session_id)
+    }
+    seats = [
+        Seat(
+            pane,
+            note.session_id if (note := pane_notes.on(pane)) else "",
+            pane.id in agents or pane.pid in ours,
+        )
+        for pane in panes
+    ]
+    wanted = {
+        seat.pane: command
+        for seat in seats
+        if not seat.taken and (command := commands.get(seat.noted) or commands.get(seat.pane.address))
+    }
+    cursors = tmux.cursors(list(wanted))
+    obstacles = {pane: obstacle(pane, command, cursors[pane.pane_id]) for pane, command in wanted.items()}
+    return Host([seat._replace(obstacle=obstacles.get(seat.pane, "")) for seat in seats], settled, room())
+
+
+def closed_before(snapshot: Snapshot, panes: Sequence[Pane]) -> list[Pane]:
+    """A pane of each all-shell session that an older tmux save holds, and the snapshot no longer does."""
+    folders = (tmux.option("@resurrect-dir").replace("$HOME", "~"), *_SAVE_FOLDERS)
+    saves = [
+        (os.path.getmtime(path), path)
+        for folder in filter(None, folders)
+        for path in glob.glob(f"{glob.escape(os.path.expanduser(folder))}/tmux_resurrect_*.txt")
+    ]
+    if not (older := [save for save in saves if save[0] < snapshot.at]):
+        return []
+    lines = os.fsdecode(files.read_bytes(max(older)[1], 16 * files.MIB)).split("\n")
+    gone = {line.split("\t")[1] for line in lines if line.startswith("pane\t")} - snapshot.sessions
+    ours = set(processes.lineage(os.getpid()))
+    gone -= {
+        pane.session
+        for pane in panes
+        if pane.session in gone and (pane.pid in ours or shell_prompt.occupant(pane))
+    }
+    return list({pane.session: pane for pane in panes if pane.session in gone}.values())

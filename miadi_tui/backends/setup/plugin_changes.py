@@ -1,0 +1,164 @@
+"""The steps that change Claude Code's plugins and settings."""
+
+import os
+from dataclasses import dataclass
+
+from miadi_tui.backends.capture import health
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.setup import claude_settings
+from miadi_tui.backends.setup.claude_settings import Json, SettingsChange, table
+
+LAUNCHER_VARIABLE = "MIADI_CONSOLE_BIN"
+_USER = ("--scope", "user")
+
+
+@dataclass(frozen=True)
+class Marketplace(SettingsChange):
+    kind = "marketplace"
+    folder: str
+    before: str
+
+    def describe(self) -> str:
+        return f"Add the marketplace {places.APP}, from {places.shorten(self.folder)}"
+
+    def describe_undo(self) -> str:
+        return f"Remove the marketplace in {places.shorten(self.folder)}"
+
+    def apply(self) -> None:
+        self.run("marketplace", "add", self.folder)
+
+    def revert(self) -> None:
+        self.require_same_folder()
+        if now := claude_settings.marketplace_folder(places.APP):
+            if not self.before:
+                self.run("marketplace", "remove", places.APP)
+            elif now != self.before and os.path.isdir(self.before):
+                self.run("marketplace", "add", self.before)
+
+
+@dataclass(frozen=True)
+class Plugin(SettingsChange):
+    """Ours goes on only after the kit's has gone off, and the kit's returns if ours fails."""
+
+    kind = "plugin"
+    name: str
+    replaces: list[str]
+    was_installed: bool
+    was_enabled: bool | None  # None: the settings did not name it
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}@{places.APP}"
+
+    def describe(self) -> str:
+        instead = f", and disable {', '.join(self.replaces)}" if self.replaces else ""
+        return f"{'Enable' if self.was_installed else 'Install'} {self.id}{instead}"
+
+    def describe_undo(self) -> str:
+        instead = f", and enable {', '.join(self.replaces)} again" if self.replaces else ""
+        return f"{'Take back' if self.was_installed else 'Uninstall'} {self.id}{instead}"
+
+    def apply(self) -> None:
+        try:
+            for rival in self.replaces:
+                self.run("disable", rival, *_USER)
+            if not claude_settings.active(self.id):
+                self.run("install", self.id, *_USER)
+            if not claude_settings.active(self.id):
+                raise Problem(f"Claude Code does not list {self.id} as enabled", "See `claude plugin list`.")
+        except Problem:
+            self.revert()
+            raise
+
+    def revert(self) -> None:
+        self.require_same_folder()
+        if not self.was_installed and self.id in claude_settings.installed():
+            self.run("uninstall", self.id, *_USER)
+        with claude_settings.edit(self.path) as content:
+            enabled = table(content, "enabledPlugins")
+            if self.was_enabled is None:
+                enabled.pop(self.id, None)
+            else:
+                content["enabledPlugins"] = enabled = enabled | {self.id: self.was_enabled}
+            enabled.update({rival: True for rival in self.replaces if rival in enabled})
+
+
+@dataclass(frozen=True)
+class Launcher(SettingsChange):
+    """For an install that Claude Code's PATH would not lead the plugins to."""
+
+    kind = "launcher"
+    program: str
+    before: str | None
+
+    def describe(self) -> str:
+        return f"Set {LAUNCHER_VARIABLE} in Claude Code's settings, so that hooks find this install"
+
+    def describe_undo(self) -> str:
+        return f"Take back {LAUNCHER_VARIABLE} in Claude Code's settings"
+
+    def apply(self) -> None:
+        with claude_settings.edit(self.path) as content:
+            content["env"] = table(content, "env") | {LAUNCHER_VARIABLE: self.program}
+
+    def revert(self) -> None:
+        with claude_settings.edit(self.path) as content:
+            if (variables := table(content, "env")).get(LAUNCHER_VARIABLE) == self.program:
+                if self.before is None:
+                    del variables[LAUNCHER_VARIABLE]
+                else:
+                    variables[LAUNCHER_VARIABLE] = self.before
+
+
+def _without_kit(hooks: Json) -> Json:
+    return table(health.without_kit_hooks({"hooks": hooks}), "hooks")
+
+
+def _handlers(groups: object) -> list[tuple[Json, object]]:
+    """Each handler, with its group less the handlers."""
+    return [
+        ({key: value for key, value in group.items() if key != "hooks"}, handler)
+        for group in (groups if isinstance(groups, list) else ())
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for handler in group["hooks"]
+    ]
+
+
+@dataclass(frozen=True)
+class KitHooks(SettingsChange):
+    kind = "kit hooks"
+    before: Json  # all the hooks
+    count: int
+
+    def describe(self) -> str:
+        return f"Remove the kit's capture hooks ({self.count}) from {places.shorten(self.path)}"
+
+    def describe_undo(self) -> str:
+        return f"Put the kit's capture hooks ({self.count}) back in {places.shorten(self.path)}"
+
+    def apply(self) -> None:
+        if not claude_settings.active(health.OURS):
+            raise Problem(f"{health.OURS} is not enabled, so the kit's capture stays")
+        with claude_settings.edit(self.path) as content:
+            if remaining := _without_kit(table(content, "hooks")):
+                content["hooks"] = remaining
+            else:
+                content.pop("hooks", None)
+
+    def revert(self) -> None:
+        with claude_settings.edit(self.path) as content:
+            now, left = table(content, "hooks"), _without_kit(self.before)
+            hooks = self.before | now
+            for event, groups in self.before.items():
+                if now.get(event) == left.get(event):
+                    hooks[event] = groups
+                elif groups == left.get(event) and event not in now:  # his own, which he has removed
+                    del hooks[event]
+                else:
+                    kept = _handlers(left.get(event)) + _handlers(now.get(event))
+                    missing = [each for each in _handlers(groups) if each not in kept]
+                    if missing:
+                        returning = [group | {"hooks": [handler]} for group, handler in missing]
+                        hooks[event] = [*now.get(event, []), *returning]
+            content["hooks"] = hooks

@@ -1,0 +1,95 @@
+"""The `plugins` part, and the sessions that have yet to load them."""
+
+import os
+import shlex
+import shutil
+import sys
+from contextlib import suppress
+
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.capture import health
+from miadi_tui.backends.platform import clock, places, processes, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.setup import claude_settings, kit_plugins
+from miadi_tui.backends.setup.change import Offer, Part, Unsupported, Wishes
+from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.claude_settings import table
+from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE, KitHooks, Launcher, Marketplace, Plugin
+
+NAMES = (health.PLUGIN, "mia-episode-companion", "ava-companion", "miadi-pi-network")
+
+
+def ours(name: str) -> str:
+    return f"{name}@{places.APP}"
+
+
+def _launcher_finds_us() -> bool:
+    """By the launcher's own order. The PATH of an activated virtual environment will not last."""
+    named = table(claude_settings.read(), "env").get(LAUNCHER_VARIABLE)
+    path = os.environ.get("PATH", "").split(os.pathsep)
+    if os.environ.get("VIRTUAL_ENV"):
+        path = [folder for folder in path if folder != os.path.dirname(sys.executable)]
+    found = named or shutil.which(
+        places.APP, path=os.pathsep.join([*path, os.path.expanduser("~/.local/bin")])
+    )
+    return os.path.realpath(str(found)) == os.path.realpath(places.command(places.APP))
+
+
+def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
+    """Whether ours is to be on. Where the kit's is, that takes the person's word."""
+    if not (rivals := kit_plugins.rivals(name)):
+        return True
+    losses = list(dict.fromkeys(loss for rival in rivals for loss in kit_plugins.losses(rival)))
+    offer = Offer(name, f"Switch from {', '.join(rivals)} to ours?", losses)
+    if not wishes.accepts(offer):
+        part.offers.append(offer)
+        return False
+    part.notes += [f"Without {rivals[0]} you lose {loss}." for loss in losses]
+    kit_plugins.keep_voices(part, rivals[0])
+    return True
+
+
+def plan(part: Part, wishes: Wishes, _: Ledger) -> None:
+    if not shutil.which("claude"):
+        raise Unsupported("claude is not on PATH", "Install Claude Code, and run this again.")
+    path, content = claude_settings.path(), claude_settings.read()
+    if not (wanted := [name for name in NAMES if _wanted(part, wishes, name)]):
+        return
+    known = claude_settings.marketplace_folder(places.APP)
+    if not known or os.path.realpath(known) != os.path.realpath(places.marketplace()):
+        part.changes.append(Marketplace(path, places.marketplace(), known))
+    if not _launcher_finds_us():
+        before = table(content, "env").get(LAUNCHER_VARIABLE)
+        part.changes.append(Launcher(path, places.command(places.APP), before))
+    installed, enabled = claude_settings.installed(), claude_settings.enabled()
+    for name in wanted:
+        if (rivals := kit_plugins.rivals(name)) or not claude_settings.active(ours(name)):
+            part.changes.append(Plugin(path, name, rivals, ours(name) in installed, enabled.get(ours(name))))
+        if name == health.PLUGIN and (wired := health.kit_hooks()):
+            part.changes.append(KitHooks(path, table(content, "hooks"), len(wired)))
+
+
+def installed_at() -> float:
+    """When the latest of our enabled plugins arrived; 0 if none is."""
+    installs, enabled = claude_settings.installed(), claude_settings.enabled()
+    ons = [installs[ours(name)] for name in NAMES if ours(name) in installs and enabled.get(ours(name))]
+    return max((clock.parse(install.get("installedAt")) or 0 for install in ons), default=0)
+
+
+def sessions_from_before(moment: float) -> list[str]:
+    """Each live interactive session that started before then: where it is, and how to resume it."""
+    sessions = [
+        each
+        for each in claude_sessions.sessions()
+        if each.interactive and processes.launch(each.process.pid).at < moment
+    ]
+    addresses = {}
+    with suppress(Problem):  # they are listed by process instead
+        addresses = {pane.pid: pane.address for pane in tmux.panes()} if sessions else {}
+    lines = []
+    for session in sessions:
+        pid = session.process.pid
+        place = next((addresses[each] for each in processes.lineage(pid) if each in addresses), f"pid {pid}")
+        name = session.name or places.shorten(session.cwd)
+        lines.append(f"{place} ({name}): claude --resume {shlex.quote(session.session_id)}")
+    return lines

@@ -1,0 +1,143 @@
+"""The `settings` part: what the shell exports goes into config.toml, where tmux and systemd find it too."""
+
+import copy
+import os
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
+from miadi_tui.backends.platform import places, settings
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.settings import Section, Setting
+from miadi_tui.backends.platform.source import NotInUse
+from miadi_tui.backends.setup import user_file
+from miadi_tui.backends.setup.change import Change, Part, Wishes
+from miadi_tui.backends.setup.change_log import Ledger
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+Value = str | bool | int | float
+
+# These describe one agent or one sitting, not the host.
+_PASSING = {("network", key) for key in ("name", "purpose", "model", "responder")} | {("phone", "episode")}
+
+
+def every_setting() -> Iterator[Setting[Any]]:
+    for name in settings.SECTIONS:
+        if name != "keys":
+            module = {"console": "platform.console_settings", "takes": "chronicle.settings"}.get(
+                name, f"{name}.settings"
+            )
+            for value in vars(import_module(f"miadi_tui.backends.{module}")).values():
+                if isinstance(value, Section):
+                    yield from value.settings.values()
+
+
+def in_file(setting: Setting[Any]) -> Any:
+    """What the setting would be without its variable."""
+    unexported = copy.copy(setting)
+    unexported.env = ""
+    return unexported()
+
+
+@dataclass(frozen=True)
+class Written(Change):
+    kind = "setting"
+    path: str
+    section: str
+    key: str
+    value: Value
+    before: Value | None
+    new_section: bool
+
+    @property
+    def edits(self) -> str:
+        return self.path
+
+    @staticmethod
+    def meaning(text: str) -> object:
+        return [line.rstrip() for line in text.split("\n") if line.strip()]
+
+    def describe(self) -> str:
+        shown = str(self.value).lower() if isinstance(self.value, bool) else places.shorten(str(self.value))
+        return f"Set [{self.section}] {self.key} = {shown} in config.toml"
+
+    def describe_undo(self) -> str:
+        return f"Take back [{self.section}] {self.key} in config.toml, unless you have changed it"
+
+    def _open(self) -> tuple[user_file.Typed, "TOMLDocument"]:
+        import tomlkit
+
+        file = user_file.read(self.path)
+        try:
+            return file, tomlkit.parse(file.text)
+        except tomlkit.exceptions.TOMLKitError as error:
+            raise Problem(f"{self.path}: {error}", "Correct that line.") from None
+
+    def apply(self) -> None:
+        file, document = self._open()
+        document.setdefault(self.section, {})[self.key] = self.value
+        file.save(document.as_string())
+
+    def revert(self) -> None:
+        file, document = self._open()
+        table = document.get(self.section)
+        if not isinstance(table, dict) or table.get(self.key) != self.value:
+            return
+        if self.before is None:
+            del table[self.key]
+        else:
+            table[self.key] = self.before
+        if self.new_section and not table and "#" not in document[self.section].as_string():
+            del document[self.section]
+        file.save(document.as_string())
+
+
+def written(setting: Setting[Any], value: Value) -> Written:
+    table = settings.table(setting.section.name)
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    path, section = places.config_file(), setting.section.name
+    new_section = section not in tomllib.loads(user_file.read(path).text)
+    return Written(path, section, setting.key, value, table.get(setting.key), new_section)
+
+
+def is_written(setting: Setting[Any]) -> bool:
+    return bool(settings.table(setting.section.name).get(setting.key, "") != "")
+
+
+def _chronicle(part: Part, chosen: str) -> None:
+    if chosen and not os.path.isdir(chosen):
+        raise Problem(f"the chronicle {chosen} is not a folder", "Correct --chronicle.")
+    if not chosen and is_written(CHRONICLE_ROOT):
+        return
+    try:
+        found = chosen or episodes.root()
+    except NotInUse:
+        part.notes.append("No chronicle is known. Name it with `miadi-console setup --chronicle FOLDER`.")
+        return
+    if (root := chosen or CHRONICLE_ROOT() or found) != in_file(CHRONICLE_ROOT):
+        part.changes.append(written(CHRONICLE_ROOT, root))
+    if os.environ.get(CHRONICLE_ROOT.env) and CHRONICLE_ROOT() != root:
+        part.notes.append(f"{CHRONICLE_ROOT.env} names another chronicle, and wins wherever it is exported.")
+
+
+def plan(part: Part, wishes: Wishes, _: Ledger) -> None:
+    _chronicle(part, wishes.chronicle)
+    for setting in every_setting():
+        if not os.environ.get(setting.env) or (setting.section.name, setting.key) in _PASSING:
+            continue
+        value = setting()
+        if (setting is CHRONICLE_ROOT and wishes.chronicle) or value == in_file(setting):
+            continue
+        if is_written(setting):
+            part.notes.append(f"{setting.env} differs from {setting.key} in config.toml, which stays.")
+        elif isinstance(value, str) and redact(value) != value:
+            part.notes.append(f"{setting.env} seems to hold a secret, so it stays out of config.toml.")
+        elif setting is not CHRONICLE_ROOT:
+            part.changes.append(written(setting, value))

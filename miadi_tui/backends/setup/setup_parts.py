@@ -1,0 +1,69 @@
+"""Plans the parts of setup, carries them out, and takes them back."""
+
+from collections.abc import Callable, Sequence
+
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.setup import boot_part, plugins_part, settings_part, tmux_part
+from miadi_tui.backends.setup.change import Change, Part, Unsupported, Wishes
+from miadi_tui.backends.setup.change_log import Ledger
+
+_PLANNERS = {
+    "settings": settings_part.plan,
+    "plugins": plugins_part.plan,
+    "tmux": tmux_part.plan,
+    "boot": boot_part.plan,
+}
+
+Tell = Callable[[str], None]
+
+
+def plan(names: Sequence[str], wishes: Wishes) -> list[Part]:
+    """Changes nothing. With no names, a part that the host cannot have is skipped; a named one fails."""
+    ledger, parts = Ledger(), []
+    for name, planner in _PLANNERS.items():
+        if name in names or not names:
+            try:
+                planner(part := Part(name), wishes, ledger)
+            except (Problem, OSError) as error:
+                excused = isinstance(error, Unsupported) and not names
+                part = Part(name, skipped=str(error)) if excused else Part(name, failure=explain(error))
+            parts.append(part)
+    return parts
+
+
+def plan_undo(names: Sequence[str]) -> list[Part]:
+    """The latest change first."""
+    entries = Ledger().entries[::-1]
+    parts = [
+        Part(name, [change for part, change in entries if part == name])
+        for name in reversed(_PLANNERS)
+        if name in names or not names
+    ]
+    return [part for part in parts if part.changes]
+
+
+def _carry_out(parts: Sequence[Part], ledger: Ledger, step: Callable[[str, Change], None]) -> list[str]:
+    """A step that fails ends its own part, and the others go on. Returns the failures."""
+    failures = []
+    with ledger.held():
+        for part in parts:
+            try:
+                for change in part.changes:
+                    step(part.name, change)
+            except (Problem, OSError) as error:
+                failures.append(f"{part.name}: {explain(error)}")
+    return failures
+
+
+def apply(parts: Sequence[Part]) -> list[str]:
+    return _carry_out(parts, ledger := Ledger(), ledger.apply)
+
+
+def undo(parts: Sequence[Part], tell: Tell) -> list[str]:
+    ledger = Ledger()
+
+    def revert(part: str, change: Change) -> None:
+        if remark := ledger.revert(part, change):
+            tell(remark)
+
+    return _carry_out(parts, ledger, revert)

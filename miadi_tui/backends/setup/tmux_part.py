@@ -1,0 +1,171 @@
+"""The `tmux` part: the console's window, its popup and the status segment."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from string import Template
+
+from miadi_tui.backends.platform import places, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.setup import console_window, programs, tmux_config, user_file
+from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
+from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
+
+OLDEST = (3, 2, "a")
+KEY = re.compile(r"([CM]-)*([A-Za-z0-9]|F[0-9]{1,2}|Space|Tab|Enter)")
+DEFAULT_KEYS = ("A", "W")
+SEGMENT = f'#("${LAUNCHER_VARIABLE}" status --tmux) '
+_HOOK = "client-session-changed[73]"
+_SHORT_LENGTH = "@miadi-status-right-length"
+
+
+class _Text(Template):
+    delimiter = "%"
+
+
+# Commands reach the install through a variable, so its path is quoted once and never read as a format.
+# They call tmux by its full path, because tmux-continuum takes any process named `tmux` for a second server.
+_FILE = _Text(r"""
+set-environment -g MIADI_CONSOLE_BIN %program
+set-option -g %wanted on
+
+# The keys, unless you have bound them yourself.
+if-shell '! "$(command -v tmux)" list-keys -T prefix %popup_key | grep -qv MIADI_CONSOLE_BIN' {
+  bind-key -N 'miadi-console in a popup' %popup_key display-popup -E -w 90%% -h 90%% %console
+}
+if-shell '! "$(command -v tmux)" list-keys -T prefix %window_key | grep -qv MIADI_CONSOLE_BIN' {
+  bind-key -N 'The miadi-console window' %window_key run-shell -b '"$MIADI_CONSOLE_BIN" tmux window'
+}
+
+# The window opens once a server: now, or when the first client attaches.
+if-shell -F '#{session_id}' { run-shell -b '"$MIADI_CONSOLE_BIN" tmux window --behind' }
+set-hook -g '%hook' {
+  if-shell -F '#{%opened}' '' { run-shell -b '"$MIADI_CONSOLE_BIN" tmux window --behind' }
+}
+
+# What awaits you goes first in status-right.
+run-shell %segment
+if-shell -F '#{e|<:#{status-right-length},100}' {
+  set-option -gF %short_length '#{status-right-length}'
+  set-option -g status-right-length 100
+}
+""")
+_ADD_SEGMENT = (
+    't=$(command -v tmux); s=$("$t" -u show-options -gv status-right); '
+    f'case $s in *{LAUNCHER_VARIABLE}*) ;; *) "$t" -u set-option -g status-right \'#{SEGMENT}\'"$s" ;; esac'
+)
+
+
+def path() -> str:
+    return places.xdg_config(places.APP, "tmux.conf")
+
+
+def client_version() -> str:
+    return programs.run("tmux", "-V").strip().removeprefix("tmux ")
+
+
+def too_old(version: str) -> bool:
+    found = re.search(r"(\d+)\.(\d+)([a-z]?)", version)
+    return (
+        found is not None and "openbsd" not in version and (int(found[1]), int(found[2]), found[3]) < OLDEST
+    )
+
+
+def require_tmux() -> None:
+    if not shutil.which("tmux"):
+        raise Unsupported("tmux is not on PATH", "Install tmux 3.2a or later.")
+    if too_old(version := client_version()):
+        raise Unsupported(f"tmux is {version}", "Install tmux 3.2a or later.")
+
+
+def running() -> bool:
+    with suppress(tmux.NoServer):
+        return bool(shutil.which("tmux") and tmux.server())
+    return False
+
+
+def chosen_keys() -> tuple[str, str]:
+    """For the popup and the window, as our file has them."""
+    found = re.findall(r"bind-key -N '[^']*' (\S+)", user_file.read(path()).text)
+    return (found[0], found[1]) if len(found) == 2 else DEFAULT_KEYS
+
+
+def bindings() -> dict[str, str]:
+    """What each key does after the prefix, in the running server."""
+    listed = tmux.run("list-keys", "-T", "prefix").decode(errors="replace")
+    return dict(re.findall(r"-T prefix +(\S+) +(.*)", listed))
+
+
+def raw_option(name: str) -> str:
+    return tmux.run("show-options", "-gqv", name).decode(errors="surrogateescape").removesuffix("\n")
+
+
+def loaded() -> bool:
+    return SEGMENT in raw_option("status-right")
+
+
+@dataclass(frozen=True)
+class Loaded(Change):
+    kind = "tmux loaded"
+    path: str
+
+    def describe(self) -> str:
+        return "Load it into tmux, if a server is running"
+
+    def describe_undo(self) -> str:
+        return "Take the window, the keys and the status segment out of tmux, if a server is running"
+
+    def apply(self) -> None:
+        if running():  # `list-keys` would start a server
+            self._unload()
+            tmux.run("source-file", tmux_config.unglobbed(self.path))
+
+    def revert(self) -> None:
+        if running():
+            self._unload()
+            console_window.close()
+
+    def _unload(self) -> None:
+        for key, command in bindings().items():
+            if LAUNCHER_VARIABLE in command:
+                tmux.run("unbind-key", "-T", "prefix", key)
+        if loaded():
+            tmux.run("set-option", "-g", "status-right", raw_option("status-right").replace(SEGMENT, ""))
+        if length := tmux.option(_SHORT_LENGTH):
+            tmux.run("set-option", "-g", "status-right-length", length)
+        for option in (_SHORT_LENGTH, console_window.WANTED, _HOOK):
+            tmux.run("set-option", "-gu", option)
+        tmux.run("set-environment", "-gu", LAUNCHER_VARIABLE)
+
+
+def plan(part: Part, wishes: Wishes, ledger: Ledger) -> None:
+    require_tmux()
+    earlier = chosen_keys()
+    popup_key, window_key = wishes.popup_key or earlier[0], wishes.window_key or earlier[1]
+    if popup_key == window_key:
+        raise Problem(f"the popup and the window would share the key {popup_key}", "Choose another.")
+    text = _FILE.substitute(
+        program=tmux_config.quote(places.command(places.APP)),
+        console=tmux_config.quote(console_window.CONSOLE),
+        segment=tmux_config.quote(_ADD_SEGMENT),
+        popup_key=popup_key,
+        window_key=window_key,
+        hook=_HOOK,
+        wanted=console_window.WANTED,
+        opened=console_window.OPENED,
+        short_length=_SHORT_LENGTH,
+    )
+    purpose = (
+        f"a popup on prefix {popup_key}, the console's window on prefix {window_key}, the status segment"
+    )
+    ledger.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
+    part.changes += tmux_config.sourcing(part.name, path())
+    live = running()
+    if part.changes or (live and not loaded()):
+        part.changes.append(Loaded(path()))
+    bound = bindings() if live else {}
+    for key, option in ((popup_key, "--popup-key"), (window_key, "--window-key")):
+        if LAUNCHER_VARIABLE not in bound.get(key, LAUNCHER_VARIABLE):
+            part.notes.append(f"Prefix {key} is taken, and stays as it is. Choose another with {option}.")

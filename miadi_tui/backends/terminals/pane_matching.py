@@ -1,0 +1,244 @@
+"""Joins panes, Claude Code's session files and binding lines. A live agent is found by ancestry alone."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from miadi_tui.backends.agents import teams
+from miadi_tui.backends.agents.bindings import Run, config_of, number, text
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.chronicle import agent_episode
+from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
+from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform.processes import Process
+from miadi_tui.backends.platform.tmux import Pane
+from miadi_tui.backends.terminals import pane_notes
+from miadi_tui.backends.terminals.terminal_records import State, Terminal
+
+AGENTS = ("claude", "codex", "hermes", "pi")
+_PROGRAMS = (*AGENTS, "node", "bun", "python", "sh", "bash")  # an agent may be a script
+_VARIABLES = ("CLAUDE_CONFIG_DIR", "MIADI_TEAM", "MIADI_CHRONICLE_PROD_EPISODE")
+_FILE_LEFT = "its process is gone, and left its session file"
+_STATES: dict[str, State] = {"busy": "busy", "idle": "idle", "waiting": "waiting"}
+
+
+class _Live(NamedTuple):
+    process: Process
+    session: claude_sessions.Session | None = None
+    run: Run | None = None
+    config: str = ""
+
+
+_Left = Mapping[str, Sequence[tuple[dict[str, Any], str]]]  # by pane id: each record, with its config folder
+
+
+def _agent_in(argv: Sequence[str]) -> str:
+    return next((name for word in argv[:3] if (name := os.path.basename(word)) in AGENTS), "")
+
+
+def resumed_in(argv: Sequence[str]) -> str:
+    """The session that a command line resumes."""
+    return next((name for flag, name in pairwise(argv) if flag in ("--resume", "-r", "--session")), "")
+
+
+def bare(pane: Pane) -> Terminal:
+    return Terminal(pane.id, pane, pane.address, cwd=pane.cwd)
+
+
+def described(terminal: Terminal, run: Run) -> Terminal:
+    return terminal._replace(
+        agent=run.agent,
+        session_id=run.session_id,
+        name=run.name,
+        cwd=run.cwd,
+        team=run.team,
+        episode=run.episode,
+        config=run.config,
+        transcript=run.transcript,
+    )
+
+
+class Joiner:
+    """Remembers what does not change about a process, and the agents it has seen."""
+
+    def __init__(self) -> None:
+        self.configs = {places.claude_config()}
+        self._lineages: dict[Process, tuple[int, ...]] = {}
+        self._launches: dict[Process, processes.Launch] = {}
+        self._seen: dict[str, Terminal] = {}
+
+    def terminals(self, panes: Sequence[Pane], runs: Sequence[Run]) -> list[Terminal]:
+        """One for each pane. `runs` are those of the panes' own server."""
+        self.configs.update(config for run in runs if not run.ending and (config := config_of(run)))
+        bound = {run.session_id: run for run in runs}
+        last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
+        live, left = self._live(panes, runs, bound)
+        self._teams, self._chronicle = teams.load(), CHRONICLE_ROOT()
+        found = [
+            self._running(pane, live[pane.pid])
+            if pane.pid in live
+            else self._former(pane, last.get(pane.pane_id) or last.get(pane.address), left)
+            for pane in panes
+        ]
+        self._seen = {terminal.id: terminal for terminal in found if terminal.state}
+        current = {each.process for each in live.values()}
+        self._launches = {key: value for key, value in self._launches.items() if key in current}
+        return found
+
+    def _launch(self, process: Process) -> processes.Launch:
+        if process not in self._launches:
+            self._launches[process] = processes.launch(process.pid, _VARIABLES)
+        return self._launches[process]
+
+    def _live(
+        self, panes: Sequence[Pane], runs: Sequence[Run], bound: Mapping[str, Run]
+    ) -> tuple[dict[int, _Live], _Left]:
+        """The agent of each pane, by the pane's pid; and the session files that dead agents left."""
+        agents: dict[int, _Live] = {}
+        left: dict[str, list[tuple[dict[str, Any], str]]] = {}
+        for config in sorted(self.configs):
+            for pid in claude_sessions.registered(config):
+                if session := claude_sessions.session(pid, config):
+                    if session.interactive:
+                        agents[pid] = _Live(session.process, session, bound.get(session.session_id), config)
+                elif record := claude_sessions.session_record(pid, config):
+                    left.setdefault(text(record, "tmux").rpartition(".")[2], []).append((record, config))
+        for run in reversed(runs):
+            if run.pid not in agents and (process := run.process()):
+                agents[run.pid] = _Live(process, run=run)
+        known, self._lineages = self._lineages, {}
+        homes = {pane.pid for pane in panes}
+        rivals: dict[int, list[_Live]] = {}
+        for agent in agents.values():
+            lineage = known.get(agent.process) or tuple(processes.lineage(agent.process.pid))
+            self._lineages[agent.process] = lineage
+            if home := next((pid for pid in lineage if pid in homes), 0):
+                rivals.setdefault(home, []).append(agent)
+        live = {home: min(each, key=self._rank) if each[1:] else each[0] for home, each in rivals.items()}
+        live.update(self._unannounced(pane for pane in panes if pane.pid not in live))
+        return live, left
+
+    def _rank(self, agent: _Live) -> tuple[bool, int]:
+        """Of several in one pane: not one that is suspended, nor one that another started."""
+        standing = processes.standing(agent.process.pid)
+        return not (standing and standing.has_keyboard), len(self._lineages[agent.process])
+
+    def _unannounced(self, panes: Iterable[Pane]) -> Iterator[tuple[int, _Live]]:
+        """Agents known only by the name of their program. One may keep its session file elsewhere."""
+        for pane in panes:
+            shell = processes.standing(pane.pid) if pane.command.startswith(_PROGRAMS) else None
+            if shell is None or (shell.has_keyboard and pane.command.endswith("sh")):
+                continue
+            if (process := processes.find(shell.foreground)) and _agent_in(
+                processes.launch(process.pid).argv
+            ):
+                config = self._launch(process).variables.get("CLAUDE_CONFIG_DIR", "")
+                session = claude_sessions.session(process.pid, config)
+                if session is None or session.interactive:
+                    self.configs.update([config] if config else [])
+                    yield pane.pid, _Live(process, session, config=config)
+
+    def _running(self, pane: Pane, agent: _Live) -> Terminal:
+        process, session, run, config = agent
+        found = bare(pane)._replace(process=process, state="unknown")
+        found = described(found, run) if run else found
+        if session:
+            told = f"says {session.status}" if session.status else "gives no status yet"
+            found = found._replace(
+                state=_STATES.get(session.status, "unknown"),
+                evidence=f"Claude Code's session file {told}",
+                since=session.status_since,
+                agent="claude",
+                session_id=session.session_id,
+                name=session.name or found.name,
+                cwd=session.cwd or found.cwd,
+                waiting_for=session.waiting_for if session.status == "waiting" else "",
+                config=config,
+            )
+        elif run:
+            found = found._replace(evidence="its process runs, and reports no status", since=run.at)
+        else:
+            at, argv, _ = self._launch(process)
+            found = found._replace(
+                evidence="its command line, and no status",
+                since=at,
+                agent=_agent_in(argv),
+                session_id=resumed_in(argv),
+            )
+        if run:
+            return self._placed(found, pane, processes.Launch(argv=run.argv))
+        return self._placed(found, pane, self._launch(process))
+
+    def _placed(self, terminal: Terminal, pane: Pane, launch: processes.Launch) -> Terminal:
+        """With its team and episode worked out, where no binding line gave them."""
+        team, episode = terminal.team, terminal.episode
+        if not team:
+            declared = launch.variables.get("MIADI_TEAM") or pane.team
+            found = self._teams.resolve(declared, (pane.session, terminal.name), terminal.cwd)
+            team = found["id"] if found and found["id"] != "unassigned" else ""
+        if not episode:
+            declared = launch.variables.get("MIADI_CHRONICLE_PROD_EPISODE", "")
+            found = agent_episode.resolve(self._chronicle, terminal.cwd, launch.argv, declared)
+            episode = found["id"] if found else ""
+        return terminal._replace(team=team, episode=episode)
+
+    def _former(self, pane: Pane, run: Run | None, left: _Left) -> Terminal:
+        found, note, seen = bare(pane), pane_notes.on(pane), self._seen.get(pane.id)
+        if run and (not note or note.session_id == run.session_id or note.at < run.at):
+            found = _after_run(found, run)
+        elif note:
+            found = _noted(found, note)
+        elif seen and not (seen.pane and seen.pane.note):
+            return (_just_ended(seen) if seen.live else seen)._replace(pane=pane, address=pane.address)
+        else:
+            found = _left_behind(found, pane, left)
+        return self._placed(found, pane, processes.Launch()) if found.state else found
+
+
+def _after_run(terminal: Terminal, run: Run) -> Terminal:
+    evidence = {"": "its process is gone, and wrote no end line", "exit": "it was exited here"}
+    return described(terminal, run)._replace(
+        state="exited" if run.ending else "lost",
+        evidence=evidence.get(run.ending, "it wrote an end line"),
+        since=run.at,
+    )
+
+
+def _noted(terminal: Terminal, note: pane_notes.Note) -> Terminal:
+    return terminal._replace(
+        state="exited" if note.state == "exited" else "lost",
+        evidence="a restore left a note on this pane",
+        since=note.at,
+        agent=note.kind or "claude",
+        session_id=note.session_id,
+        name=note.name,
+        cwd=note.cwd,
+    )
+
+
+def _just_ended(terminal: Terminal) -> Terminal:
+    """An agent without the plugin, which only this reader saw running."""
+    ended = terminal._replace(since=time.time(), process=None, waiting_for="")
+    if os.path.exists(claude_sessions.session_file(terminal.pid or 0, terminal.config)):
+        return ended._replace(state="lost", evidence=_FILE_LEFT)
+    return ended._replace(state="exited", evidence="its process ended")
+
+
+def _left_behind(terminal: Terminal, pane: Pane, left: _Left) -> Terminal:
+    """A killed agent's session file names its pane, though not its server."""
+    for record, config in left.get(pane.pane_id, ()):
+        where, at = text(record, "tmux"), number(record, "updatedAt") / 1000
+        if where.startswith(f"{pane.session}:@") and at > pane.server.started + 1:
+            return terminal._replace(
+                state="lost",
+                evidence=_FILE_LEFT,
+                since=at,
+                agent="claude",
+                session_id=text(record, "sessionId"),
+                name=text(record, "name"),
+                cwd=text(record, "cwd"),
+                config=config,
+            )
+    return terminal

@@ -1,0 +1,145 @@
+"""Typing to agents: check what the pane holds, type, and confirm from the agent's own record."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from miadi_tui.backends.agents.claude import input_box
+from miadi_tui.backends.agents.resume_command import quote
+from miadi_tui.backends.platform import files, places, processes, tmux
+from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.text import visible
+from miadi_tui.backends.terminals import shell_prompt
+from miadi_tui.backends.terminals.settings import PROMPT_WAIT
+from miadi_tui.backends.terminals.terminal_records import Terminal
+
+LONGEST_TEXT = 100_000
+ECHO_WAIT = 10.0
+RECORD_WAIT = 35.0  # the agent's prompt hooks run first, and may take 30 s
+_PASTE_SETTLES = 0.4  # an Enter that comes sooner is taken for part of the paste
+
+
+class NotTyped(Problem):
+    """Nothing reached the pane, so it is safe to send the text again."""
+
+
+class Unconfirmed(Problem):
+    """The text was typed, or may have been. Only the user can decide to send it again."""
+
+
+def unreceptive(terminal: Terminal) -> str:
+    """Why this agent cannot be sent text; empty if it can."""
+    if not terminal.live:
+        return "no agent runs in this pane"
+    if terminal.state == "waiting":
+        return f"{terminal.name or 'the agent'} has a dialog open, which would take the text as its answer"
+    if terminal.state == "busy":
+        return f"{terminal.name or 'the agent'} is busy"
+    return "" if terminal.state == "idle" else "this agent does not say whether it is idle"
+
+
+def runs_in_shell(text: str) -> bool:
+    """Whether an agent would run this as a shell command, with no permission asked."""
+    return input_box.runs_in_shell(text)
+
+
+def _reach(terminal: Terminal) -> tmux.Pane:
+    """Its pane, if what is typed there now goes straight to this agent, and the agent is idle."""
+    if terminal.pane is None or terminal.process is None or terminal.state == "unknown":
+        raise Problem(unreceptive(terminal) or "this agent has no pane")
+    pane, standing = tmux.fresh(terminal.pane), processes.standing(terminal.process.pid)
+    occupant = shell_prompt.occupant(pane) or "a shell"
+    if not (standing and standing.process == terminal.process and standing.has_keyboard):
+        raise Problem(f"{pane.address} now holds {occupant}, not that agent")
+    if standing.group != shell_prompt.foreground(
+        pane
+    ):  # it has a terminal of its own, as in vim's `:terminal`
+        raise Problem(
+            f"the agent runs inside {occupant}, which gets what is typed in {pane.address}",
+            "Write to it in its pane.",
+        )
+    if (status := input_box.status(terminal)) != "idle":
+        raise Problem(unreceptive(terminal._replace(state="waiting" if status == "waiting" else "busy")))
+    return pane
+
+
+def _ready(terminal: Terminal) -> tmux.Pane:
+    """Its pane, if that also shows the agent's empty input."""
+    screen = tmux.screen(pane := _reach(terminal))
+    if not screen.takes_input:
+        raise Problem(f"tmux has input to {pane.address} turned off", "`select-pane -e` turns it on.")
+    if (found := input_box.read_input(screen)) is None:
+        raise Problem(f"{pane.address} does not show the agent's input", "Close the view that is open there.")
+    if not found.empty:
+        raise Problem(f"something is already typed to the agent in {pane.address}", "Send or clear it there.")
+    return pane
+
+
+def _within(seconds: float, happened: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not happened():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(shell_prompt.STEP)
+    return True
+
+
+def _type(terminal: Terminal, pane: tmux.Pane, text: str) -> None:
+    def shown() -> bool:
+        found = input_box.read_input(tmux.screen(_reach(terminal)))
+        return found is not None and input_box.shows(found, text)
+
+    tmux.paste(pane, input_box.as_pasted(text))
+    time.sleep(_PASTE_SETTLES)
+    if not _within(ECHO_WAIT, shown):
+        raise Problem("the agent's input does not show that text alone")
+    tmux.enter(pane)
+
+
+def _cleaned(text: str, shell_allowed: bool) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise Problem(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}")
+    # An escape could end the paste early, and turn the rest into keys.
+    if not (text := visible(re.sub("\r\n?", "\n", text)).strip()):
+        raise Problem("there is no text to send")
+    if runs_in_shell(text) and not shell_allowed:
+        raise Problem("the agent would run this text as a shell command")
+    return text
+
+
+def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
+    """One paste and one Enter. Returns once the agent has the text, else `NotTyped` or `Unconfirmed`."""
+    with ExitStack() as held:
+        try:
+            text = _cleaned(text, shell_allowed)
+            # Two senders would both find the input empty.
+            pane_id = terminal.pane.pane_id if terminal.pane else ""
+            held.enter_context(files.Lock(places.cache("typing", f"{pane_id}.lock")))
+            pane = _ready(terminal)
+            receipt = input_box.Receipt(terminal, text)
+        except Problem as problem:
+            raise NotTyped(problem.cause, problem.fix) from None
+        except OSError as error:
+            raise NotTyped(explain(error)) from None
+        done = f"the text was pasted in {pane.address} but not entered"
+        try:
+            _type(terminal, pane, text)
+            done = f"the text was entered in {pane.address} but not confirmed"
+            if not _within(RECORD_WAIT, receipt.arrived):
+                raise Problem("the agent has no record of it")
+        except (Problem, OSError) as error:
+            cause = error.cause if isinstance(error, Problem) else explain(error)
+            raise Unconfirmed(f"{done}: {cause}", "Look there before you send it again.") from None
+
+
+def open_agent(folder: str, arguments: Sequence[str] = (), name: str = "") -> tmux.Pane:
+    """Claude Code in a new window. It starts from a shell, so it gets the person's own environment."""
+    if not os.path.isdir(folder):
+        raise Problem(f"{folder} is not a folder")
+    pane = tmux.new_window(tmux.nearest(), folder, name=name)
+    shell_prompt.await_prompt(pane, PROMPT_WAIT())
+    tmux.paste(pane, " ".join(["cd", quote(folder), "&&", "claude", *map(quote, arguments)]))
+    tmux.enter(pane)
+    return pane

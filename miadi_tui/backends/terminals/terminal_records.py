@@ -1,0 +1,65 @@
+"""What the Terminals screen lists."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from miadi_tui.backends.platform.processes import Process
+from miadi_tui.backends.platform.source import Need
+from miadi_tui.backends.platform.tmux import Pane
+
+State = Literal["busy", "idle", "waiting", "exited", "lost", "unknown", ""]
+_WAITS = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}
+
+
+class Terminal(NamedTuple):
+    """A pane with the agent it holds or held, or an agent that a crash left without a pane."""
+
+    id: str
+    pane: Pane | None
+    address: str
+    state: State = ""  # empty for a pane with no agent
+    evidence: str = ""
+    since: float = 0
+    agent: str = ""  # claude, codex, hermes or pi
+    session_id: str = ""
+    name: str = ""
+    cwd: str = ""
+    team: str = ""
+    episode: str = ""  # the folder's name
+    process: Process | None = None
+    waiting_for: str = ""
+    config: str = ""  # Claude Code's folder, if the agent names one
+    transcript: str = ""
+    failure: str = ""  # why its last relaunch failed
+
+    @property
+    def pid(self) -> int | None:
+        return self.process.pid if self.process else None
+
+    @property
+    def live(self) -> bool:
+        return self.process is not None
+
+    @property
+    def wants(self) -> str:
+        """What it waits for, in a word where we know one."""
+        return _WAITS.get(self.waiting_for, self.waiting_for)
+
+
+class HookFailures(NamedTuple):
+    """Time, hook and cause of each recent failure, oldest first."""
+
+    failures: Sequence[tuple[float, str, str]]
+
+    @property
+    def id(self) -> str:
+        return "hook-failures"
+
+
+class Terminals(NamedTuple):
+    running: bool  # whether there is a tmux server
+    terminals: Sequence[Terminal]  # every pane
+    lost: Sequence[Terminal]  # those with no pane
+    hooks: HookFailures
+    needs: Sequence[Need]
+    problems: Sequence[str]

@@ -1,0 +1,148 @@
+"""What is not an entry yet: a job, and a session that ended without one."""
+
+import time
+
+from miadi_tui.backends.diary import jobs, missed_sessions, settings
+from miadi_tui.backends.diary.jobs import Job
+from miadi_tui.backends.diary.missed_sessions import Missed
+from miadi_tui.backends.platform import clock, places
+from miadi_tui.backends.platform.text import count
+from miadi_tui.items import actions
+from miadi_tui.items.actions import Action
+from miadi_tui.items.diary import sent_page
+from miadi_tui.items.diary.entry_item import LABEL
+from miadi_tui.items.kinds import Kind
+from miadi_tui.items.preview import GAP, Block, Preview, fact, text
+from miadi_tui.screens.ui import Ui
+from miadi_tui.widgets.item_list import Row
+
+WRITE = Action("write_entry", "w")
+
+
+def _called(session: Job | Missed) -> str:
+    return session.name or f"session {session.session}"
+
+
+def _facts(session: Job | Missed) -> list[Block]:
+    facts = (("session", session.session), ("in", session.cwd), ("transcript", session.transcript))
+    return [fact(label, places.shorten(value)) for label, value in facts if value]
+
+
+def _job_row(job: Job) -> Row:
+    if job.state == "failed":
+        return Row("✗", "failed", "bad", LABEL, job.asked, _called(job))
+    return Row("◐", job.state, "info", LABEL, job.asked, _called(job))
+
+
+def _job_page(ui: Ui, job: Job) -> Preview:
+    if job.state == "failed":
+        kept = "What was written is kept. " if job.draft or job.written else ""
+        following = f"{kept}{actions.RETRY.key} tries again, {actions.DISMISS.key} gives it up."
+        opening = [text(job.error, "bad"), GAP, text(following)]
+    else:
+        opening = [text("Ava is writing this entry. It will appear here when she is done.", "info")]
+    asked = f"{clock.local(job.asked)} · {job.why} · {count(job.attempts, 'attempt')}"
+    log = fact("log", places.shorten(settings.kit_state("diary.log")))
+    return Preview(_called(job), [*opening, GAP, fact("asked", asked), *_facts(job), log])
+
+
+job_kind = Kind(
+    Job,
+    "diary",
+    row=_job_row,
+    preview=_job_page,
+    words=lambda job: f"{job.session} {job.cwd} {job.error}",
+    copy=lambda job: job.error or job.session,
+)
+
+
+def _under_way(job: Job) -> str:
+    return "" if job.state == "failed" else "it is being written"
+
+
+@job_kind.batch(actions.RETRY, "retry", "Run the writer again", unless=_under_way)
+def retry(ui: Ui, chosen: list[Job]) -> str:
+    for job in chosen:
+        jobs.restart(job.session)
+    return f"Retrying {count(len(chosen), 'job')}."
+
+
+@job_kind.batch(actions.DISMISS, "give up", "Drop the job, and write no entry", unless=_under_way)
+def give_up(ui: Ui, chosen: list[Job]) -> str:
+    lost = "An entry that the model wrote but that never reached the folder is lost with its job."
+    words = lost if any(job.draft for job in chosen) else "Entries already in the folder stay."
+    ui.confirm(f"Give up {count(len(chosen), 'job')}?", [text(words)], "give up")
+    missed_sessions.dismiss(job.session for job in chosen)
+    for job in chosen:
+        jobs.change(job.session, lambda now: None if now.state == "failed" else {})
+    return f"Gave up {count(len(chosen), 'job')}."
+
+
+@job_kind.action(
+    sent_page.SENT,
+    "sent",
+    "Show what was sent to the model",
+    unless=lambda job: "" if job.sent else "nothing has been sent yet",
+)
+def job_sent(ui: Ui, job: Job) -> None:
+    sent_page.show_kept(ui, job.sent)
+
+
+def _missed_row(session: Missed) -> Row:
+    return Row("○", "no entry", "warn", LABEL, min(session.talked, time.time()), _called(session))
+
+
+def _missed_page(ui: Ui, session: Missed) -> Preview:
+    lacking = f"“{session.continues}” does not reach its end" if session.continues else "it has no entry"
+    blocks = [
+        text(f"Ava spoke in this session. It is over, and {lacking}.", "warn"),
+        GAP,
+        text(f"{WRITE.key} writes one now, {actions.DISMISS.key} lets it go."),
+        GAP,
+        fact("last talk", clock.local(session.talked)),
+    ]
+    return Preview(_called(session), [*blocks, *_facts(session)])
+
+
+missed_kind = Kind(
+    Missed,
+    "diary",
+    row=_missed_row,
+    preview=_missed_page,
+    words=lambda session: f"{session.session} {session.cwd}",
+    copy=lambda session: session.session,
+)
+
+
+@missed_kind.batch(WRITE, "write", "Have her write the entry now")
+def write(ui: Ui, chosen: list[Missed]) -> str:
+    for session in chosen:
+        jobs.record(session.session, session.transcript, session.cwd, "console")
+        jobs.update(session.session, name=session.name)
+        jobs.start(session.session)
+    return f"Writing {count(len(chosen), 'entry', 'entries')}."
+
+
+@missed_kind.batch(actions.DISMISS, "let go", "Write no entry for this session")
+def let_go(ui: Ui, chosen: list[Missed]) -> str:
+    sessions = [session.session for session in chosen]
+    missed_sessions.dismiss(sessions)
+
+    def undo() -> str:
+        missed_sessions.restore(sessions)
+        return f"Brought back {count(len(sessions), 'session')}."
+
+    ui.undoable("diary", undo)
+    return f"Let go of {count(len(sessions), 'session')}."
+
+
+@missed_kind.action(sent_page.SENT, "input", "Show what would be sent to the model")
+def would_send(ui: Ui, session: Missed) -> None:
+    from miadi_tui.backends.diary import model_request, writer
+
+    ui.working("Condensing the session…")
+    talk = writer.listen(session.transcript)
+    plan = writer.plan(Job(session.session, session.transcript, session.cwd), talk)
+    sent_page.show(
+        ui, "Would be sent to", model_request.build(session.session, plan.cwd, talk, plan.previous)
+    )

@@ -1,0 +1,29 @@
+"""What the model was sent, for an entry or a job."""
+
+from typing import TYPE_CHECKING
+
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.items.actions import Action
+from miadi_tui.items.preview import heading, markdown, text
+from miadi_tui.screens.ui import Ui
+
+if TYPE_CHECKING:
+    from miadi_tui.backends.diary.model_request import Request
+
+SENT = Action("sent_to_model", "i")
+
+
+def show(ui: Ui, verb: str, asked: "Request") -> None:
+    blocks = [heading("Input"), text(asked.prompt), heading("System prompt"), markdown(asked.system)]
+    ui.page(f"{verb} {asked.model}: {len(asked.prompt):,} characters", blocks)
+
+
+def show_kept(ui: Ui, key: str) -> None:
+    from miadi_tui.backends.diary import model_request
+
+    if (asked := model_request.kept(key)) is None:
+        raise Problem(
+            "there is no copy of what was sent",
+            f"Copies are kept of the last {model_request.KEPT_COPIES} entries written on this account.",
+        )
+    show(ui, "Sent to", asked)

@@ -1,0 +1,76 @@
+"""Telling the person about something new while he looks elsewhere."""
+
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from miadi_tui.backends.platform import console_settings, files, places, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.platform.text import one_line
+
+COMMAND_SECONDS = 20
+MOST_COMMANDS = 10  # at a time; a flood becomes one notice
+REMEMBERED_SECONDS = 30 * 86_400
+
+
+class Notice(NamedTuple):
+    kind: str
+    title: str
+    text: str
+
+
+def claim(keys: Sequence[str]) -> set[str]:
+    """Those of `keys` that no console has announced yet; they now count as announced."""
+    record = Document(places.cache("announced.json"))
+    try:
+        record.read()
+    except Problem:  # only a cache
+        files.remove(record.path)
+    with record.edit() as content:
+        now = time.time()
+        known = {key: at for key, at in content.get("at", {}).items() if at > now - REMEMBERED_SECONDS}
+        content["at"] = dict.fromkeys(keys, now) | known
+    return set(keys) - known.keys()
+
+
+def send(notices: Sequence[Notice]) -> None:
+    safe = [
+        Notice(kind, one_line(redact(title), 80), one_line(redact(text))) for kind, title, text in notices
+    ]
+    more = f" (and {len(safe) - 1} more)" if len(safe) > 1 else ""
+    if tmux.inside() and console_settings.TMUX_MESSAGE():
+        _show_in_tmux(f"{safe[0].title}: {one_line(safe[0].text, 100)}{more}")
+    if command := console_settings.NOTIFY_COMMAND():
+        for notice in safe if len(safe) <= MOST_COMMANDS else [safe[0]._replace(title=safe[0].title + more)]:
+            _run(command, notice)
+
+
+def _show_in_tmux(words: str) -> None:
+    # tmux expands `#(command)` and `%` in a message, and takes a final `;` for a separator.
+    message = "miadi · " + words.replace("#", "##").replace("%", "%%") + " "
+    for client in tmux.run("list-clients", "-F", "#{client_name}").decode().split():
+        tmux.run("display-message", "-d", "4000", "-c", client, message)
+
+
+def _run(command: str, notice: Notice) -> None:
+    """His own shell command. The item's words reach it in variables and on stdin, never in the command."""
+    data = {f"MIADI_NOTICE_{name.upper()}": value for name, value in notice._asdict().items()}
+    try:
+        done = subprocess.run(
+            command,
+            shell=True,
+            input=f"{notice.title}: {notice.text}\n".encode(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            env=os.environ | data,
+            timeout=COMMAND_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise Problem(f"notify_command was still running after {COMMAND_SECONDS} s") from None
+    if done.returncode:
+        cause = f"notify_command exited {done.returncode}: {one_line(done.stderr.decode(errors='replace'))}"
+        raise Problem(cause, f"Correct {console_settings.NOTIFY_COMMAND.how}.")

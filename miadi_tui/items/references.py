@@ -1,0 +1,54 @@
+"""`o`: open a Miadi reference that the reader shows. tmux cannot, since the console holds the mouse."""
+
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+
+from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.source import Item
+from miadi_tui.backends.takes.source import TakesSource
+from miadi_tui.backends.terminals.source import TerminalsSource
+from miadi_tui.items.kinds import kind_of
+from miadi_tui.screens.ui import Ui
+from miadi_tui.widgets.item_list import Row
+
+OPENER = "miadi-chronicle-open"
+OPENER_SECONDS = 15
+_EPISODE = re.compile(r"miadi-chronicle://(?:ep)?([0-9]{1,9})(/.*|[?#].*)?")
+
+
+def open_one(ui: Ui, references: list[str]) -> str | None:
+    rows = [(Row("", "", "plain", "", None, reference), reference) for reference in references]
+    reference = ui.choose("Open", rows) if references[1:] else references[0]
+    episode, opener = _EPISODE.fullmatch(reference.rstrip("/")), shutil.which(OPENER)
+    if episode and not (episode[2] and opener):
+        _open_episode(ui, int(episode[1]))
+        return None
+    if opener is None:
+        raise Problem(f"{reference} needs {OPENER}, which is not installed", "It comes with miadi-terminal.")
+    ui.working(f"Opening {reference}…")
+    nowhere = subprocess.DEVNULL  # a browser that it starts would hold a pipe open
+    child = subprocess.Popen(
+        [opener, reference], stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+    )
+    with suppress(subprocess.TimeoutExpired):
+        if child.wait(OPENER_SECONDS):
+            raise Problem(f"{OPENER} exited {child.returncode} for {reference}")
+    return f"Opened {reference}."
+
+
+def _open_episode(ui: Ui, number: int) -> None:
+    takes, panes = ui.snapshot(TakesSource), ui.snapshot(TerminalsSource)
+    terminals = [*panes.terminals, *panes.lost] if panes else []
+    items: list[Item] = [each for each in terminals if episodes.parts(each.episode)[0] == number]
+    items += [
+        take for take in (takes.takes if takes else ()) if episodes.parts(take.episode.name)[0] == number
+    ]
+    if not items:
+        raise Problem(f"episode {number} has no take and no terminal here")
+    item = ui.choose(
+        f"Episode {number}: terminals and takes", [(kind_of(each).row(each), each) for each in items]
+    )
+    ui.go(kind_of(item).screen, at=item.id)

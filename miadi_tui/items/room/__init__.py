@@ -1,0 +1,46 @@
+"""Room: prompts that await an answer, the peers, and the conversations in the journal."""
+
+from miadi_tui.backends.network.room_records import Room
+from miadi_tui.backends.network.source import RoomSource
+from miadi_tui.backends.platform.source import Item
+from miadi_tui.backends.platform.text import count
+from miadi_tui.items.kinds import Content, Readings, SystemView
+from miadi_tui.items.room import peer_item, prompt_items, thread_item  # noqa: F401 - each declares its kinds
+from miadi_tui.widgets.item_list import Heading
+
+
+class RoomView(SystemView[Room]):
+    name = "room"
+    source = RoomSource
+
+    def items(self, snapshot: Room) -> list[Item]:
+        items: list[Item] = []
+        for title, group in (
+            ("Inbox", snapshot.prompts),
+            ("Not delivered", snapshot.stranded),
+            ("Peers", snapshot.members),
+            ("Conversations", snapshot.threads),
+        ):
+            items += [Heading(title), *group] if group else []
+        return items
+
+    def title(self, snapshot: Room) -> str:
+        counts = count(len(snapshot.prompts), "prompt")
+        counts += "" if snapshot.recalled else f" · {count(len(snapshot.members), 'peer')}"
+        return f"{'stale · ' if snapshot.outage else ''}{snapshot.person} @ {snapshot.project} · {counts}"
+
+    def empty(self, snapshot: Room) -> str:
+        if snapshot.outage:
+            return "Nothing to show until that is fixed."
+        return f"Nobody else is in {snapshot.project}. Run `mpn join` in an agent's session to bring it here."
+
+    def status(self, snapshot: Room) -> str:
+        return "" if snapshot.recalled else snapshot.outage or "hub online"
+
+    def content(self, readings: Readings) -> Content:
+        content = super().content(readings)
+        room = readings[self.name].snapshot if self.name in readings else None
+        return content._replace(stale=True) if room and room.outage else content
+
+
+view = RoomView()

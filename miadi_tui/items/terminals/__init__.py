@@ -1,0 +1,85 @@
+"""Terminals: every pane that holds or held an agent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from miadi_tui.backends.platform.source import Item
+from miadi_tui.backends.terminals.settings import GROUP
+from miadi_tui.backends.terminals.source import TerminalsSource
+from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
+from miadi_tui.items import actions
+from miadi_tui.items.actions import Action
+from miadi_tui.items.kinds import SystemView
+from miadi_tui.items.terminals import agent_item, failure_item, restore_actions  # noqa: F401 - each registers its kind
+from miadi_tui.screens.ui import Ui
+from miadi_tui.widgets.item_list import Heading
+
+__all__ = ["agent", "hooks", "view"]
+
+REGROUP = Action("group", "v")
+GROUPINGS = ("session", "team", "episode")
+
+
+class TerminalsView(SystemView[Terminals]):
+    name = "terminals"
+    source = TerminalsSource
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.all_panes = False
+        self.grouping = ""
+
+    def _group(self, terminal: Terminal, grouping: str) -> str:
+        if grouping == "session":
+            return terminal.pane.session if terminal.pane else ""
+        return terminal.team if grouping == "team" else terminal.episode
+
+    def items(self, snapshot: Terminals) -> Sequence[Item]:
+        grouping = self.grouping or GROUP()
+        shown = [terminal for terminal in snapshot.terminals if terminal.state or self.all_panes]
+        shown.sort(key=lambda each: (not (group := self._group(each, grouping)), group))
+        items: list[Item] = [Heading("lost in a crash"), *snapshot.lost] if snapshot.lost else []
+        for group, members in groupby(shown, lambda each: self._group(each, grouping)):
+            items += [Heading(group or f"no {grouping}"), *members]
+        return [*items, Heading("capture"), snapshot.hooks] if snapshot.hooks.failures else items
+
+    def title(self, snapshot: Terminals) -> str:
+        states: Counter[str] = Counter(each.state for each in (*snapshot.terminals, *snapshot.lost))
+        return (
+            " · ".join(f"{state} {states[state]}" for state in agent_item.LOOKS if state and states[state])
+            or "no agents"
+        )
+
+    def empty(self, snapshot: Terminals) -> str:
+        if not snapshot.running:
+            return "No tmux server is running. Start one with `tmux`, and run `claude` in a pane."
+        return (
+            f"No pane holds an agent. Run `claude` in one, or press {actions.SHOW_ALL.key} to see every pane."
+        )
+
+
+view = TerminalsView()
+
+
+@view.action(REGROUP, "group", "Group by tmux session, team or episode")
+def regroup(ui: Ui) -> str:
+    view.grouping = GROUPINGS[(GROUPINGS.index(view.grouping or GROUP()) + 1) % len(GROUPINGS)]
+    return f"Grouped by {view.grouping}."
+
+
+@view.action(actions.SHOW_ALL, "all panes", "Show or hide the panes without an agent")
+def show_all(ui: Ui) -> str:
+    view.all_panes = not view.all_panes
+    return "Showing every pane." if view.all_panes else "Showing agents only."
+
+
+view.action(
+    restore_actions.RESTORE, "restore", "Plan how to bring back the agents of the last crash", footer=False
+)(restore_actions.restore_last)
+view.action(
+    restore_actions.RESTORE_EARLIER,
+    "earlier crash",
+    "Restore from an earlier crash or snapshot",
+    footer=False,
+)(restore_actions.restore_earlier)

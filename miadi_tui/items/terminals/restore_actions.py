@@ -1,0 +1,103 @@
+"""Restore in the console: the plan first, then the launches, then what came of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.terminals.settings import PACE
+from miadi_tui.backends.terminals.terminal_records import Terminal
+from miadi_tui.items import actions
+from miadi_tui.items.actions import Action
+from miadi_tui.items.preview import GAP, Block, fact, text
+from miadi_tui.screens.ui import Ui
+from miadi_tui.widgets.item_list import Row
+from miadi_tui.widgets.tones import Tone
+
+if TYPE_CHECKING:
+    from miadi_tui.backends.restore.restore_plan import Choice, Plan
+
+RESTORE, RESTORE_EARLIER = Action("restore", "b"), Action("restore_earlier", "B")
+_TONES: dict[str, Tone] = {
+    "relaunch": "good",
+    "type": "warn",
+    "note": "plain",
+    "skip": "dim",
+    "close": "warn",
+}
+
+
+def _blocks(plan: Plan) -> list[Block]:
+    from miadi_tui.backends.restore import plan_text
+
+    blocks = [*(text(warning, "warn") for warning in plan.warnings), *map(text, plan_text.summary(plan)), GAP]
+    for step in plan.steps:
+        blocks.append(fact(step.action, f"{step.address} · {plan_text.account(step)}", _TONES[step.action]))
+        if step.candidate and step.action != "skip":
+            launch = step.candidate.launch
+            blocks.append(
+                fact("check", launch.command, "warn") if launch.doubt else fact("", launch.command, "dim")
+            )
+    return blocks
+
+
+def _decided(ui: Ui, question: str, yes: str, no: str) -> bool:
+    options = [
+        (Row("", "", "plain", "", None, words), answer) for words, answer in ((yes, True), (no, False))
+    ]
+    return ui.choose(question, options)
+
+
+def _restore(ui: Ui, choice: Choice) -> str | None:
+    from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
+
+    plan = restore_plan.plan(choice := choice._replace(read=True))
+    if all(step.action == "skip" for step in plan.steps) and not plan.closable:
+        if not (plan.steps or plan.warnings):
+            return "Nothing to restore."
+        ui.page("Nothing to restore", _blocks(plan))
+        return None
+    relaunch.running_server()
+    ui.confirm("Restore these agents?", _blocks(plan), "restore")
+    if missing := ", ".join(planner.missing_sessions(plan.steps)):
+        wanted = _decided(ui, f"tmux has no session {missing}", "Recreate, with the agents", "Leave missing")
+        choice = choice._replace(recreate=wanted)
+    if closed := ", ".join(pane.session for pane in plan.closable):
+        choice = choice._replace(close=not _decided(ui, f"You had closed {closed}", "Keep", "Close again"))
+    ui.working("Restoring…")
+    steps = relaunch.perform(plan._replace(choice=choice), PACE(), ui.working)
+    if failed := [step for step in steps if step.failed]:
+        reasons = "\n".join(f"{step.address} · {plan_text.account(step)}" for step in failed)
+        raise Problem(f"{plan_text.tally(steps)} {actions.RETRY.key} retries a failed agent.\n{reasons}")
+    return plan_text.tally(steps)
+
+
+def restore_last(ui: Ui) -> str | None:
+    from miadi_tui.backends.restore.restore_plan import Choice
+
+    ui.working("Reading the evidence…")
+    return _restore(ui, Choice())
+
+
+def restore_earlier(ui: Ui) -> str | None:
+    from miadi_tui.backends.restore import restore_plan
+
+    ui.working("Reading the evidence…")
+    _, found, warnings = restore_plan.history()
+    if not found:
+        raise Problem(" ".join(["No crash is on record.", *warnings]))
+    options = [
+        (Row("", str(number), "accent", "", crash.at, restore_plan.describe(crash)), number)
+        for number, crash in enumerate(found, 1)
+    ]
+    return _restore(ui, restore_plan.Choice(crash=ui.choose("Restore from", options)))
+
+
+def resume(ui: Ui, terminals: Sequence[Terminal]) -> str | None:
+    from miadi_tui.backends.restore import relaunch, restore_plan
+
+    if terminals[1:] or terminals[0].pane is None:
+        return _restore(ui, restore_plan.Choice(only=[terminal.session_id for terminal in terminals]))
+    ui.working(f"Resuming {terminals[0].name or terminals[0].address}…")
+    return relaunch.resume(terminals[0], ui.working)

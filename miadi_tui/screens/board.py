@@ -1,0 +1,263 @@
+"""The one Textual screen: tabs, a list, a reader and a footer, filled by the current view."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.screen import Screen
+
+from miadi_tui.backends.platform.problem import explain
+from miadi_tui.backends.platform.source import Item
+from miadi_tui.items.feeds import Feeds
+from miadi_tui.items.kinds import SystemView, View, kind_of
+from miadi_tui.items.listing import Lister, Listing
+from miadi_tui.items.preview import Preview
+from miadi_tui.widgets.bars import KeyBar, Message, TabBar
+from miadi_tui.widgets.item_list import ItemList
+from miadi_tui.widgets.latest import Latest
+from miadi_tui.widgets.pane import Pane
+from miadi_tui.widgets.reader import Reader
+from miadi_tui.widgets.tones import Tone
+
+FRAME_SECONDS = 0.03
+TICK_SECONDS = 10
+RELIST_SECONDS = 60  # order and previews depend on the time too
+NOTICE_SECONDS = {"bad": 20.0, "warn": 8.0}
+KEPT_MESSAGES = 50
+
+
+@dataclass
+class Place:
+    """Where the user is on one screen; it is kept during a visit to another."""
+
+    cursor: str = ""
+    query: str = ""
+    selected: set[str] = field(default_factory=set)
+
+
+class Replaced(NamedTuple):
+    """What was chosen left the list, and `by` is what a key would now reach."""
+
+    by: str = ""
+    time: float = 0.0
+    expected: bool = False
+
+
+class Board(Screen[None]):
+    HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (100, "-wide")]  # noqa: RUF012
+
+    def __init__(self, feeds: Feeds, preview: Callable[[Item], Preview], moved: Callable[[], object]) -> None:
+        super().__init__()
+        self.feeds, self.wanted = feeds, feeds.first
+        self.filtering = False
+        self.untouched = True  # until the first key, and while sources load, the cursor keeps to the top
+        self.acted_on: set[str] = set()  # the items of the latest action: it is no surprise if they leave
+        self.replaced = Replaced()
+        self.listing: Listing | None = None
+        self.settled = asyncio.Event()  # the rows answer everything asked so far
+        self.messages: list[tuple[float, str, Tone]] = []
+        self.standing: list[str] = []  # problems of the console itself, such as its settings
+        self.tabs, self.keys = TabBar(self.open), KeyBar()
+        self.banner, self.notice = Message(4, id="banner"), Message(8, id="notice")
+        self.items = ItemList(lambda item: self.view.row(item), self._moved)
+        self.reader = Reader(moved)
+        self.active: Pane = self.items
+        self._preview, self._tell_moved = preview, moved
+        self._places: dict[str, Place] = {}
+        self._lister, self._worker = Lister(self.feeds), Latest()
+        self._revision = self._asked = 0
+        self._listed_query = ""
+        self._jump = True  # the next rows put the cursor where `place` says
+        self._notice_timer: asyncio.TimerHandle | None = None
+        self._event_loop, self._ui_context = asyncio.get_running_loop(), copy_context()
+
+    @property
+    def place(self) -> Place:
+        return self._places.setdefault(self.wanted, Place())
+
+    @property
+    def view(self) -> View:
+        return self.listing.view if self.listing else View()
+
+    def soon(self, callback: Callable[..., object], *arguments: object) -> None:
+        """From any thread: run `callback` on the UI thread."""
+        with suppress(RuntimeError):  # the console has closed
+            self._event_loop.call_soon_threadsafe(
+                self._while_open, callback, arguments, context=self._ui_context
+            )
+
+    def _while_open(self, callback: Callable[..., object], arguments: tuple[object, ...]) -> None:
+        if self.is_running:
+            callback(*arguments)
+
+    def compose(self) -> ComposeResult:
+        yield self.tabs
+        yield self.banner
+        yield Container(self.items, self.reader, id="panes")
+        yield self.keys
+        yield self.notice
+
+    def on_mount(self) -> None:
+        self.activate(self.items)
+        self.feeds.listeners.append(lambda: self.soon(self._list))
+        self._listed(
+            self._asked, (self.wanted, "", self._revision), self._lister.list(self.wanted, "", self._revision)
+        )
+        self.set_interval(TICK_SECONDS, self._tick)
+        self.set_interval(RELIST_SECONDS, self.relist_as_time_passes)
+
+    def activate(self, pane: Pane) -> None:
+        self.active = pane
+        for each in (self.items, self.reader):
+            if each.active != (each is pane):
+                each.active = each is pane
+                each.redraw()
+
+    @asynccontextmanager
+    async def one_frame(self) -> AsyncIterator[None]:
+        """Hold the repaint briefly for the rows and the preview: a second one would wait a frame or two."""
+        with self.app.batch_update():
+            yield
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FRAME_SECONDS):
+                    await self.settled.wait()
+                    await self.reader.caught_up.wait()
+        self.check_idle()
+
+    def switch_pane(self) -> None:
+        self.activate(self.reader if self.active is self.items else self.items)
+
+    def select(self) -> None:
+        if item := self.items.current:
+            self.place.selected.symmetric_difference_update([item.id])
+            self.items.move(1)
+
+    def start_filter(self) -> None:
+        self.filtering = True
+        self.activate(self.items)
+
+    def clear(self) -> None:
+        self.say("")
+        self.activate(self.items)
+        self.place.selected.clear()
+        self.filter("")
+
+    def open(self, name: str, at: str | None = None, query: str | None = None) -> None:
+        """Go to a screen, and there to an item or a filter."""
+        self.wanted, self._jump, self.untouched = name, True, False
+        if at is not None or query is not None:
+            self.place.cursor, self.place.query = at or "", query or ""
+        self.activate(self.items)
+        self.relist(options_changed=True)
+
+    def filter(self, query: str) -> None:
+        """A longer filter starts again from the top; a shorter one keeps the cursor on its item."""
+        if len(query) > len(self.place.query):
+            self.place.cursor, self._jump = "", True
+        self.place.query = query
+        self.relist()
+
+    def relist(self, options_changed: bool = False) -> None:
+        """At the user's request: the next keys wait for these rows."""
+        self._revision += options_changed
+        self._asked += 1
+        self.settled.clear()
+        self._list()
+
+    def relist_as_time_passes(self) -> None:
+        self._revision += 1
+        self._list()
+
+    def _list(self) -> None:
+        asked, place = self._asked, self.place
+        request = (self.wanted, place.query, self._revision, place.cursor if self._jump else "")
+
+        def work() -> None:
+            try:
+                self.soon(self._listed, asked, request[:3], self._lister.list(*request))
+            except Exception as error:
+                self.soon(self.say, explain(error), "bad")
+                self.soon(self.settled.set)
+
+        self._worker.submit(work)
+
+    def _listed(self, asked: int, request: tuple[str, str, int], listing: Listing) -> None:
+        if request != (self.wanted, self.place.query, self._revision):
+            return
+        same_rows = self.listing is not None and not self._jump and request[1] == self._listed_query
+        chosen = self.items.chosen() if same_rows and not self.untouched else []
+        self._listed_query = request[1]
+        self.listing, jump, self._jump = listing, self._jump, False
+        self.items.selected = self.place.selected
+        self.place.selected.intersection_update(
+            [name for name in self.place.selected if name in listing.listed.positions]
+        )
+        self.items.show(listing.listed, "" if self.untouched else self.place.cursor if jump else None)
+        self._note_replacement(chosen, listing)
+        self.untouched = self.untouched and not listing.loaded
+        self.reader.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
+        self.show_problems()
+        self._show_tabs()
+        if asked == self._asked:
+            self.settled.set()
+        if listing.listed.positions and not self.feeds.painted.is_set():
+            self.call_after_refresh(self.feeds.painted.set)
+
+    def _note_replacement(self, chosen: list[Item], listing: Listing) -> None:
+        ids, current = {item.id for item in chosen}, self.items.current
+        if not ids or current is None or any(name in listing.listed.positions for name in ids):
+            return
+        if not listing.view.continues(chosen[0], current):
+            self.replaced = Replaced(current.id, time.monotonic(), ids <= self.acted_on)
+
+    def _moved(self) -> None:
+        item = self.items.current
+        if item is None:
+            self.reader.show("", lambda: Preview("", ()))
+        else:
+            self.place.cursor = self.place.cursor if self._jump else item.id
+            self.reader.show(item.id, lambda: self._preview(item), live=kind_of(item).live)
+        self._tell_moved()
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.standing, *(self.listing.problems if self.listing else ())]
+
+    def show_problems(self) -> None:
+        self.banner.show("\n".join(f"! {problem}" for problem in self.problems), "warn")
+
+    def _show_tabs(self) -> None:
+        if self.listing is None:
+            return
+        status = [
+            view.status(reading.snapshot)
+            for name, reading in sorted(
+                self.feeds.readings.items(), key=lambda pair: (pair[0] != self.wanted, pair[0])
+            )
+            if isinstance(view := self.feeds.views.get(name), SystemView)
+            and reading.snapshot
+            and not reading.failure
+        ]
+        self.tabs.show(self.listing.tabs, self.wanted, status, os.environ.get("MIADI_CONSOLE_LABEL", ""))
+
+    def _tick(self) -> None:
+        self._show_tabs()
+        self.items.redraw()
+
+    def say(self, words: str, tone: Tone = "good") -> None:
+        """Over the foot of the panes, for a while. `!` shows it again."""
+        if self._notice_timer:
+            self._notice_timer.cancel()
+        self.notice.show(words, tone)
+        if words and tone != "dim":
+            self.messages = [*self.messages[1 - KEPT_MESSAGES :], (time.time(), words, tone)]
+            self._notice_timer = self._event_loop.call_later(
+                NOTICE_SECONDS.get(tone, 5), self.soon, self.say, ""
+            )

@@ -1,1 +1,0 @@
-"""What all screens share: the board they fill, the action registry, and the keys."""

@@ -1,0 +1,298 @@
+import json
+import os
+import stat
+import time
+from pathlib import Path
+
+import pytest
+
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.platform import hook_failures
+from miadi_tui.demo import permission
+from miadi_tui.demo.agents import StandIn
+from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.screens.key_intent import PAUSE_SECONDS
+from tests.support.console import attach, cursor, read_then_press, status, wait_for_cursor
+from tests.support.plugins import fire, hook_commands
+
+PLUGIN = "miadi-session-observability"
+TOUCH = {"command": "touch watered.txt", "description": "Mark the beds as watered"}
+BEDS = {
+    "question": "Which bed first?",
+    "options": [{"label": "North", "description": "Beans"}, {"label": "South", "description": "Squash"}],
+}
+
+
+@pytest.fixture
+def agent(sandbox):
+    return StandIn(sandbox, "--name", "gardener", status="waiting")
+
+
+@pytest.fixture
+def terminal(sandbox, console, agent):
+    terminal = console("now")
+    permission.wait_for_console(sandbox)
+    return terminal
+
+
+@pytest.fixture
+def ask(sandbox, agent):
+    return lambda tool, arguments: permission.ask(
+        sandbox, claude_sessions.session(agent.pid), tool, arguments
+    )
+
+
+def decision(hook):
+    assert hook.wait(30) == 0
+    printed = hook.stdout.read()
+    return json.loads(printed)["hookSpecificOutput"]["decision"] if printed else None
+
+
+def test_allow(sandbox, terminal, ask):
+    hook = ask("Bash", TOUCH)
+    wait_for_cursor(terminal, "◆ permission", "gardener")
+    wait_for(lambda: status(sandbox)["agents"] == 1, "the agent and its request to count once")
+    read_then_press(terminal, "Mark the beds as watered", "A")
+    assert decision(hook) == {"behavior": "allow"}
+    terminal.wait_for("Nothing awaits you")
+
+
+def test_deny_with_a_message(terminal, ask):
+    hook = ask("Bash", TOUCH)
+    wait_for_cursor(terminal, "◆ permission")
+    terminal.type("dNot before the rain.\x13")
+    assert decision(hook) == {"behavior": "deny", "message": "Not before the rain."}
+
+
+def test_questions_take_one_answer_several_or_own_words(terminal, ask):
+    questions = [
+        BEDS,
+        {**BEDS, "question": "Which to water?", "multiSelect": True},
+        {**BEDS, "question": "And then?"},
+    ]
+    hook = ask("AskUserQuestion", {"questions": questions})
+    terminal.wait_for("South: Squash")
+    terminal.type("rsouth\r" + "north\rsouth\rdone\r" + "else\rRest.\x13")
+    answers = {"Which bed first?": "South", "Which to water?": "North, South", "And then?": "Rest."}
+    assert decision(hook) == {
+        "behavior": "allow",
+        "updatedInput": {"questions": questions, "answers": answers},
+    }
+
+
+def test_the_whole_edit_shows_with_control_characters_visible(terminal, ask):
+    ask(
+        "Edit", {"file_path": "/srv/a.sh", "old_string": "keep\nold", "new_string": "keep\nnew\x1b[2K\r\n[b]"}
+    )
+    terminal.wait_for("/srv/a.sh", "-old", "+new␛[2K␍", "+[b]")
+
+
+def test_a_request_longer_than_the_reader_is_shown_again_before_it_is_allowed(terminal, ask):
+    hook = ask("Bash", {"command": "echo harmless" + "\n" * 80 + "rm -r beds"})
+    read_then_press(terminal, "more ↓", "A")
+    terminal.wait_for("longer than the reader showed")
+    terminal.press("G")
+    terminal.wait_for("│ rm -r beds")
+    assert hook.poll() is None
+    terminal.press("y")
+    assert decision(hook) == {"behavior": "allow"}
+
+
+def test_a_paste_approves_nothing_bracketed_or_not(sandbox, terminal, ask):
+    hook = ask("Bash", TOUCH)
+    read_then_press(terminal, "Mark the beds", "g")
+    terminal.paste("A")
+    time.sleep(0.5)
+    terminal.type("Ahh")
+    terminal.wait_for("as in a paste")
+    assert hook.poll() is None
+
+
+def test_a_second_press_does_not_reach_the_request_that_comes_next(terminal, ask):
+    first = ask("Bash", TOUCH)
+    terminal.wait_for("Mark the beds")
+    second = ask("Bash", {"command": "rm -r beds"})
+    read_then_press(terminal, "rm -r beds", "A")
+    time.sleep(0.05)
+    terminal.press("A")
+    assert decision(first) == {"behavior": "allow"}
+    terminal.wait_for("That came too soon")
+    assert second.poll() is None
+
+
+def ask_in_turn(terminal, ask, *commands):
+    """Their hooks, in the order of the list."""
+    hooks = {command: ask("Bash", {"command": command}) for command in commands}
+    screen = terminal.wait_for(*(f"Bash: {command}" for command in commands))
+    return [hooks[command] for command in sorted(hooks, key=lambda each: screen.index(f"Bash: {each}"))]
+
+
+def test_allow_takes_the_selection_and_shows_all_of_it_first(terminal, ask):
+    first, second, third = ask_in_turn(terminal, ask, "make one", "make two", "rm -r beds")
+    terminal.press("g", "Space", "Space")
+    terminal.wait_for("2 selected")
+    terminal.press("A", "Down", "y")
+    terminal.wait_for("Allow 2 requests?", "1 of 2", "2 of 2", "came too soon")
+    assert (first.poll(), second.poll()) == (None, None)
+    read_then_press(terminal, "Allow 2 requests?", "y")
+    assert [decision(first), decision(second)] == [{"behavior": "allow"}] * 2
+    terminal.wait_for("Allowed 2 requests")
+    assert third.poll() is None
+
+
+def test_a_selection_is_allowed_only_once_its_end_is_in_sight(terminal, ask):
+    hook = ask("Bash", {"command": "echo harmless" + "\n" * 40 + "rm -r beds"})
+    terminal.wait_for("echo harmless")
+    terminal.press("Space", "A")
+    read_then_press(terminal, "Allow 1 request?", "y")
+    terminal.wait_for("more to read", "│ rm -r beds")
+    assert hook.poll() is None
+    terminal.press("y")
+    assert decision(hook) == {"behavior": "allow"}
+
+
+def test_deny_takes_the_selection_and_jump_refuses_it(terminal, ask):
+    first, second, third = ask_in_turn(terminal, ask, "make one", "make two", "make three")
+    terminal.press("g", "Space", "Space", "Enter")
+    terminal.wait_for("takes one item, and 2 are selected")
+    time.sleep(PAUSE_SECONDS)
+    terminal.type("dLater.\x13")
+    assert [decision(first), decision(second)] == [{"behavior": "deny", "message": "Later."}] * 2
+    assert third.poll() is None
+
+
+def test_a_question_is_answered_at_once_and_a_spare_enter_does_not_jump(terminal, ask):
+    (other,) = ask_in_turn(terminal, ask, "make release")
+    hook = ask("AskUserQuestion", {"questions": [BEDS]})
+    screen = terminal.wait_for("◆ question")
+    onto = "g" if screen.index("◆ question") < screen.index("◆ permission") else "G"
+    terminal.press(onto, "r", "Down", "Enter", "Enter", "Enter")
+    assert decision(hook)["updatedInput"]["answers"] == {"Which bed first?": "South"}
+    terminal.wait_for("has just left", "keys are dropped")
+    assert "make release" in cursor(terminal)
+    assert other.poll() is None
+
+
+def test_the_palette_keeps_to_the_request_that_it_was_opened_on(terminal, ask):
+    first, second = ask_in_turn(terminal, ask, "make one", "make two")
+    terminal.press("g", "C-p")
+    terminal.type("deny")
+    terminal.wait_for("> deny")
+    first.terminate()
+    terminal.wait_for("1 agent ")
+    terminal.type("\rNo.\x13")
+    terminal.wait_for("was not used")
+    assert second.poll() is None
+
+
+def test_keys_typed_while_a_jump_is_under_way_do_not_reach_the_agents_dialog(sandbox, terminal, agent, ask):
+    attach(sandbox, "console")
+    hook = ask("Bash", TOUCH)
+    wait_for_cursor(terminal, "◆ permission")
+    terminal.wait_for("Terminals 1")
+    terminal.press("Enter", "Down", "Enter", "q")
+    wait_for(lambda: sandbox.tmux("list-clients", "-F", "#{pane_id}") == agent.pane, "the jump")
+    assert (hook.poll(), agent.log("keys")) == (None, [])
+    terminal.press("Escape")
+    read_then_press(terminal, "Mark the beds", "A")
+    assert decision(hook) == {"behavior": "allow"}
+
+
+def test_an_unmarked_paste_answers_no_question(terminal, ask):
+    hook = ask("AskUserQuestion", {"questions": [BEDS]})
+    terminal.wait_for("South: Squash")
+    terminal.type("rso\r")
+    terminal.wait_for("A paste does not answer")
+    assert hook.poll() is None
+
+
+def test_an_answer_in_the_pane_withdraws_the_request(sandbox, terminal, agent, ask):
+    hook = ask("Bash", TOUCH)
+    terminal.wait_for("Mark the beds")
+    sandbox.tmux("send-keys", "-t", agent.pane, "1")
+    assert decision(hook) is None
+    terminal.wait_for("Nothing awaits you")
+
+
+def test_a_denial_for_a_withdrawn_request_never_reaches_the_next_one(terminal, agent, ask):
+    first = ask("Bash", TOUCH)
+    wait_for_cursor(terminal, "◆ permission")
+    terminal.type("dNo.")
+    terminal.wait_for("No.")
+    agent.tell("/waiting")
+    assert decision(first) is None
+    second = ask("Bash", {"command": "make release"})
+    terminal.wait_for("make release")
+    terminal.press("C-s")
+    terminal.wait_for("was not used", "draft is kept")
+    assert second.poll() is None
+
+
+def test_of_two_queued_dialogs_the_one_whose_tool_ran_is_withdrawn(sandbox, terminal, agent, ask):
+    first, second = ask("Bash", TOUCH), ask("Bash", {"command": "make release"})
+    terminal.wait_for("touch watered", "make release")
+    ran = {
+        "hook_event_name": "PostToolUse",
+        "session_id": agent.session_id,
+        "tool_name": "Bash",
+        "tool_input": TOUCH,
+    }
+    fire(sandbox, PLUGIN, ran)
+    assert decision(first) is None
+    assert second.poll() is None
+
+
+def test_with_two_consoles_the_first_answer_wins(sandbox, console, terminal, ask):
+    other = console("now", session="other")
+    hook = ask("Bash", TOUCH)
+    other.wait_for("Mark the beds")
+    read_then_press(terminal, "Mark the beds", "A")
+    assert decision(hook) == {"behavior": "allow"}
+    other.wait_for("Mark the beds", gone=True)
+
+
+def test_quitting_the_console_leaves_the_dialog_to_the_pane(terminal, ask):
+    hook = ask("Bash", TOUCH)
+    terminal.wait_for("Mark the beds")
+    terminal.press("q")
+    assert decision(hook) is None
+
+
+def run_hook(sandbox, agent, env=None, **fields):
+    payload = {"session_id": agent.session_id, "tool_name": "Bash", "tool_input": TOUCH, **fields}
+    command = hook_commands(PLUGIN, "PermissionRequest")[1]
+    done = sandbox.run(*command, input=json.dumps(payload), env={"CLAUDE_PID": str(agent.pid), **(env or {})})
+    return done.stdout + done.stderr
+
+
+def test_with_no_console_the_hook_returns_and_changes_nothing(sandbox, agent):
+    before = set(sandbox.home.rglob("*"))
+    assert run_hook(sandbox, agent) == ""
+    assert set(sandbox.home.rglob("*")) == before
+
+
+def test_under_claude_p_the_hook_returns(sandbox, terminal, agent):
+    assert run_hook(sandbox, agent, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}) == ""
+
+
+def test_the_hook_makes_way_for_a_dialog_that_waits_on_it(sandbox, terminal, agent):
+    agent.tell("/busy")
+    assert run_hook(sandbox, agent, agent_id="a1") == ""
+
+
+def test_the_socket_is_for_its_owner_alone_or_it_is_not_used(sandbox, terminal, agent):
+    folder = Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/consoles")
+    (socket,) = folder.glob("*.sock")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, socket)] == [0o700, 0o600]
+    folder.chmod(0o777)
+    assert run_hook(sandbox, agent) == ""
+    assert "others can write" in hook_failures.recent()[-1][2]
+
+
+def test_a_state_folder_with_a_long_path_works(sandbox, console, ask):
+    os.environ["XDG_STATE_HOME"] = str(sandbox.home / ("deep" * 40))
+    terminal = console("now")
+    permission.wait_for_console(sandbox)
+    hook = ask("Bash", TOUCH)
+    read_then_press(terminal, "Mark the beds", "A")
+    assert decision(hook) == {"behavior": "allow"}
