@@ -11,9 +11,9 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends.platform import console_settings, settings
+from miadi_tui.backends.platform import console_settings, drafts, settings
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.items import actions, drafts
+from miadi_tui.items import actions
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.screens.board import Board
 from miadi_tui.screens.keys import Keys

@@ -13,10 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from miadi_tui.backends.platform import editor, tmux
+from miadi_tui.backends.platform import drafts, editor, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Item, S, Source
-from miadi_tui.items import drafts
 from miadi_tui.items.actions import SEND
 from miadi_tui.items.preview import Block, Preview
 from miadi_tui.screens import key_intent

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from miadi_tui.backends.chronicle import replies
+from miadi_tui.backends.platform import drafts
 from miadi_tui.demo import chronicle, diary, world
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.items import drafts
 from miadi_tui.widgets import keyboard
 from tests.support.console import cursor, wait_for_cursor
 

@@ -2,11 +2,11 @@
 
 from itertools import accumulate
 
-import miadi_tui.screens.now  # noqa: F401 - registers its keys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import miadi_tui.items.now  # noqa: F401 - registers its keys
 from miadi_tui.items.actions import role_of
 from miadi_tui.screens import key_intent
 from miadi_tui.screens.key_intent import Gate
@@ -60,7 +60,7 @@ def test_commands_that_a_slow_link_delivers_together_are_not(text):
 
 
 def test_keys_that_arrive_with_a_marked_paste_were_typed():
-    assert not intent.pasted_at_list(intent.strokes(["", "r", ""], 0)[0], role_of)
+    assert not key_intent.pasted_at_list(key_intent.strokes(["", "r", ""], 0)[0], role_of)
 
 
 @given(st.text("abcdefghilmnopqrstuvwxyz\n", min_size=2))

@@ -9,11 +9,11 @@ from miadi_tui.backends.agents.bindings import Bindings
 from miadi_tui.backends.approvals import consoles
 from miadi_tui.backends.capture import session_timeline, token_usage
 from miadi_tui.backends.network.room_records import draft_of
-from miadi_tui.backends.platform import hook_failures, tmux
+from miadi_tui.backends.platform import drafts, hook_failures, tmux
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.backends.terminals import restore_state
-from miadi_tui.items import drafts, queue, snoozes
+from miadi_tui.items import queue, snoozes
 from tests.support.host import SETTINGS, Host
 from tests.support.stored import EPISODE, V1, WRITTEN, fields, files_in, unpack
 

@@ -14,8 +14,8 @@ from miadi_tui.backends.network.message_log import Journal, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile, Sent
 from miadi_tui.backends.network.room_records import Asked, draft_of
+from miadi_tui.backends.platform import drafts
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.items import drafts
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import Hub

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from miadi_tui.backends.network import claims, exchange, identity, settings, threads
 from miadi_tui.backends.network.protocol import Card, HubProblem, Refused, WrongToken
 from miadi_tui.backends.network.room_records import Asked, Member, Room, Stranded, Thread, draft_of
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import drafts, files, places
 from miadi_tui.backends.platform.source import Need, NotInUse, Source
-from miadi_tui.items import drafts
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.message_log import Entry

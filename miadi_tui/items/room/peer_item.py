@@ -2,9 +2,9 @@
 
 from miadi_tui.backends.network.protocol import Refused
 from miadi_tui.backends.network.room_records import Member
-from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform import clock, drafts
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.items import actions, drafts
+from miadi_tui.items import actions
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Preview, fact, text
 from miadi_tui.items.room import exchanges

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from miadi_tui.backends.network import exchange
 from miadi_tui.backends.network.protocol import Json, as_text
 from miadi_tui.backends.network.room_records import Asked, Stranded
-from miadi_tui.backends.platform import clock
-from miadi_tui.items import actions, drafts
+from miadi_tui.backends.platform import clock, drafts
+from miadi_tui.items import actions
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Preview, fact, heading, text
 from miadi_tui.items.room import exchanges
