@@ -11,7 +11,7 @@ import psutil
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.network import person
-from miadi_tui.backends.network.client import Hub
+from miadi_tui.backends.network.client import HubClient
 from miadi_tui.demo import chronicle, diary, permission, room, world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
@@ -21,7 +21,7 @@ from miadi_tui.demo.terminal import Terminal
 MOST_GROWTH = {"MiB": 5, "descriptors": 3, "threads": 3}
 
 
-def _round(sandbox: Sandbox, console: Terminal, hub: Hub, number: int) -> None:
+def _round(sandbox: Sandbox, console: Terminal, hub: HubClient, number: int) -> None:
     env = sandbox.env
     record = chronicle.push_take if number % 5 == 0 else chronicle.local_take
     take = record(sandbox, f"Take {number}.", number % 3)
@@ -50,7 +50,9 @@ def main(minutes: float) -> int:
         console = Terminal(sandbox, "miadi-console")
         permission.wait_for_console(sandbox, "*.json")
         process, samples, end = psutil.Process(console.pid), [], time.monotonic() + minutes * 60
-        with closing(Hub(sandbox.env["MIADI_PI_NETWORK_URL"], sandbox.env["MIADI_PI_NETWORK_TOKEN"])) as hub:
+        with closing(
+            HubClient(sandbox.env["MIADI_PI_NETWORK_URL"], sandbox.env["MIADI_PI_NETWORK_TOKEN"])
+        ) as hub:
             for number in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
                 _round(sandbox, console, hub, number)
                 samples.append((process.memory_info().rss / 2**20, process.num_fds(), process.num_threads()))

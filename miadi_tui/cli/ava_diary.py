@@ -29,7 +29,7 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
     cwd = cwd and os.path.abspath(cwd)
     session, transcript = session_lookup.session_and_transcript(session, transcript, cwd)
     if dry_run:
-        output.say_json(writer.rehearse(jobs.Job(session, transcript, cwd)))
+        output.say_json(writer.rehearse(jobs.DiaryJob(session, transcript, cwd)))
     else:
         writer.run(jobs.record(session, transcript, cwd, "ava-diary"), output.say)
 
@@ -38,10 +38,10 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
 @output.json_option
 def list_entries(as_json: bool) -> None:
     """List the entries, newest first."""
-    from miadi_tui.backends.diary.entry_listing import Catalogue
+    from miadi_tui.backends.diary.entry_listing import EntryLister
 
     folder = settings.folder()
-    entries, problems = Catalogue(folder).read()
+    entries, problems = EntryLister(folder).read()
     for problem in problems:
         output.warn(problem)
     if as_json:

@@ -25,7 +25,7 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
         output.warn(problem)
     if not words:
         return
-    hits = search_index.Index().search(" ".join(words), limit)
+    hits = search_index.SearchIndex().search(" ".join(words), limit)
     if as_json:
         fields = ("kind", "id", "label", "at", "excerpt")
         rows = [(text.kind, text.id, text.label, clock.iso(text.at), excerpt) for text, excerpt in hits]

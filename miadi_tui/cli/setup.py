@@ -16,7 +16,7 @@ from miadi_tui.backends.platform.text import visible
 from miadi_tui.cli import output
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.setup.change import Offer, Part
+    from miadi_tui.backends.setup.change import Part, SwitchOffer
 
 PARTS = ("settings", "plugins", "tmux", "boot")
 
@@ -33,7 +33,7 @@ def _item(mark: str, words: str) -> None:
     output.say(f"  {mark} " + words.replace("\n", "\n    "))
 
 
-def _offered(offer: Offer) -> str:
+def _offered(offer: SwitchOffer) -> str:
     losses = "".join(f"\nYou would lose {loss}." for loss in offer.losses)
     return offer.question + (losses or "\nOurs has all of its commands, skills, agents and hooks.")
 

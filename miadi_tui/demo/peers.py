@@ -30,7 +30,7 @@ _VERDICT = {"type": "object", "properties": {"publish": {"type": "boolean"}}, "r
 
 
 class SamplePeer:
-    def __init__(self, hub: client.Hub, project: str, number: int) -> None:
+    def __init__(self, hub: client.HubClient, project: str, number: int) -> None:
         lap, role = divmod(number, len(_ROLES))
         name, model, used, purpose = _ROLES[role]
         name += f"-{lap + 1}" if lap else ""
@@ -75,7 +75,7 @@ def _remember(you: Person, sender: Profile, target: Profile, minutes: int, promp
         error="",
         completed_at=then + 30,
     )
-    you.journal.record(message, prompt, inbound=target == you.profile)
+    you.log.record(message, prompt, inbound=target == you.profile)
 
 
 def _open_the_day(you: Person, planner: Profile, builder: Profile, archivist: Profile) -> None:
@@ -101,7 +101,7 @@ def main(count: int) -> None:
     _open_the_day(you, *(each.profile for each in crowd[: len(_ROLES)]))
     for each in crowd:  # last, since hundreds of streams opening at once keep this process busy
         each.peer.listen(each.hear, slowest_retry=2)
-    with claims.listening(you.journal, crowd[1].profile.session_id, claims.Holder("inbox", me())):
+    with claims.listening(you.log, crowd[1].profile.session_id, claims.Holder("inbox", me())):
         print("ready", flush=True)
         for each in itertools.cycle(crowd):
             time.sleep(each.peer.heartbeat_seconds / len(crowd))

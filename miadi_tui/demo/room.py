@@ -4,7 +4,7 @@ import sys
 from contextlib import closing
 
 from miadi_tui.backends.network import person
-from miadi_tui.backends.network.client import Hub
+from miadi_tui.backends.network.client import HubClient
 from miadi_tui.backends.network.protocol import Json, Message
 from miadi_tui.backends.network.settings import PERSON, PROJECT, TOKEN_VARIABLE, URL
 from miadi_tui.backends.platform.problem import Problem
@@ -23,8 +23,8 @@ def build(sandbox: Sandbox, size: Size) -> None:
         raise Problem(f"the sample peers did not start: {crowd.stderr.read()}")
 
 
-def _client(sandbox: Sandbox) -> closing[Hub]:
-    return closing(Hub(sandbox.env[URL.env], sandbox.env[TOKEN_VARIABLE]))
+def _client(sandbox: Sandbox) -> closing[HubClient]:
+    return closing(HubClient(sandbox.env[URL.env], sandbox.env[TOKEN_VARIABLE]))
 
 
 def ask_person(sandbox: Sandbox, text: str = NEW_PROMPT, schema: Json | None = None) -> str:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.search.search_index import Index, Text
+from miadi_tui.backends.search.search_index import SearchIndex, Text
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.items.preview import fact, heading, text
 from miadi_tui.screens.ui import Ui
@@ -16,7 +16,7 @@ _SCREENS = {"take": "takes", "diary": "diary", "thread": "room", "session": "ter
 
 
 def _find(query: str) -> list[tuple[Row, Text]]:
-    with closing(Index()) as index:
+    with closing(SearchIndex()) as index:
         hits = index.search(query, SHOWN_OF_EACH)
     return [
         (Row("", found.kind, "info", found.label[:18], found.at, excerpt), found) for found, excerpt in hits

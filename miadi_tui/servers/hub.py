@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from miadi_tui.backends.hub import settings, wire
 from miadi_tui.backends.hub.rules import Hub
 from miadi_tui.backends.hub.store_opening import open_storage
-from miadi_tui.backends.hub.wire import Refusal
+from miadi_tui.backends.hub.wire import RequestRefusal
 from miadi_tui.backends.platform.text import count
 from miadi_tui.servers import serving
 from miadi_tui.servers.serving import answer
@@ -36,17 +36,17 @@ def _unescape(segment: str) -> str:
             return unquote(segment, errors="strict")
     except UnicodeDecodeError:
         pass
-    raise Refusal(400, "malformed path encoding")
+    raise RequestRefusal(400, "malformed path encoding")
 
 
 async def _body(request: Request) -> wire.Json:
     try:
         return wire.decode(await serving.read_body(request, wire.LARGEST_BODY))
     except serving.TooLarge:
-        raise Refusal(413, "request body too large") from None
+        raise RequestRefusal(413, "request body too large") from None
 
 
-class Events:
+class EventResponse:
     """The response that carries one stream, until either side ends it."""
 
     def __init__(self, hub: Hub, request: Request) -> None:
@@ -78,7 +78,7 @@ class Events:
             self._streams.close(self._stream)
 
 
-class Routes:
+class HubRoutes:
     """Matches the path as it was sent: a session id may hold an escaped `/`."""
 
     def __init__(self, hub: Hub, token: str) -> None:
@@ -88,7 +88,7 @@ class Routes:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             response = await self._route(Request(scope, receive))
-        except Refusal as refusal:
+        except RequestRefusal as refusal:
             response = answer({"error": str(refusal)}, refusal.status)
         except ClientDisconnect:
             return
@@ -100,7 +100,7 @@ class Routes:
     def _check_token(self, request: Request) -> None:
         offered = request.headers.get("authorization", "").encode("latin-1")
         if not hmac.compare_digest(offered, self._authorization):
-            raise Refusal(401, "unauthorized")
+            raise RequestRefusal(401, "unauthorized")
 
     async def _route(self, request: Request) -> ASGIApp:
         hub, path = self._hub, request.scope["raw_path"].decode("latin-1")
@@ -118,7 +118,7 @@ class Routes:
             case "GET", "", "v1", "agents":
                 return answer(hub.agents(request.query_params))
             case "GET", "", "v1", "events":
-                return Events(hub, request)
+                return EventResponse(hub, request)
             case "POST", "", "v1", "messages":
                 receipt = hub.send(await _body(request))
                 return answer(receipt, 200 if "duplicate" in receipt else 202)
@@ -126,7 +126,7 @@ class Routes:
                 return answer(hub.respond(_unescape(msg_id), await _body(request)))
             case "GET", "", "v1", "messages", msg_id if msg_id:
                 return answer(hub.read(_unescape(msg_id), request.query_params))
-        raise Refusal(404, "not found")
+        raise RequestRefusal(404, "not found")
 
 
 async def _repeat(chore: Callable[[], bool | None], seconds: float) -> None:
@@ -155,7 +155,7 @@ def application(hub: Hub, token: str) -> ASGIApp:
         for chore in chores:
             chore.cancel()
 
-    return Router(default=Routes(hub, token), redirect_slashes=False, lifespan=housekeeping)
+    return Router(default=HubRoutes(hub, token), redirect_slashes=False, lifespan=housekeeping)
 
 
 def serve(now: Callable[[], float] = time.time) -> None:

@@ -103,13 +103,13 @@ def url(listener: socket.socket) -> str:
 def run(app: ASGIApp, listener: socket.socket, stopping: Callable[[], None] = lambda: None) -> None:
     """Serve until SIGTERM or SIGINT, then return. `stopping` runs first, on the loop: end streams there."""
 
-    class Server(uvicorn.Server):
+    class StoppingServer(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             stopping()
             await super().shutdown(sockets)
 
     logging.basicConfig(handlers=[_Failures()], force=True)
-    server = Server(
+    server = StoppingServer(
         uvicorn.Config(
             app,
             log_config=None,

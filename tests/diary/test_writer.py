@@ -139,7 +139,7 @@ def test_new_talk_continues_and_never_overwrites(ava):
 def test_the_same_minute_and_title_gets_another_name(ava):
     texts = [diary.entry_text("Same", "Text.", START, session) for session in "abc"]
     paths = [
-        new_entry.place(new_entry.Draft(str(ava.folder), "260920-1000-same", text)) for text in texts * 2
+        new_entry.place(new_entry.NewEntry(str(ava.folder), "260920-1000-same", text)) for text in texts * 2
     ]
     assert [Path(path).name[11:] for path in paths] == ["-same.md", "-same-2.md", "-same-3.md"] * 2
     assert [Path(path).read_text() for path in paths] == texts * 2

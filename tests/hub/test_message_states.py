@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from miadi_tui.backends.hub.rules import Hub
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.store_opening import open_storage
-from miadi_tui.backends.hub.wire import Refusal
+from miadi_tui.backends.hub.wire import RequestRefusal
 
 LIFETIME, INBOX = 10, 3
 PEERS = ("heron", "otter")
@@ -85,7 +85,7 @@ class States(stateful.RuleBasedStateMachine):
                 assert receipt["status"] == each["status"]
                 return msg_id
         if len(self.inbox(other(sender))) == INBOX:
-            with pytest.raises(Refusal, match="is full"):
+            with pytest.raises(RequestRefusal, match="is full"):
                 self.hub.send(fields)
             return stateful.multiple()
         receipt = self.hub.send(fields)
@@ -100,7 +100,7 @@ class States(stateful.RuleBasedStateMachine):
     @stateful.rule(msg_id=sent, response=st.integers(), error=st.sampled_from([None, "", "no"]))
     def respond(self, msg_id, response, error):
         if not (each := self.model.get(msg_id)):
-            with pytest.raises(Refusal, match="message not found"):
+            with pytest.raises(RequestRefusal, match="message not found"):
                 self.hub.respond(msg_id, {"responder_session": PEERS[0]})
             return
         self.expire(msg_id)

@@ -12,8 +12,8 @@ import pytest
 
 from miadi_tui.backends.hub.settings import TOKEN
 from miadi_tui.backends.network import exchange
-from miadi_tui.backends.network.client import Hub
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.client import HubClient
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Message, Profile, Prompt
 from miadi_tui.backends.platform.problem import Problem
@@ -40,11 +40,11 @@ class Room:
         self.replies, self.replied = defaultdict(set), {}
         self.workers, self.serial, self.journals = pool(stack), itertools.count(), {}
         for number in range(PEERS):
-            client = Hub(sandbox.env["MIADI_PI_NETWORK_URL"], sandbox.env[TOKEN], timeout=PATIENCE)
+            client = HubClient(sandbox.env["MIADI_PI_NETWORK_URL"], sandbox.env[TOKEN], timeout=PATIENCE)
             stack.callback(client.close)
             peer = Peer(client, Profile(ROOM, f"s-{number}", f"peer-{number}", "sample"))
             with mock.patch.dict(sandbox.env, XDG_STATE_HOME=f"{sandbox.home}/account-{number}"):
-                self.journals[peer] = Journal()
+                self.journals[peer] = MessageLog()
             peer.register()
             stack.callback(peer.listen(lambda event, peer=peer: self.receive(peer, event)).close)
 

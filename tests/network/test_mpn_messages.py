@@ -11,8 +11,8 @@ from unittest import mock
 import pytest
 
 from miadi_tui.backends.network import calling_peer, exchange, live_peer, peer_text, waiting
-from miadi_tui.backends.network.client import Hub
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.client import HubClient
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile
 from miadi_tui.backends.platform.problem import Problem
@@ -89,15 +89,15 @@ def test_a_wait_that_ends_in_mid_restart_gives_the_hub_time_to_return(room, monk
     monkeypatch.setattr(waiting, "POLL_SECONDS", 60)
     room.join()
     room.enter("otter")
-    peer, journal, now = calling_peer.required(None).peer(room.hub), Journal(), [0]
-    msg_id = exchange.send(peer, journal, "otter", "Ready?").msg_id
+    peer, log, now = calling_peer.required(None).peer(room.hub), MessageLog(), [0]
+    msg_id = exchange.send(peer, log, "otter", "Ready?").msg_id
     monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=lambda: now[0]))
     monkeypatch.setattr(peer, "beat", beat := mock.Mock(wraps=peer.beat))
     with ThreadPoolExecutor() as pool:
         if verb == "inbox":
-            ended = pool.submit(waiting.wake, peer, journal, 10, None, pytest.fail)
+            ended = pool.submit(waiting.wake, peer, log, 10, None, pytest.fail)
         else:
-            ended = pool.submit(lambda: waiting.await_reply(peer, journal, msg_id, 10).final)
+            ended = pool.submit(lambda: waiting.await_reply(peer, log, msg_id, 10).final)
         wait_for(lambda: beat.called, "the wait to be on its stream")
         room.kill()
         now[0] = 11
@@ -135,13 +135,15 @@ def test_a_send_whose_reply_was_lost_is_delivered_once(room):
 
 def test_repeating_a_send_left_in_doubt_does_not_deliver_it_twice(room):
     room.enter("otter")
-    proxy, journal = LossyProxy(room.sandbox, b"POST /v1/messages "), Journal()
-    peer = Peer(Hub(proxy.url, room.sandbox.env["MIADI_PI_NETWORK_TOKEN"]), Profile(PROJECT, "s-a", "a", "m"))
+    proxy, log = LossyProxy(room.sandbox, b"POST /v1/messages "), MessageLog()
+    peer = Peer(
+        HubClient(proxy.url, room.sandbox.env["MIADI_PI_NETWORK_TOKEN"]), Profile(PROJECT, "s-a", "a", "m")
+    )
     peer.register()
     with pytest.raises(Problem, match="may have arrived"):
-        exchange.send(peer, journal, "otter", "Once", patience=0)
-    assert exchange.send(peer, journal, "otter", "Once").duplicate
-    assert not exchange.send(peer, journal, "otter", "Once").duplicate  # now he means it again
+        exchange.send(peer, log, "otter", "Once", patience=0)
+    assert exchange.send(peer, log, "otter", "Once").duplicate
+    assert not exchange.send(peer, log, "otter", "Once").duplicate  # now he means it again
     assert len(room.prompts("otter")) == 2
 
 

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pytest
 
 from miadi_tui.backends.network import protocol
-from miadi_tui.backends.network.client import Hub
-from miadi_tui.backends.network.protocol import HubProblem, Profile, Refused, Unreachable, WrongToken
+from miadi_tui.backends.network.client import HubClient
+from miadi_tui.backends.network.protocol import HubProblem, HubRefused, Profile, Unreachable, WrongToken
 from miadi_tui.backends.platform import clock
 from tests.support import RECORDINGS
 
@@ -81,7 +81,7 @@ def call_for(request):
         return hub.send(get("project"), get("sender_session"), get("target"), get("prompt"), **extras)
 
     routes = {
-        "GET /health": Hub.health,
+        "GET /health": HubClient.health,
         "POST /v1/agents/register": lambda hub: hub.register(Profile(*map(get, Profile._fields))),
         "POST /v1/agents/.+/heartbeat": lambda hub: hub.heartbeat(
             get("project"), name, get("context_used_pct"), get("model")
@@ -141,7 +141,7 @@ def test_the_client_replays_a_recorded_scenario(playback, scenario):
     for step in scenario["steps"]:
         for frames in step.get("frames", {}).values():
             playback.reply = 200, "text/event-stream; charset=utf-8", wire(frames)
-            with Hub(playback.url, TOKEN).events("atelier", "s-heron") as stream:
+            with HubClient(playback.url, TOKEN).events("atelier", "s-heron") as stream:
                 assert_frames(list(stream), frames)
         if not (request := step.get("request")):
             continue
@@ -155,10 +155,12 @@ def test_the_client_replays_a_recorded_scenario(playback, scenario):
         else:
             playback.reply = status, "application/json", json.dumps(body).encode()
         if status >= 400:
-            with pytest.raises({401: WrongToken, 500: Unreachable}.get(status, Refused), match=body["error"]):
-                call(Hub(playback.url, token))
+            with pytest.raises(
+                {401: WrongToken, 500: Unreachable}.get(status, HubRefused), match=body["error"]
+            ):
+                call(HubClient(playback.url, token))
         else:
-            result = call(Hub(playback.url, token))
+            result = call(HubClient(playback.url, token))
             body and assert_understood(result, body)
         method, path, content, authorization = playback.heard
         assert (method, path) == (request["method"], request["path"]), step["name"]
@@ -174,7 +176,7 @@ def test_the_client_replays_a_recorded_scenario(playback, scenario):
 def test_unicode_line_breaks_half_surrogates_and_a_senseless_frame_lose_no_prompt(playback):
     frame = RECORDING["one_frame_on_the_wire"].replace("second line", "one\u2028two \\ud83d")
     playback.reply = 200, "text/event-stream", ("event: prompt\ndata: {}\n\n" + frame).encode()
-    with Hub(playback.url, TOKEN).events("atelier", "s-otter") as stream:
+    with HubClient(playback.url, TOKEN).events("atelier", "s-otter") as stream:
         assert [prompt.text for prompt in stream] == ["Café ☕\none\u2028two ?"]
 
 
@@ -184,16 +186,16 @@ def test_unicode_line_breaks_half_surrogates_and_a_senseless_frame_lose_no_promp
 def test_a_server_that_is_no_hub_is_named_as_such(playback, reply):
     playback.reply = reply[0], "text/html", reply[1]
     with pytest.raises(HubProblem, match="does not answer as a protocol 1 hub"):
-        Hub(playback.url, TOKEN).health()
+        HubClient(playback.url, TOKEN).health()
 
 
 def test_a_refusal_that_quotes_the_token_is_masked(playback):
     playback.reply = 400, "application/json", json.dumps({"error": f"bad {TOKEN}"}).encode()
-    with pytest.raises(protocol.Refused, match=r"bad \*\*\*"):
-        Hub(playback.url, TOKEN).agents("atelier")
+    with pytest.raises(protocol.HubRefused, match=r"bad \*\*\*"):
+        HubClient(playback.url, TOKEN).agents("atelier")
 
 
 def test_a_proxy_variable_never_sees_the_token(playback, sandbox):
     sandbox.env["HTTP_PROXY"] = sandbox.env["ALL_PROXY"] = f"http://127.0.0.1:{sandbox.port()}"
     playback.reply = 200, "application/json", b'{"agents": []}'
-    assert Hub(playback.url, TOKEN).agents("atelier") == ()
+    assert HubClient(playback.url, TOKEN).agents("atelier") == ()

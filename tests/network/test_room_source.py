@@ -9,7 +9,7 @@ import pytest
 
 from miadi_tui.backends.network import client, room_presence
 from miadi_tui.backends.network.identity import memory_file
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.source import RoomSource
 from miadi_tui.backends.platform import feed
 from miadi_tui.backends.platform.source import NotInUse
@@ -238,12 +238,12 @@ def test_damaged_files_are_named_and_kept(room):
     room.join()
     identity_file("claude").write_text("[")
     assert "claude.json is damaged" in RoomSource().read().problems[0]
-    journal = Path(Journal().path)
-    for part in journal.parent.glob("journal.sqlite3*"):
+    log = Path(MessageLog().path)
+    for part in log.parent.glob("journal.sqlite3*"):
         part.unlink()
-    journal.write_text("not a database, but perhaps worth keeping")
+    log.write_text("not a database, but perhaps worth keeping")
     assert "journal.sqlite3 cannot be opened" in feed.read(RoomSource()).failure
-    assert journal.read_text() == "not a database, but perhaps worth keeping"
+    assert log.read_text() == "not a database, but perhaps worth keeping"
 
 
 def test_the_sample_room_asks_and_answers(sandbox):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from miadi_tui.backends.network import claims
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
@@ -36,7 +36,7 @@ def test_a_session_joins_is_woken_by_a_prompt_answers_and_goes_offline_when_it_e
     joined = json.loads(identity_file("claude").read_text())
     assert joined["keepalive_watch_pid"] == session.process.pid
 
-    wait_for(lambda: claims.listeners(Journal()), "the inbox to wait")
+    wait_for(lambda: claims.listeners(MessageLog()), "the inbox to wait")
     msg_id = room.ask("claude")
     model.on("<task-notification>", calls("Bash", command=f"mpn respond {msg_id} Awake"))
     assert room.reply_to(msg_id).response == "Awake"

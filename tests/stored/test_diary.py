@@ -3,7 +3,7 @@
 import os
 
 from miadi_tui.backends.diary import entries, jobs, missed_sessions, model_request
-from miadi_tui.backends.diary.new_entry import Draft
+from miadi_tui.backends.diary.new_entry import NewEntry
 from miadi_tui.backends.diary.reviews import Reviews, review_of
 from tests.support import diary as ava
 from tests.support.stored import WRITTEN, fields
@@ -25,7 +25,7 @@ def test_jobs(home, still_running):
         "AVA_SACREDAVA_DIR": f"{home}/sacredava",
         "AVA_DIARY_GIT": "push",
     }
-    draft = fields(Draft(**garden.draft), "folder stem text")
+    draft = fields(NewEntry(**garden.draft), "folder stem text")
     assert draft == (FOLDER, "2026-09-21-the-beans", "# The beans\n\nThey can wait.\n")
 
 
@@ -48,7 +48,7 @@ def test_review_marks_still_match_the_texts_that_were_reviewed(home):
 def test_a_dismissed_session_stays_away_until_it_is_resumed(home):
     def found(changed):
         os.utime(transcript, (changed, changed))
-        return [each.session for each in missed_sessions.Finder().find([], [], 60)]
+        return [each.session for each in missed_sessions.MissedFinder().find([], [], 60)]
 
     transcript = ava.transcript("s-kitchen", *ava.greeting())
     assert found(WRITTEN + 44) == []

@@ -1,7 +1,7 @@
 """Version 1 of the journal, the identities and the hub's store opens whole."""
 
 from miadi_tui.backends.network import claims, identity
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.platform import clock
 from miadi_tui.demo import hub as demo_hub
 from tests.support.hub import Caller, Clock
@@ -12,8 +12,8 @@ TIMES = "created_at expires_at completed_at"
 
 
 def test_the_journal_has_its_prompts_and_answers(home):
-    journal = Journal()
-    done, failed, asked = journal.latest("atelier", 10)
+    log = MessageLog()
+    done, failed, asked = log.latest("atelier", 10)
     assert fields(done, "prompt inbound thread") == ("May I publish?", False, "atelier@s-heron s-otter")
     assert fields(done.message, PARTIES) == ("atelier", "s-otter", "otter", "s-heron", "heron")
     assert fields(done.message, "msg_id status response") == ("m-done", "complete", {"publish": True})
@@ -22,19 +22,19 @@ def test_the_journal_has_its_prompts_and_answers(home):
     assert fields(asked, "prompt inbound thread") == ("Où commencer ?", True, "atelier#c-1")
     assert fields(asked.message, "msg_id status conversation_id hops") == ("m-open", "delivered", "c-1", 2)
     assert asked.message.response_schema == {"type": "object"}
-    assert journal.unfinished("atelier") == journal.drafted("atelier") == [asked]
-    assert journal.in_hand("atelier", "s-otter") == [asked]
-    assert journal.undelivered("m-failed") == [("Too late.", "refused")]
+    assert log.unfinished("atelier") == log.drafted("atelier") == [asked]
+    assert log.in_hand("atelier", "s-otter") == [asked]
+    assert log.undelivered("m-failed") == [("Too late.", "refused")]
 
 
 def test_a_send_left_in_doubt_is_repeated_under_its_key(home):
-    repeated = Journal().begin_send(["s-otter", "heron", "Ready?", "", None, ""])
+    repeated = MessageLog().begin_send(["s-otter", "heron", "Ready?", "", None, ""])
     assert repeated == ("000102030405060708090a0b0c0d0e0f", True)
 
 
 def test_claims_and_listeners(home, still_running):
-    assert claims.holders(Journal()) == {"m-open": claims.Holder(kind="inbox", process=still_running)}
-    assert claims.listeners(Journal()) == {"s-otter": claims.Holder(kind="serve", process=still_running)}
+    assert claims.holders(MessageLog()) == {"m-open": claims.Holder(kind="inbox", process=still_running)}
+    assert claims.listeners(MessageLog()) == {"s-otter": claims.Holder(kind="serve", process=still_running)}
 
 
 def test_identities(home):

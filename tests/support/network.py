@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from miadi_tui.backends.network import calling_peer, client, membership, settings
-from miadi_tui.backends.network.message_log import Journal
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.protocol import Profile
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.demo.sandbox import wait_for
@@ -85,7 +85,7 @@ class Room:
         return self.sandbox.start("mpn", *arguments, **options)
 
     def wait_until_listening(self, process):
-        journal = Journal()
+        journal = MessageLog()
         wait_for(lambda: journal.query("SELECT 1 FROM listeners WHERE pid = ?", (process.pid,)), "a listener")
         return process
 

@@ -100,7 +100,7 @@ def _names(folder: str) -> list[str]:
         raise Problem(explain(error), "Correct AVA_DIARY_DIR, or the folder's permissions.") from None
 
 
-class Shelf:
+class EntryFolder:
     """One folder, read again only where it has changed."""
 
     def __init__(self, folder: str) -> None:

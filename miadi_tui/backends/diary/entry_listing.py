@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from miadi_tui.backends.diary import git_state
-from miadi_tui.backends.diary.entries import Entry, Shelf
-from miadi_tui.backends.diary.git_state import History
+from miadi_tui.backends.diary.entries import Entry, EntryFolder
+from miadi_tui.backends.diary.git_state import DiaryGit
 from miadi_tui.backends.diary.reviews import Marks, Reviews, review_of
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -13,24 +13,24 @@ from miadi_tui.backends.platform.problem import Problem, explain
 _DAMAGED_NAMED = 3
 
 
-class Listing(NamedTuple):
+class EntryListing(NamedTuple):
     entries: tuple[Entry, ...] = ()
     problems: tuple[str, ...] = ()
 
 
-class Catalogue:
+class EntryLister:
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self.history = History()
-        self._shelf, self._reviews = Shelf(folder), Reviews(folder)
+        self.history = DiaryGit()
+        self._files, self._reviews = EntryFolder(folder), Reviews(folder)
         self._found: list[Entry] | None = None
         self._git_stamp: object = None
         self._git_problem = ""
         self._basis: object = None
-        self._listing = Listing()
+        self._listing = EntryListing()
 
-    def read(self) -> Listing:
-        found = self._shelf.entries()
+    def read(self) -> EntryListing:
+        found = self._files.entries()
         # Stamps are taken before what they stand for is read, so a change meanwhile is seen next time.
         stamp = self.history.stamp()
         if found is not self._found or stamp != self._git_stamp or not self.history.repo or self._git_problem:
@@ -43,12 +43,12 @@ class Catalogue:
 
     def _read_history(self) -> None:
         try:
-            self.history = git_state.read(self.folder) if os.path.isdir(self.folder) else History()
+            self.history = git_state.read(self.folder) if os.path.isdir(self.folder) else DiaryGit()
             self._git_problem = ""
         except Problem as problem:
             self._git_problem = f"git cannot read {places.shorten(self.folder)}: {problem}"
 
-    def _list(self, found: list[Entry]) -> Listing:
+    def _list(self, found: list[Entry]) -> EntryListing:
         problems = [self._git_problem] if self._git_problem else []
         marks: Marks = {}
         try:
@@ -66,4 +66,4 @@ class Catalogue:
             entry._replace(git=state(entry.file), review=review_of(entry, marks), in_repo=in_repo)
             for entry in found
         )
-        return Listing(tuple(listed), tuple(problems))
+        return EntryListing(tuple(listed), tuple(problems))

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from miadi_tui.backends.diary import entries
 from miadi_tui.backends.diary.entries import Entry, GitState
-from miadi_tui.backends.diary.jobs import Job
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.platform import files, git, outbox, places, publishing
 from miadi_tui.backends.platform.problem import Problem
 
 
-class History(NamedTuple):
+class DiaryGit(NamedTuple):
     repo: git.Repo | None = None
     tracked: git.Upstream | None = None
     states: Mapping[str, GitState] = {}  # of the files that HEAD holds
@@ -33,13 +33,13 @@ def _names(folder: str, *arguments: str) -> list[str]:
     return [name for name in git.text(folder, *arguments).split("\0") if name]
 
 
-def read(folder: str) -> History:
+def read(folder: str) -> DiaryGit:
     repo = git.discover(folder)
     if repo is None:
-        return History()
+        return DiaryGit()
     tracked = git.upstream(repo)
     if not git.text(folder, "rev-list", "-1", "--ignore-missing", "HEAD", "--"):
-        return History(repo, tracked)
+        return DiaryGit(repo, tracked)
     held = _names(folder, "ls-tree", "-z", "--name-only", "HEAD")
     states: dict[str, GitState] = dict.fromkeys(held, "pushed" if tracked else "committed")
     if tracked:
@@ -50,7 +50,7 @@ def read(folder: str) -> History:
     for line in _names(folder, "status", "-z", "--no-renames", "--untracked-files=no", "--", ":(glob)*"):
         if (name := os.path.basename(line[3:])) in states:
             states[name] = "edited"
-    return History(repo, tracked, states)
+    return DiaryGit(repo, tracked, states)
 
 
 def repo_of(folder: str) -> git.Repo:
@@ -86,7 +86,7 @@ def publish(folder: str, file: str) -> str:
     return outbox.push(repo, "diary", [_path(repo, folder, file)])
 
 
-def shipped(job: Job, state: Callable[[str], GitState | None]) -> bool:
+def shipped(job: DiaryJob, state: Callable[[str], GitState | None]) -> bool:
     """All that a failed job had left was a commit or a push, and that has since been made."""
     enough = ("pushed",) if job.goal == "push" else ("committed", "pushed")
     return job.stopped_at_git and all(state(path) in enough for path in job.written)

@@ -15,7 +15,7 @@ _START_SECONDS = 30  # a writer that has not shown up by then never will
 INTERRUPTED = "The writer was stopped before it finished, as by a reboot."
 
 
-class Job(NamedTuple):
+class DiaryJob(NamedTuple):
     session: str
     transcript: str = ""
     cwd: str = ""
@@ -51,9 +51,9 @@ def document() -> Document:
     return Document(os.path.join(folder(), "jobs.json"))
 
 
-def _job(session: str, stored: Any) -> Job:
+def _job(session: str, stored: Any) -> DiaryJob:
     try:
-        job = Job(session, **stored)
+        job = DiaryJob(session, **stored)
         writing = any(processes.Process(*writer).alive for writer in job.writers)
         awaited = 0 <= time.time() - job.expected < _START_SECONDS
     except TypeError as error:
@@ -63,17 +63,17 @@ def _job(session: str, stored: Any) -> Job:
     return job._replace(state="failed", error=job.error or INTERRUPTED)
 
 
-def listed() -> list[Job]:
+def listed() -> list[DiaryJob]:
     """Newest first."""
     found = (_job(*pair) for pair in document().read().get("jobs", {}).items())
     return sorted(found, key=lambda job: (job.asked, job.session), reverse=True)
 
 
-def find(session: str) -> Job | None:
+def find(session: str) -> DiaryJob | None:
     return next((job for job in listed() if job.session == session), None)
 
 
-def change(session: str, changes: Callable[[Job], dict[str, Any] | None]) -> None:
+def change(session: str, changes: Callable[[DiaryJob], dict[str, Any] | None]) -> None:
     """Update a job, if it is still there, from its present state. None removes it."""
     with document().edit() as content:
         if (stored := content.get("jobs", {}).get(session)) is not None:
@@ -87,7 +87,7 @@ def update(session: str, **changed: Any) -> None:
     change(session, lambda _: changed)
 
 
-def only_ships(job: Job, paths: Sequence[str]) -> bool:
+def only_ships(job: DiaryJob, paths: Sequence[str]) -> bool:
     """Whether all that is left of a failed job is the commit or the push of these files."""
     return job.stopped_at_git and {*map(os.path.realpath, job.written)} <= {*paths}
 

@@ -52,7 +52,7 @@ def _heard_in(path: str) -> list[Any] | None:
     return None
 
 
-class Finder:
+class MissedFinder:
     """Reads each ended transcript once, and remembers what it held."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.diary import entries, settings
-from miadi_tui.backends.diary.model_request import Request
+from miadi_tui.backends.diary.model_request import ModelRequest
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
@@ -28,7 +28,7 @@ def program() -> str:
     raise Problem(f"{settings.CLAUDE()} was not found", f"Install Claude Code, or set {settings.CLAUDE.how}.")
 
 
-def _run(request: Request) -> tuple[int, str, str]:
+def _run(request: ModelRequest) -> tuple[int, str, str]:
     system = places.cache("diary", f"prompt-{entries.key(request.system)}.md")
     files.write(system, request.system, sync=False)
     files.make_folder(settings.kit_state())
@@ -55,7 +55,7 @@ def _run(request: Request) -> tuple[int, str, str]:
     return child.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
 
 
-def ask(request: Request) -> str:
+def ask(request: ModelRequest) -> str:
     """The last `<diary>` block of the answer, redacted."""
     code, output, errors = _run(request)
     if code:  # API errors come on stdout

@@ -21,7 +21,7 @@ _LONGEST_PREVIOUS = 60_000
 _MENTION = re.compile(r"(?<![\w\\])@")
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     model: str
     system: str
     prompt: str
@@ -39,7 +39,7 @@ def _earlier(previous: Entry) -> Sequence[str]:
     )
 
 
-def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) -> Request:
+def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) -> ModelRequest:
     zone = time.strftime("%Z (UTC%z)", time.localtime(clock.parse(talk.last)))
     lines = (
         f"Session: {session}",
@@ -56,7 +56,7 @@ def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) ->
     )
     # A second guard, beside the variable: Claude Code attaches the file that an `@path` names.
     prompt = _MENTION.sub(r"\\@", "\n".join(lines)).encode(errors="replace").decode()
-    return Request(settings.MODEL(), ava_card.diary_prompt(), prompt)
+    return ModelRequest(settings.MODEL(), ava_card.diary_prompt(), prompt)
 
 
 def key(session: str, last: str) -> str:
@@ -67,7 +67,7 @@ def _copy(name: str) -> Document:
     return Document(places.state("diary", "sent", f"{name}.json"))
 
 
-def keep(name: str, request: Request) -> None:
+def keep(name: str, request: ModelRequest) -> None:
     _copy(name).write(request._asdict())
     folder = os.path.dirname(_copy(name).path)
     copies = sorted((os.path.join(folder, file) for file in os.listdir(folder)), key=transcripts.recency)
@@ -76,6 +76,6 @@ def keep(name: str, request: Request) -> None:
             files.remove(path)
 
 
-def kept(name: str) -> Request | None:
+def kept(name: str) -> ModelRequest | None:
     content = _copy(name).read()
-    return Request(*(str(content.get(field, "")) for field in Request._fields)) if content else None
+    return ModelRequest(*(str(content.get(field, "")) for field in ModelRequest._fields)) if content else None

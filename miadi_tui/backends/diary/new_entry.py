@@ -21,7 +21,7 @@ _KIT_READS = 600  # it looks for `session` and `from` in so many opening charact
 _PLAIN = re.compile(r"[\w/](?:[\w/.,()+@~=' -]|:(?=\w))*(?<! )")
 
 
-class Draft(NamedTuple):
+class NewEntry(NamedTuple):
     folder: str
     stem: str
     text: str
@@ -41,7 +41,7 @@ def _scalar(value: str) -> str:
 
 def compose(
     folder: str, session: str, cwd: str, talk: Conversation, model: str, continues: str, body: str
-) -> Draft:
+) -> NewEntry:
     now = time.time()
     fields = {
         "writer": _scalar(f"ava-companion {__version__} (claude -p, model {model})"),
@@ -57,10 +57,10 @@ def compose(
     if len("".join(lines).partition("\nto: ")[0].encode()) > _KIT_READS - 10:
         lines.sort(key=lambda line: line.startswith(("session_name:", "cwd:")))
     stem = f"{time.strftime('%y%m%d-%H%M', time.gmtime(now))}-{slug(entry_text.heading(body) or talk.name)}"
-    return Draft(folder, stem, f"---\n{''.join(lines)}---\n{body}\n")
+    return NewEntry(folder, stem, f"---\n{''.join(lines)}---\n{body}\n")
 
 
-def _is_this(draft: Draft, path: str) -> bool:
+def _is_this(draft: NewEntry, path: str) -> bool:
     """An interrupted writer may have placed it already, and he may have edited it since."""
     ours = entry_text.split(draft.text).fields
     with suppress(Problem, OSError):
@@ -69,7 +69,7 @@ def _is_this(draft: Draft, path: str) -> bool:
     return False
 
 
-def place(draft: Draft) -> str:
+def place(draft: NewEntry) -> str:
     """Put it in the folder under the first free name, at most once. Returns its path."""
     files.make_folder(draft.folder)
     mode = files.mode_within(draft.folder)

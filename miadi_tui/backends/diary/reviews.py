@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.diary import entries
 from miadi_tui.backends.diary.entries import Entry, Review
-from miadi_tui.backends.diary.git_state import History
+from miadi_tui.backends.diary.git_state import DiaryGit
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.store import Document
 
@@ -32,7 +32,7 @@ class Reviews:
         marks: Marks = self._document.read().get("marks", {})
         return marks
 
-    def note_first_sight(self, found: Iterable[Entry], history: History) -> None:
+    def note_first_sight(self, found: Iterable[Entry], history: DiaryGit) -> None:
         """Record what is committed now, once, so that whatever is committed later is told from it."""
         if not os.path.isdir(self._folder) or "first_sight" in self._document.read():
             return

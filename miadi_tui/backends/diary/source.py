@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from miadi_tui.backends.diary import entry_cache, git_state, jobs, settings
 from miadi_tui.backends.diary.entries import Entry
-from miadi_tui.backends.diary.entry_listing import Catalogue
-from miadi_tui.backends.diary.jobs import Job
-from miadi_tui.backends.diary.missed_sessions import Finder, Missed
+from miadi_tui.backends.diary.entry_listing import EntryLister
+from miadi_tui.backends.diary.jobs import DiaryJob
+from miadi_tui.backends.diary.missed_sessions import Missed, MissedFinder
 from miadi_tui.backends.platform import files, outbox
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
@@ -20,7 +20,7 @@ _PERIODS = {"searching": 0.2, "writing": 2, "idle": 30}
 class Diary(NamedTuple):
     folder: str
     entries: tuple[Entry, ...]
-    jobs: tuple[Job, ...]
+    jobs: tuple[DiaryJob, ...]
     missed: tuple[Missed, ...]
     needs: tuple[Need, ...]
     problems: tuple[str, ...]
@@ -31,8 +31,8 @@ class DiarySource(Source[Diary]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._catalogue: Catalogue | None = None
-        self._finder = Finder()
+        self._lister: EntryLister | None = None
+        self._finder = MissedFinder()
         self._live = False
         self._search_seconds: float = 4 * _SEARCH_SECONDS  # a single read has no next
         self._diary = Diary("", (), (), (), (), ())
@@ -55,11 +55,11 @@ class DiarySource(Source[Diary]):
 
     def read(self) -> Diary:
         folder = settings.folder()
-        if self._catalogue is None or self._catalogue.folder != folder:
-            self._catalogue = Catalogue(folder)
+        if self._lister is None or self._lister.folder != folder:
+            self._lister = EntryLister(folder)
         # Jobs before entries: a writer that finishes in between then leaves no gap.
         under_way, problems = self._jobs()
-        entries, own_problems = self._catalogue.read()
+        entries, own_problems = self._lister.read()
         under_way = self._unfinished(under_way, entries)
         shown = tuple(job for job in under_way if job.state == "failed" or not job.if_she_spoke)
         missed: tuple[Missed, ...] = ()
@@ -76,7 +76,7 @@ class DiarySource(Source[Diary]):
             self._diary = diary._replace(needs=_needs(diary))
         return self._diary
 
-    def _unfinished(self, found: list[Job], entries: Iterable[Entry]) -> list[Job]:
+    def _unfinished(self, found: list[DiaryJob], entries: Iterable[Entry]) -> list[DiaryJob]:
         states = {entry.path: entry.git for entry in entries} if found else {}
         done = [job for job in found if git_state.shipped(job, states.get)]
         for job in done if self._live else ():  # or the next edit of its entry would bring it back
@@ -84,14 +84,14 @@ class DiarySource(Source[Diary]):
                 jobs.change(job.session, lambda now: None if git_state.shipped(now, states.get) else {})
         return [job for job in found if job not in done]
 
-    def _jobs(self) -> tuple[list[Job], tuple[str, ...]]:
+    def _jobs(self) -> tuple[list[DiaryJob], tuple[str, ...]]:
         try:
             return jobs.listed(), ()
         except (Problem, OSError) as error:
             return [], (explain(error),)
 
     def watched(self) -> Iterable[str]:
-        own = [self._catalogue.folder, *self._catalogue.history.watched()] if self._catalogue else []
+        own = [self._lister.folder, *self._lister.history.watched()] if self._lister else []
         return [*own, jobs.folder()]
 
 

@@ -16,8 +16,8 @@ from miadi_tui.backends.diary import (
     session_entries,
     settings,
 )
-from miadi_tui.backends.diary.entries import Entry, Shelf
-from miadi_tui.backends.diary.jobs import Job
+from miadi_tui.backends.diary.entries import Entry, EntryFolder
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.platform import clock, files, git, places, processes
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.redact import redact
@@ -31,7 +31,7 @@ class NoConversation(Problem):
     """Trying again would change nothing."""
 
 
-class Plan(NamedTuple):
+class EntryPlan(NamedTuple):
     """What writing a session's entry would come to."""
 
     previous: Entry | None
@@ -50,14 +50,14 @@ def listen(transcript: str) -> Conversation:
     raise NoConversation(f"{transcript} holds no conversation")
 
 
-def plan(job: Job, talk: Conversation) -> Plan:
-    found = Shelf(settings.folder(job.remembered)).entries(remember=False)
+def plan(job: DiaryJob, talk: Conversation) -> EntryPlan:
+    found = EntryFolder(settings.folder(job.remembered)).entries(remember=False)
     earlier = session_entries.related(found, job.session, talk.reach)
     covered_by = session_entries.covering(earlier, job.session, job.transcript, talk.reach)
-    return Plan(earlier[0] if earlier else None, covered_by, job.cwd or talk.cwd or os.getcwd())
+    return EntryPlan(earlier[0] if earlier else None, covered_by, job.cwd or talk.cwd or os.getcwd())
 
 
-def rehearse(job: Job) -> dict[str, Any]:
+def rehearse(job: DiaryJob) -> dict[str, Any]:
     """A dry run's report, in the kit's keys."""
     talk = listen(job.transcript)
     previous, covered_by, cwd = plan(job, talk)
@@ -77,16 +77,16 @@ def rehearse(job: Job) -> dict[str, Any]:
     }
 
 
-def _place(job: Job, finished: new_entry.Draft) -> Job:
+def _place(job: DiaryJob, finished: new_entry.NewEntry) -> DiaryJob:
     job = job._replace(draft=None, written=[*job.written, new_entry.place(finished)])
     jobs.update(job.session, draft=None, written=job.written)
     return job
 
 
-def _write(job: Job, say: Say) -> Job:
+def _write(job: DiaryJob, say: Say) -> DiaryJob:
     folder = settings.folder(job.remembered)
     if job.draft:
-        job = _place(job, new_entry.Draft(**job.draft)._replace(folder=folder))
+        job = _place(job, new_entry.NewEntry(**job.draft)._replace(folder=folder))
     if job.written and not os.path.exists(job.transcript):
         return job
     talk = listen(job.transcript)
@@ -123,7 +123,7 @@ def _ship(path: str, mode: str) -> str:
     return done
 
 
-def _work(job: Job, say: Say) -> None:
+def _work(job: DiaryJob, say: Say) -> None:
     if job.if_she_spoke:
         if not transcripts.she_has_spoken(job.transcript):
             return
@@ -147,10 +147,10 @@ def run(session: str, say: Say) -> None:
     """Finish the session's job, or leave it with the reason and raise that."""
     me = list(processes.find(os.getpid()) or ())
 
-    def without_me(job: Job, **changed: Any) -> dict[str, Any]:
+    def without_me(job: DiaryJob, **changed: Any) -> dict[str, Any]:
         return {"writers": [writer for writer in job.writers if writer != me], **changed}
 
-    def with_me(job: Job) -> dict[str, Any]:
+    def with_me(job: DiaryJob) -> dict[str, Any]:
         others = [writer for writer in job.writers if processes.Process(*writer).alive]
         return {"writers": [*others, me], "expected": 0, "error": "", "attempts": job.attempts + 1}
 

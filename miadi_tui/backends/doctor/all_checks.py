@@ -18,7 +18,7 @@ from miadi_tui.backends.platform import places, settings
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.setup import settings_part
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminals
 from miadi_tui.items import snoozes
@@ -46,7 +46,7 @@ def _settings(check_the_console: Callable[[], None]) -> list[Finding]:
 
 def _records() -> Iterable[Finding]:
     """Reading one that is damaged raises."""
-    Ledger()
+    ChangeLog()
     snoozes.read()
     return ()
 

@@ -11,7 +11,7 @@ from miadi_tui.backends.chronicle.clone import Clone
 from miadi_tui.backends.chronicle.settings import VOICE_GUIDE
 from miadi_tui.backends.diary import ava_card, git_state, jobs
 from miadi_tui.backends.diary import settings as diary_settings
-from miadi_tui.backends.diary.entries import Shelf
+from miadi_tui.backends.diary.entries import EntryFolder
 from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.network import identity
 from miadi_tui.backends.network import settings as network_settings
@@ -91,7 +91,7 @@ def diary() -> Iterator[Finding]:
             "diary", "unused", evidence, f"Say /ava in Claude Code, or set {diary_settings.FOLDER.how}."
         )
         return
-    entries = Shelf(folder).entries()
+    entries = EntryFolder(folder).entries()
     for entry in [entry for entry in entries if entry.problem][:_MOST_NAMED]:
         yield Finding("diary", "warning", entry.problem, "Repair that file, or move it aside.")
     kept = "in git" if git_state.read(folder).repo else "not in git"

@@ -8,7 +8,7 @@ from miadi_tui.backends.platform import clock
 QUEUED, DELIVERED, COMPLETE, ERROR, TIMEOUT = "queued", "delivered", "complete", "error", "timeout"
 
 
-class Message(NamedTuple):
+class StoredMessage(NamedTuple):
     msg_id: str
     project: str
     sender_session: str
@@ -26,13 +26,13 @@ class Message(NamedTuple):
     def final(self) -> bool:
         return self.status not in (QUEUED, DELIVERED)
 
-    def answered(self, response: object, error: str | None, now: float) -> "Message":
+    def answered(self, response: object, error: str | None, now: float) -> "StoredMessage":
         return self._finished(ERROR if error else COMPLETE, now, response=response, error=error)
 
-    def timed_out(self, now: float) -> "Message":
+    def timed_out(self, now: float) -> "StoredMessage":
         return self._finished(TIMEOUT, now, error="message expired before a response arrived")
 
-    def _finished(self, status: str, now: float, **outcome: object) -> "Message":
+    def _finished(self, status: str, now: float, **outcome: object) -> "StoredMessage":
         return self._replace(status=status, prompt=None, outcome={**outcome, "completed_at": clock.iso(now)})
 
     def receipt(self) -> wire.Json:

@@ -10,12 +10,12 @@ from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.storage import Storage, WriteFailed
 from miadi_tui.backends.hub.streams import Streams
-from miadi_tui.backends.hub.wire import Fields, Json, Refusal
+from miadi_tui.backends.hub.wire import Fields, Json, RequestRefusal
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.text import fold
 
 
-class Peer(NamedTuple):
+class RegisteredPeer(NamedTuple):
     project: str
     session_id: str
     name: str
@@ -33,10 +33,10 @@ class Peer(NamedTuple):
         return {key: value for key in keys if (value := getattr(self, key)) is not None}
 
 
-def _read_peer(fields: Fields, now: float) -> Peer:
+def _read_peer(fields: Fields, now: float) -> RegisteredPeer:
     purpose, listed = fields.get("purpose"), fields.get("capabilities")
     words = [word.strip() for word in listed if isinstance(word, str)] if isinstance(listed, list) else []
-    return Peer(
+    return RegisteredPeer(
         project=wire.project(fields),
         session_id=wire.session(fields, "session_id"),
         name=wire.name(fields),
@@ -50,18 +50,18 @@ def _read_peer(fields: Fields, now: float) -> Peer:
     )
 
 
-def _dictionary_order(peer: Peer) -> tuple[object, ...]:
+def _dictionary_order(peer: RegisteredPeer) -> tuple[object, ...]:
     """Punctuation before digits and letters; accents, then case, only break ties."""
     return [(sign.isalnum(), sign) for sign in fold(peer.name)], peer.name.lower(), peer.name.swapcase()
 
 
-class Peers:
+class Roster:
     def __init__(
         self, storage: Storage, streams: Streams, timers: Timers, limits: Limits, now: Callable[[], float]
     ) -> None:
         self._storage, self._streams, self._now = storage, streams, now
         self._timers, self._limits = timers, limits
-        self._peers: dict[str, Peer] = {}
+        self._peers: dict[str, RegisteredPeer] = {}
         # Whoever was here before the restart and still lives will be back before it would have gone stale.
         self._held = storage.names()
         self._held_until = now() + timers.stale_seconds
@@ -69,7 +69,7 @@ class Peers:
     def __len__(self) -> int:
         return len(self._peers)
 
-    def card(self, peer: Peer) -> Json:
+    def card(self, peer: RegisteredPeer) -> Json:
         return peer.as_sender() | {
             "project": peer.project,
             "capabilities": peer.capabilities,
@@ -79,29 +79,29 @@ class Peers:
             "context_used_pct": peer.context_used_pct,
         }
 
-    def _room(self, project: str) -> list[Peer]:
+    def _room(self, project: str) -> list[RegisteredPeer]:
         return [peer for peer in self._peers.values() if peer.project == project]
 
     def cards(self, project: str) -> list[Json]:
         return [self.card(peer) for peer in sorted(self._room(project), key=_dictionary_order)]
 
-    def member(self, session: str, project: object, unknown: str = "agent not found") -> Peer:
+    def member(self, session: str, project: object, unknown: str = "agent not found") -> RegisteredPeer:
         if not (peer := self._peers.get(session)):
-            raise Refusal(404, unknown)
+            raise RequestRefusal(404, unknown)
         if peer.project != project:
-            raise Refusal(403, "project mismatch")
+            raise RequestRefusal(403, "project mismatch")
         return peer
 
-    def addressed(self, target: str, project: str) -> Peer:
+    def addressed(self, target: str, project: str) -> RegisteredPeer:
         """By session id, else by name."""
         if (peer := self._peers.get(target)) and peer.project == project:
             return peer
         for peer in self._room(project):
             if peer.name == target:
                 return peer
-        raise Refusal(404, "target agent not found")
+        raise RequestRefusal(404, "target agent not found")
 
-    def register(self, fields: Fields) -> Peer:
+    def register(self, fields: Fields) -> RegisteredPeer:
         peer = _read_peer(fields, self._now())
         before = self._peers.get(peer.session_id)
         if before and before.project == peer.project:
@@ -112,13 +112,13 @@ class Peers:
         if before:
             self._drop(before)
         elif len(self._peers) >= self._limits.max_peers:
-            raise Refusal(429, f"the hub already has {self._limits.max_peers} peers; try again later")
+            raise RequestRefusal(429, f"the hub already has {self._limits.max_peers} peers; try again later")
         peer = peer._replace(name=self._name_for(peer))
         with suppress(WriteFailed):  # on a full disk, a peer can still join and read its prompts
             self._storage.keep_name(peer.session_id, peer.project, peer.name)
         return self._announce("agent_joined", peer)
 
-    def _name_for(self, peer: Peer) -> str:
+    def _name_for(self, peer: RegisteredPeer) -> str:
         taken = {other.name for other in self._room(peer.project)}
         project, name = self._held.pop(peer.session_id, ("", ""))
         if project == peer.project and name not in taken:
@@ -155,12 +155,12 @@ class Peers:
         if gone:
             self._free_names(gone)
 
-    def _announce(self, event: str, peer: Peer, *, news: bool = True) -> Peer:
+    def _announce(self, event: str, peer: RegisteredPeer, *, news: bool = True) -> RegisteredPeer:
         self._peers[peer.session_id] = peer
         self._streams.to_room(peer.project, wire.frame(event, {"agent": self.card(peer)}), news=news)
         return peer
 
-    def _drop(self, peer: Peer) -> None:
+    def _drop(self, peer: RegisteredPeer) -> None:
         del self._peers[peer.session_id]
         self._streams.close_session(peer.session_id)
         left = wire.frame("agent_left", {"session_id": peer.session_id, "name": peer.name})

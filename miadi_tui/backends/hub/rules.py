@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from miadi_tui.backends.hub import wire
-from miadi_tui.backends.hub.message import DELIVERED, QUEUED, Message
-from miadi_tui.backends.hub.roster import Peers
+from miadi_tui.backends.hub.message import DELIVERED, QUEUED, StoredMessage
+from miadi_tui.backends.hub.roster import Roster
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.storage import BATCH, Storage, WriteFailed
-from miadi_tui.backends.hub.streams import Stream, Streams
-from miadi_tui.backends.hub.wire import Fields, Json, Refusal
+from miadi_tui.backends.hub.streams import ServedStream, Streams
+from miadi_tui.backends.hub.wire import Fields, Json, RequestRefusal
 
 
 class Hub:
@@ -30,7 +30,7 @@ class Hub:
         self.timers = timers
         self.streams = Streams(limits, report)
         self._storage, self._limits, self._now = storage, limits, now
-        self._peers = Peers(storage, self.streams, timers, limits, now)
+        self._peers = Roster(storage, self.streams, timers, limits, now)
         self._pace = {"heartbeat_interval_ms": round(timers.heartbeat_seconds * 1000)}
 
     def health(self) -> Json:
@@ -56,7 +56,7 @@ class Hub:
     def agents(self, fields: Fields) -> Json:
         return {"agents": self._peers.cards(wire.project(fields))}
 
-    def listen(self, fields: Fields, wake: Callable[[], None]) -> Stream:
+    def listen(self, fields: Fields, wake: Callable[[], None]) -> ServedStream:
         """A new stream, which calls `wake` when it has more. Give it back with `streams.close`."""
         project, session = wire.project(fields), wire.session(fields, "session_id")
         self._peers.member(session, project)
@@ -65,7 +65,7 @@ class Hub:
             wire.frame("pool_snapshot", {"agents": self._peers.cards(project)}),
         ]
         replay = self._replay(session, self._storage.backlog(session, self._now()))
-        stream = Stream(session, project, itertools.chain(greeting, replay), wake)
+        stream = ServedStream(session, project, itertools.chain(greeting, replay), wake)
         self.streams.add(stream)
         with suppress(WriteFailed):  # on a full disk, the prompts can still be read
             self._storage.mark_delivered(session, self._now())
@@ -83,16 +83,18 @@ class Hub:
         sender = self._peers.member(session, project, "sender is not registered")
         target = self._peers.addressed(address, project)
         if target is sender:
-            raise Refusal(400, "cannot send to self")
+            raise RequestRefusal(400, "cannot send to self")
         schema, key = wire.response_schema(fields), wire.optional(fields, "idempotency_key", 256)
         if key and (original := self._storage.sent_with(session, project, key)):
             return {"ok": True, "duplicate": True, **self._current(original).receipt()}
         now = self._now()
         if self._storage.inbox_depth(target.session_id, now) >= (most := self._limits.max_inbox):
-            raise Refusal(429, f"the inbox of {target.name} is full ({most} unanswered); try again later")
+            raise RequestRefusal(
+                429, f"the inbox of {target.name} is full ({most} unanswered); try again later"
+            )
         if self._storage.count >= (most := self._limits.max_messages):
-            raise Refusal(429, f"the hub is full ({most} stored messages); try again later")
-        message = Message(
+            raise RequestRefusal(429, f"the hub is full ({most} stored messages); try again later")
+        message = StoredMessage(
             msg_id=str(uuid.uuid4()),
             project=project,
             sender_session=session,
@@ -119,7 +121,7 @@ class Hub:
     def respond(self, msg_id: str, fields: Fields) -> Json:
         message = self._find(msg_id)
         if wire.session(fields, "responder_session") != message.target_session:
-            raise Refusal(403, "only the target may respond")
+            raise RequestRefusal(403, "only the target may respond")
         if message.final:
             return {"ok": True, "duplicate": True, "status": message.status}
         message = message.answered(wire.response(fields), wire.loose(fields, "error", 1000), self._now())
@@ -129,7 +131,7 @@ class Hub:
     def read(self, msg_id: str, fields: Fields) -> Json:
         message = self._find(msg_id)
         if wire.session(fields, "caller_session") not in (message.sender_session, message.target_session):
-            raise Refusal(403, "message does not belong to caller")
+            raise RequestRefusal(403, "message does not belong to caller")
         return message.public()
 
     def sweep(self) -> bool:
@@ -142,22 +144,22 @@ class Hub:
         self._storage.scrub()
         return BATCH in (len(overdue), purged)
 
-    def _is_overdue(self, message: Message) -> bool:
+    def _is_overdue(self, message: StoredMessage) -> bool:
         return not message.final and message.expires <= self._now()
 
-    def _find(self, msg_id: str) -> Message:
+    def _find(self, msg_id: str) -> StoredMessage:
         if not (message := self._storage.get(msg_id)):
-            raise Refusal(404, "message not found")
+            raise RequestRefusal(404, "message not found")
         return self._current(message)
 
-    def _current(self, message: Message) -> Message:
+    def _current(self, message: StoredMessage) -> StoredMessage:
         """A message times out at its deadline, whether or not a sweep has come by."""
         if self._is_overdue(message):
             message = message.timed_out(self._now())
             self._finish([message])
         return message
 
-    def _finish(self, messages: list[Message]) -> None:
+    def _finish(self, messages: list[StoredMessage]) -> None:
         self._storage.finish(messages)
         for message in messages:
             self.streams.to_session(message.sender_session, message.frame())

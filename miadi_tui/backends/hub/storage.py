@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.flusher import Flusher
-from miadi_tui.backends.hub.message import DELIVERED, QUEUED, Message
+from miadi_tui.backends.hub.message import DELIVERED, QUEUED, StoredMessage
 from miadi_tui.backends.platform.problem import Problem
 
 VERSION = 1
@@ -33,8 +33,8 @@ CREATE INDEX IF NOT EXISTS inboxes ON messages (target_session, expires) WHERE p
 CREATE INDEX IF NOT EXISTS finished ON messages (expires) WHERE prompt IS NULL;
 CREATE TABLE IF NOT EXISTS names (session_id TEXT PRIMARY KEY, project TEXT NOT NULL, name TEXT NOT NULL)
 """
-COLUMNS = ", ".join(Message._fields)
-INSERT = f"INSERT INTO messages ({COLUMNS}) VALUES ({', '.join('?' * len(Message._fields))})"
+COLUMNS = ", ".join(StoredMessage._fields)
+INSERT = f"INSERT INTO messages ({COLUMNS}) VALUES ({', '.join('?' * len(StoredMessage._fields))})"
 BATCH = 500  # rows changed by one step of a sweep, so that requests get their turn
 
 _PRAGMAS = """
@@ -82,14 +82,14 @@ class Storage:
                 f"{self.path} cannot be written ({error})", "Check the free space on its disk."
             ) from None
 
-    def _select(self, where: str, *values: object) -> list[Message]:
+    def _select(self, where: str, *values: object) -> list[StoredMessage]:
         rows = self._db.execute(f"SELECT {COLUMNS} FROM messages WHERE {where}", values)
-        return [Message._make((*row[:-2], json.loads(row[-2]), json.loads(row[-1]))) for row in rows]
+        return [StoredMessage._make((*row[:-2], json.loads(row[-2]), json.loads(row[-1]))) for row in rows]
 
-    def get(self, msg_id: str) -> Message | None:
+    def get(self, msg_id: str) -> StoredMessage | None:
         return next(iter(self._select("msg_id = ?", msg_id)), None)
 
-    def sent_with(self, sender: str, project: str, key: str) -> Message | None:
+    def sent_with(self, sender: str, project: str, key: str) -> StoredMessage | None:
         where = "sender_session = ? AND project = ? AND idempotency_key = ?"
         return next(iter(self._select(where, sender, project, key)), None)
 
@@ -107,10 +107,10 @@ class Storage:
         )
         return [msg_id for _, msg_id in sorted(rows)]
 
-    def overdue(self, now: float) -> list[Message]:
+    def overdue(self, now: float) -> list[StoredMessage]:
         return self._select(f"prompt IS NOT NULL AND expires <= ? LIMIT {BATCH}", now)
 
-    def add(self, message: Message) -> None:
+    def add(self, message: StoredMessage) -> None:
         with self._writing():
             self._db.execute(INSERT, (*message[:-2], _json(message.passed_on), _json(message.outcome)))
         self.count += 1
@@ -122,7 +122,7 @@ class Storage:
                 (DELIVERED, QUEUED, target, now),
             )
 
-    def finish(self, messages: Iterable[Message]) -> None:
+    def finish(self, messages: Iterable[StoredMessage]) -> None:
         rows = [(message.status, _json(message.outcome), message.msg_id) for message in messages]
         with self._writing():
             self._db.execute("BEGIN")

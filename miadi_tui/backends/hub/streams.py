@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from miadi_tui.backends.hub.settings import Limits
-from miadi_tui.backends.hub.wire import Refusal
+from miadi_tui.backends.hub.wire import RequestRefusal
 
 KEEPALIVE = b": keepalive\n\n"
 TOO_SLOW = b": closed because this reader fell too far behind; reconnect to get what is pending\n\n"
 CHUNK = 64 * 1024
 
 
-class Stream:
+class ServedStream:
     def __init__(
         self, session: str, project: str, opening: Iterator[bytes], wake: Callable[[], None]
     ) -> None:
@@ -54,25 +54,25 @@ class Stream:
 class Streams:
     def __init__(self, limits: Limits, report: Callable[[str], None]) -> None:
         self._limits, self._report = limits, report
-        self._by_session: dict[str, list[Stream]] = {}
+        self._by_session: dict[str, list[ServedStream]] = {}
 
-    def _all(self) -> list[Stream]:
+    def _all(self) -> list[ServedStream]:
         return [stream for streams in self._by_session.values() for stream in streams]
 
-    def _of(self, session: str) -> list[Stream]:
+    def _of(self, session: str) -> list[ServedStream]:
         return list(self._by_session.get(session, ()))
 
     def listening(self, session: str) -> bool:
         return session in self._by_session
 
-    def add(self, stream: Stream) -> None:
+    def add(self, stream: ServedStream) -> None:
         if len(self._of(stream.session)) >= (most := self._limits.max_streams_per_peer):
-            raise Refusal(429, f"this session already has {most} open streams; close one first")
+            raise RequestRefusal(429, f"this session already has {most} open streams; close one first")
         if len(self._all()) >= (most := self._limits.max_streams):
-            raise Refusal(429, f"the hub already has {most} open streams; try again later")
+            raise RequestRefusal(429, f"the hub already has {most} open streams; try again later")
         self._by_session.setdefault(stream.session, []).append(stream)
 
-    def close(self, stream: Stream) -> None:
+    def close(self, stream: ServedStream) -> None:
         if not stream.ended:
             stream.end()
             self._by_session[stream.session].remove(stream)
@@ -104,7 +104,7 @@ class Streams:
     def keep_alive(self) -> None:
         self._send(self._all(), KEEPALIVE)
 
-    def _send(self, streams: list[Stream], frame: bytes) -> None:
+    def _send(self, streams: list[ServedStream], frame: bytes) -> None:
         for stream in streams:
             if stream.unread <= self._limits.max_unread_kib * 1024:
                 stream.put(frame)

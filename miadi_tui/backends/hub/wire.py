@@ -20,7 +20,7 @@ _PROJECT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _NAME = re.compile(r"[^/]+")
 
 
-class Refusal(Exception):
+class RequestRefusal(Exception):
     """A request that is turned down, with its HTTP status. Nothing was changed."""
 
     def __init__(self, status: int, reason: str) -> None:
@@ -59,9 +59,9 @@ def decode(body: bytes) -> Json:
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        raise Refusal(400, "request body must be a JSON object")
+        raise RequestRefusal(400, "request body must be a JSON object")
     if _nests_deeper(fields, DEEPEST):
-        raise Refusal(400, f"request body nests deeper than {DEEPEST} levels")
+        raise RequestRefusal(400, f"request body nests deeper than {DEEPEST} levels")
     return fields
 
 
@@ -78,12 +78,12 @@ def cut(value: str, most: int) -> str:
 def text(fields: Fields, key: str, most: int, shape: re.Pattern[str] | None = None) -> str:
     value = fields.get(key)
     if not isinstance(value, str) or not (units := _units(value.strip())):
-        raise Refusal(400, f"{key} must be a non-empty string")
+        raise RequestRefusal(400, f"{key} must be a non-empty string")
     if len(units) > most * 2:
-        raise Refusal(400, f"{key} exceeds {most} characters")
+        raise RequestRefusal(400, f"{key} exceeds {most} characters")
     value = units.decode("utf-16-le", "replace")
     if shape and not shape.fullmatch(value):
-        raise Refusal(400, f"{key} has an invalid format")
+        raise RequestRefusal(400, f"{key} has an invalid format")
     return value
 
 
@@ -117,27 +117,27 @@ def number(fields: Fields, key: str) -> float | None:
 def prompt(fields: Fields) -> str:
     value = text(fields, "prompt", LARGEST_TEXT)
     if len(value.encode()) > LARGEST_TEXT:
-        raise Refusal(413, "prompt too large")
+        raise RequestRefusal(413, "prompt too large")
     return value
 
 
 def hops(fields: Fields) -> int:
     value = number(fields, "hops")
     if value is None or value not in range(MOST_HOPS + 1):
-        raise Refusal(400, f"hops must be an integer from 0 to {MOST_HOPS}")
+        raise RequestRefusal(400, f"hops must be an integer from 0 to {MOST_HOPS}")
     return int(value)
 
 
 def response_schema(fields: Fields) -> Json | None:
     value = fields.get("response_schema")
     if value is not None and not isinstance(value, dict):
-        raise Refusal(400, "response_schema must be an object or null")
+        raise RequestRefusal(400, "response_schema must be an object or null")
     return value
 
 
 def response(fields: Fields) -> object:
     if len(encode(fields.get("response"))) > LARGEST_TEXT:
-        raise Refusal(413, "response too large")
+        raise RequestRefusal(413, "response too large")
     return fields.get("response")
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.network import answer_command, claims, exchange
-from miadi_tui.backends.network.live_peer import Attendance
-from miadi_tui.backends.network.message_log import Journal, me
+from miadi_tui.backends.network.live_peer import LivePeer
+from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import NotJoined
 from miadi_tui.backends.network.protocol import LONGEST_PURPOSE, HubProblem, Prompt, Unreachable
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 UNATTENDED = "[unattended: a program answers, and nobody reads it]"
 
 
-class Report(NamedTuple):
+class ServeReport(NamedTuple):
     """A line of the log. It never holds a prompt or an answer."""
 
     event: str  # ready, answered, failed, dropped, outage or left
@@ -28,27 +28,27 @@ class Report(NamedTuple):
     prompt: Prompt | None = None
 
 
-class Server:
+class AutoAnswerer:
     def __init__(
         self,
         peer: Peer,
-        journal: Journal,
+        log: MessageLog,
         command: str,
         *,
         seconds: float,
         concurrency: int,
-        report: Callable[[Report], object],
+        report: Callable[[ServeReport], object],
     ) -> None:
-        self._peer, self._journal, self._report = peer, journal, report
+        self._peer, self._log, self._report = peer, log, report
         self._command, self._seconds, self._concurrency = command, seconds, concurrency
         self._holder = claims.Holder("serve", me())
-        self._attendance = Attendance(peer, journal)
+        self._live = LivePeer(peer, log)
         self._stop = threading.Event()
         self._workers: dict[str, threading.Thread] = {}
 
     def stop(self) -> None:
         self._stop.set()
-        self._attendance.nudge()
+        self._live.nudge()
 
     def run(self) -> None:
         """Until `stop` or `mpn leave`. Prompts still being worked on then stay open."""
@@ -60,10 +60,10 @@ class Server:
         )
         self._peer.profile = plain._replace(purpose=f"{start} {UNATTENDED}".strip())
         try:
-            with claims.listening(self._journal, plain.session_id, self._holder), self._attendance:
+            with claims.listening(self._log, plain.session_id, self._holder), self._live:
                 self._loop()
         except NotJoined:
-            self._report(Report("left"))
+            self._report(ServeReport("left"))
         finally:
             self._stop.set()
             for worker in list(self._workers.values()):
@@ -73,19 +73,19 @@ class Server:
                 self._peer.register()
 
     def _loop(self) -> None:
-        attendance, said = self._attendance, ""
+        live, said = self._live, ""
         while not self._stop.is_set():
-            attendance.step()
-            if attendance.outage and said != "outage":
-                self._report(Report(said := "outage", attendance.outage.cause))
-            if not (attendance.caught_up and attendance.card):
+            live.step()
+            if live.outage and said != "outage":
+                self._report(ServeReport(said := "outage", live.outage.cause))
+            if not (live.caught_up and live.card):
                 continue
-            if UNATTENDED not in attendance.card.purpose:  # a keepalive or a `join` has registered it since
+            if UNATTENDED not in live.card.purpose:  # a keepalive or a `join` has registered it since
                 with suppress(Unreachable):
-                    attendance.card = self._peer.register()
+                    live.card = self._peer.register()
             if said != "ready":
-                self._report(Report(said := "ready"))
-            for prompt in attendance.take(self._holder, self._concurrency - len(self._workers)):
+                self._report(ServeReport(said := "ready"))
+            for prompt in live.take(self._holder, self._concurrency - len(self._workers)):
                 worker = self._workers[prompt.msg_id] = threading.Thread(target=self._work, args=(prompt,))
                 worker.start()
 
@@ -94,16 +94,16 @@ class Server:
             response, error = self._compose(prompt)
             outcome = self._deliver(prompt, response, error)
             event = "dropped" if not outcome.delivered else "failed" if error else "answered"
-            self._report(Report(event, error if outcome.delivered else outcome.why_not, prompt))
+            self._report(ServeReport(event, error if outcome.delivered else outcome.why_not, prompt))
         except answer_command.Stopped:
             pass
         except (Problem, OSError) as error:
-            self._report(Report("dropped", explain(error), prompt))
+            self._report(ServeReport("dropped", explain(error), prompt))
         finally:
             with suppress(Problem):
-                claims.release(self._journal, prompt.msg_id, self._holder)
+                claims.release(self._log, prompt.msg_id, self._holder)
             del self._workers[prompt.msg_id]
-            self._attendance.nudge()
+            self._live.nudge()
 
     def _compose(self, prompt: Prompt) -> tuple[object, str]:
         try:
@@ -119,7 +119,7 @@ class Server:
         while True:
             try:
                 return exchange.answer(
-                    self._peer.hub, self._journal, session, prompt.msg_id, response, error, patience=0
+                    self._peer.hub, self._log, session, prompt.msg_id, response, error, patience=0
                 )
             except Unreachable:
                 if self._stop.wait(0.25) or prompt.expired:

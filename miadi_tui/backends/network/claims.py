@@ -13,7 +13,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
 Kind = Literal["serve", "inbox", "console"]
 _WHO = {"serve": "mpn serve", "inbox": "an agent's waiting inbox", "console": "the person in a console"}
@@ -33,61 +33,57 @@ def _living(rows: list[tuple[str, Kind, int, str]]) -> dict[str, Holder]:
     return {name: holder for name, holder in holders if holder in living}
 
 
-def holders(journal: Journal) -> dict[str, Holder]:
+def holders(log: MessageLog) -> dict[str, Holder]:
     """The claim on each unfinished prompt that has one."""
     return _living(
-        journal.query(
+        log.query(
             "SELECT claims.* FROM claims CROSS JOIN messages USING (msg_id) "
             "WHERE status IN ('queued', 'delivered')"
         )
     )
 
 
-def claim(
-    journal: Journal, msg_id: str, holder: Holder, *, instead_of: Holder | None = None
-) -> Holder | None:
+def claim(log: MessageLog, msg_id: str, holder: Holder, *, instead_of: Holder | None = None) -> Holder | None:
     """Take a prompt. Returns None on success, else whoever has it, even if that is `holder` already."""
-    with journal.transaction():
-        current = _living(journal.query("SELECT * FROM claims WHERE msg_id = ?", (msg_id,))).get(msg_id)
+    with log.transaction():
+        current = _living(log.query("SELECT * FROM claims WHERE msg_id = ?", (msg_id,))).get(msg_id)
         if current not in (None, instead_of):
             return current
-        journal.query("REPLACE INTO claims VALUES (?, ?, ?, ?)", (msg_id, holder.kind, *holder.process))
+        log.query("REPLACE INTO claims VALUES (?, ?, ?, ?)", (msg_id, holder.kind, *holder.process))
     return None
 
 
-def release(journal: Journal, msg_id: str, holder: Holder) -> None:
-    journal.query("DELETE FROM claims WHERE msg_id = ? AND pid = ?", (msg_id, holder.process.pid))
+def release(log: MessageLog, msg_id: str, holder: Holder) -> None:
+    log.query("DELETE FROM claims WHERE msg_id = ? AND pid = ?", (msg_id, holder.process.pid))
 
 
-def release_inbox(journal: Journal, session_id: str) -> None:
+def release_inbox(log: MessageLog, session_id: str) -> None:
     """Give up what this peer's waiting inboxes took."""
-    journal.query(
+    log.query(
         "DELETE FROM claims WHERE kind = 'inbox' "
         "AND (SELECT target_session FROM messages WHERE msg_id = claims.msg_id) = ?",
         (session_id,),
     )
 
 
-def listeners(journal: Journal) -> dict[str, Holder]:
+def listeners(log: MessageLog) -> dict[str, Holder]:
     """By session id, a process that would take a new prompt at once: a `serve`, if there is one."""
-    return _living(journal.query("SELECT * FROM listeners ORDER BY kind"))
+    return _living(log.query("SELECT * FROM listeners ORDER BY kind"))
 
 
 @contextmanager
-def listening(journal: Journal, session_id: str, holder: Holder) -> Iterator[None]:
-    with journal.transaction():  # also the moment to sweep up after earlier listeners
-        journal.query(
+def listening(log: MessageLog, session_id: str, holder: Holder) -> Iterator[None]:
+    with log.transaction():  # also the moment to sweep up after earlier listeners
+        log.query(
             "DELETE FROM claims WHERE (SELECT status FROM messages WHERE msg_id = claims.msg_id) "
             "NOT IN ('queued', 'delivered')"
         )
-        for pid, started in journal.query("SELECT pid, started FROM listeners"):
+        for pid, started in log.query("SELECT pid, started FROM listeners"):
             if not Process(pid, started).alive:
-                journal.query("DELETE FROM listeners WHERE pid = ?", (pid,))
-        journal.query(
-            "REPLACE INTO listeners VALUES (?, ?, ?, ?)", (session_id, holder.kind, *holder.process)
-        )
+                log.query("DELETE FROM listeners WHERE pid = ?", (pid,))
+        log.query("REPLACE INTO listeners VALUES (?, ?, ?, ?)", (session_id, holder.kind, *holder.process))
     try:
         yield
     finally:
         with suppress(Problem):  # the row means nothing once we are gone
-            journal.query("DELETE FROM listeners WHERE pid = ?", (holder.process.pid,))
+            log.query("DELETE FROM listeners WHERE pid = ?", (holder.process.pid,))

@@ -17,10 +17,10 @@ from miadi_tui.backends.network.protocol import (
     Event,
     Health,
     HubProblem,
+    HubRefused,
     Json,
     Message,
     Profile,
-    Refused,
     Sent,
     Unreachable,
     WrongToken,
@@ -38,7 +38,7 @@ FEWER_HEARTBEATS = "presence=changes"
 _BEAT_TIME = re.compile('"heartbeat_at":"[^"]*')  # all that sets one heartbeat apart from the last
 
 
-class Hub:
+class HubClient:
     """Safe to share between threads."""
 
     def __init__(self, url: str, token: str, timeout: float = REQUEST_SECONDS) -> None:
@@ -135,7 +135,7 @@ class Hub:
         return self._ask("GET", path, protocol.message, caller_session=caller_session)
 
     @contextmanager
-    def events(self, project: str, session_id: str) -> Iterator["Events"]:
+    def events(self, project: str, session_id: str) -> Iterator["OpenEvents"]:
         from httpx_sse import connect_sse
 
         with (
@@ -150,7 +150,7 @@ class Hub:
             ) as source,
         ):
             self._check(source.response)
-            yield Events(self._parsed(source.iter_sse()), source.response)
+            yield OpenEvents(self._parsed(source.iter_sse()), source.response)
 
     def _parsed(self, frames: Iterator[Any]) -> Iterator[Event]:
         for frame in frames:
@@ -200,7 +200,7 @@ class Hub:
             with suppress(HubProblem):
                 why = self._reason(reply)
             raise Unreachable(self.url, f"{reply.status_code} {why}")
-        raise Refused(reply.status_code, self._reason(reply))
+        raise HubRefused(reply.status_code, self._reason(reply))
 
     def _reason(self, reply: httpx.Response) -> str:
         return self._masked(self._understood(reply.text, lambda data: str(data["error"])))
@@ -220,7 +220,7 @@ class Hub:
             raise Unreachable(self.url, why, unsent=isinstance(error, httpx.ConnectError)) from None
 
 
-class Events:
+class OpenEvents:
     """An open stream. Iterate over it; `interrupt` ends that from another thread."""
 
     def __init__(self, events: Iterator[Event], reply: httpx.Response) -> None:
@@ -235,8 +235,8 @@ class Events:
             self._socket.shutdown(socket.SHUT_RDWR)
 
 
-def configured(timeout: float = REQUEST_SECONDS) -> Hub:
-    return Hub(settings.URL(), settings.require_token(), timeout)
+def configured(timeout: float = REQUEST_SECONDS) -> HubClient:
+    return HubClient(settings.URL(), settings.require_token(), timeout)
 
 
 def _segment(name: str) -> str:

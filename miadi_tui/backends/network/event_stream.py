@@ -7,16 +7,16 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from miadi_tui.backends.network.protocol import Event, Refused, Unreachable
+from miadi_tui.backends.network.protocol import Event, HubRefused, Unreachable
 from miadi_tui.backends.platform.problem import Problem, explain
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Events, Hub
+    from miadi_tui.backends.network.client import HubClient, OpenEvents
 
 FIRST_RETRY_SECONDS = 0.05
 
 
-class Stream:
+class EventStream:
     """Calls `deliver` from its own thread with each event, and with a Problem whenever the stream breaks.
 
     Each reconnection replays the backlog, so `deliver` sees some events twice. When the hub does not
@@ -25,7 +25,7 @@ class Stream:
 
     def __init__(
         self,
-        hub: Hub,
+        hub: HubClient,
         project: str,
         session_id: str,
         deliver: Callable[[Event | Problem], object],
@@ -35,7 +35,7 @@ class Stream:
         self._hub, self._project, self._session_id = hub, project, session_id
         self._deliver, self._register, self._slowest_retry = deliver, register, slowest_retry
         self._closed = threading.Event()
-        self._open: Events | None = None
+        self._open: OpenEvents | None = None
         threading.Thread(target=self._run, daemon=True).start()
 
     def close(self) -> None:
@@ -63,7 +63,7 @@ class Stream:
     def _connect(self) -> None:
         try:
             self._read()
-        except Refused as refusal:
+        except HubRefused as refusal:
             if not refusal.unknown_session or not self._register or self._closed.is_set():
                 raise
             self._register()

@@ -9,13 +9,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
 from miadi_tui.backends.network import protocol
-from miadi_tui.backends.network.protocol import Json, Message, Refused, Sent, Unreachable
+from miadi_tui.backends.network.protocol import HubRefused, Json, Message, Sent, Unreachable
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Hub
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.client import HubClient
+    from miadi_tui.backends.network.message_log import MessageLog
     from miadi_tui.backends.network.peer import Peer
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ def check_answer(response: object, error: str = "") -> None:
 
 def send(
     peer: Peer,
-    journal: Journal,
+    log: MessageLog,
     target: str,
     text: str,
     *,
@@ -99,7 +99,7 @@ def send(
     _check_size("prompt", len(text.encode()), protocol.LARGEST_TEXT)
     _check_size("conversation id", len(conversation), 256, "characters")
     tries = _Tries(patience)
-    attempt, repeated = journal.begin_send([own.session_id, target, text, conversation, schema, key])
+    attempt, repeated = log.begin_send([own.session_id, target, text, conversation, schema, key])
 
     def post() -> Sent:
         return peer.hub.send(
@@ -114,7 +114,7 @@ def send(
         while True:
             try:
                 return tries(post)
-            except Refused as refusal:
+            except HubRefused as refusal:
                 if not refusal.unknown_session:
                     raise
                 # After a restart the hub knows neither end: we register, and the target soon will.
@@ -127,37 +127,37 @@ def send(
     try:
         sent = persist()
     except Problem as problem:
-        journal.end_send(attempt, in_doubt=tries.in_doubt or repeated)
+        log.end_send(attempt, in_doubt=tries.in_doubt or repeated)
         _explain_failure(problem, target, own.project, tries.in_doubt)
     ends = (own.session_id, own.name, sent.target_session, sent.target_name)
     message = Message(
         sent.msg_id, own.project, *ends, conversation, schema, hops, time.time(), 0, "queued", None, "", None
     )
     # The prompt is delivered: a disk that fills now must not make that look like a failure.
-    with suppress(Problem), journal.transaction():
-        journal.record(message, text)
-        journal.end_send(attempt, in_doubt=False)
+    with suppress(Problem), log.transaction():
+        log.record(message, text)
+        log.end_send(attempt, in_doubt=False)
     return sent
 
 
 def _explain_failure(problem: Problem, target: str, project: str, in_doubt: bool) -> NoReturn:
     cause = problem.cause
-    if isinstance(problem, Refused) and problem.reason == NO_TARGET:
+    if isinstance(problem, HubRefused) and problem.reason == NO_TARGET:
         cause = f"{NO_TARGET}: nobody named {target} is in {project}"
     doubt = "The prompt may have arrived; sending the same text again will not deliver it twice."
     raise Problem(cause, doubt if in_doubt else problem.fix, exit_code=problem.exit_code) from problem
 
 
-def look_up(hub: Hub, journal: Journal, session_id: str, msg_id: str) -> Message | None:
-    """A message as the hub has it now, noted in the journal. None once the hub has forgotten it."""
+def look_up(hub: HubClient, log: MessageLog, session_id: str, msg_id: str) -> Message | None:
+    """A message as the hub has it now, noted in the message log. None once the hub has forgotten it."""
     try:
         message = hub.message(msg_id, session_id)
-    except Refused as refusal:
+    except HubRefused as refusal:
         if refusal.status != 404:
             raise
-        journal.forgotten(msg_id)
+        log.forgotten(msg_id)
         return None
-    journal.record(message)
+    log.record(message)
     return message
 
 
@@ -171,8 +171,8 @@ def shaped(text: str, schema: Json | None) -> object:
 
 
 def answer(
-    hub: Hub,
-    journal: Journal,
+    hub: HubClient,
+    log: MessageLog,
     session_id: str,
     msg_id: str,
     response: object,
@@ -180,26 +180,26 @@ def answer(
     *,
     patience: float = PATIENCE_SECONDS,
 ) -> Answered:
-    """The journal keeps the answer until the hub is known to hold it."""
+    """The message log keeps the answer until the hub is known to hold it."""
     error, tries = error.strip(), _Tries(patience)
-    journal.keep_answer(msg_id, response, error)
+    log.keep_answer(msg_id, response, error)
     check_answer(response, error)
     try:
         status, duplicate = tries(lambda: hub.respond(msg_id, session_id, response, error or None))
-    except Refused as refusal:
-        if refusal.status != 404 or not journal.find(msg_id):
+    except HubRefused as refusal:
+        if refusal.status != 404 or not log.find(msg_id):
             raise
-        journal.forgotten(msg_id)
+        log.forgotten(msg_id)
         return Answered("forgotten", delivered=False, duplicate=False)
     if duplicate:  # of another's answer, or of our own first try, whose reply was lost
-        stored = tries(lambda: look_up(hub, journal, session_id, msg_id))
+        stored = tries(lambda: look_up(hub, log, session_id, msg_id))
         if not stored or status == "timeout" or (stored.response, stored.error) != (response, error):
             return Answered(status, delivered=False, duplicate=True)
     with suppress(Problem):  # as in `send`, it is delivered whatever happens now
-        if (entry := journal.find(msg_id)) and entry.message.expires_at:
+        if (entry := log.find(msg_id)) and entry.message.expires_at:
             outcome = {"status": status, "response": response, "error": error, "completed_at": time.time()}
-            journal.record(Message._make((entry.message._asdict() | outcome).values()))
+            log.record(Message._make((entry.message._asdict() | outcome).values()))
         else:
-            look_up(hub, journal, session_id, msg_id)
-        journal.answer_delivered(msg_id, response, error)
+            look_up(hub, log, session_id, msg_id)
+        log.answer_delivered(msg_id, response, error)
     return Answered(status, delivered=True, duplicate=duplicate)

@@ -1,7 +1,7 @@
 """The peers that `mpn` has joined on this account.
 
 Each has a file in the kit's format, which is the truth about whether it has joined. What that format
-has no place for is remembered beside the journal, and outlives `leave`.
+has no place for is remembered beside the message log, and outlives `leave`.
 """
 
 import json
@@ -18,7 +18,7 @@ from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.store import Document
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Hub
+    from miadi_tui.backends.network.client import HubClient
 
 PROVIDER = "anthropic"
 MODEL = "claude-code"
@@ -53,7 +53,7 @@ class Identity(NamedTuple):
         agent = self.memory.agent
         return self.watch_pid if agent is None else agent.pid if agent.alive else None
 
-    def peer(self, hub: "Hub") -> Peer:
+    def peer(self, hub: "HubClient") -> Peer:
         return Peer(hub, self.profile, self.still_joined, self.heartbeat_seconds)
 
     def still_joined(self) -> bool:

@@ -12,16 +12,16 @@ from miadi_tui.backends.network.protocol import Card, Event, Left, Message, Pool
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
     from miadi_tui.backends.network.peer import Peer
 
 STEP_SECONDS = 0.5
 RESTART_SECONDS = 3.0
 
 
-class Attendance:
-    def __init__(self, peer: Peer, journal: Journal) -> None:
-        self.peer, self.journal = peer, journal
+class LivePeer:
+    def __init__(self, peer: Peer, log: MessageLog) -> None:
+        self.peer, self.log = peer, log
         self.prompts: dict[str, Prompt] = {}  # received and not yet taken, oldest first
         self.outage: Problem | None = None
         self.caught_up = False  # the backlog has been replayed
@@ -62,7 +62,7 @@ class Attendance:
         except Empty:
             return None
         if isinstance(event, Message):
-            self.journal.record(event)
+            self.log.record(event)
             return event
         self._note(event)
         return None
@@ -81,7 +81,7 @@ class Attendance:
             self.card = next((card for card in event.cards if card.session_id == own.session_id), None)
             self.prompts.clear()
         elif isinstance(event, Prompt):
-            self.journal.received(event, own.session_id, own.name)
+            self.log.received(event, own.session_id, own.name)
             if event.msg_id not in self._taken:
                 self.prompts[event.msg_id] = event
         elif event:
@@ -92,24 +92,22 @@ class Attendance:
     def take(self, holder: claims.Holder, most: int | None = None) -> list[Prompt]:
         """Claim prompts that nobody else on this account has, and that the hub says are still open."""
         taken: list[Prompt] = []
-        held = claims.holders(self.journal) if self.prompts else {}
+        held = claims.holders(self.log) if self.prompts else {}
         for msg_id, prompt in [pair for pair in self.prompts.items() if pair[0] not in held]:
             if len(taken) == most or not self.caught_up:
                 break
-            entry = self.journal.find(msg_id)
+            entry = self.log.find(msg_id)
             if prompt.expired or (entry and entry.message.final):
                 del self.prompts[msg_id]
-            elif not claims.claim(self.journal, msg_id, holder):
+            elif not claims.claim(self.log, msg_id, holder):
                 try:
-                    message = exchange.look_up(
-                        self.peer.hub, self.journal, self.peer.profile.session_id, msg_id
-                    )
+                    message = exchange.look_up(self.peer.hub, self.log, self.peer.profile.session_id, msg_id)
                 except Unreachable:
-                    claims.release(self.journal, msg_id, holder)
+                    claims.release(self.log, msg_id, holder)
                     break
                 del self.prompts[msg_id]
                 if message and not message.final:
-                    self.journal.mark_shown(msg_id)
+                    self.log.mark_shown(msg_id)
                     taken.append(prompt)
         if taken:
             self._taken = {name: end for name, end in self._taken.items() if end > time.time()}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.network import calling_peer, claims, identity, settings
 from miadi_tui.backends.network.identity import Identity, Memory
-from miadi_tui.backends.network.message_log import Journal, me
+from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import NotJoined
 from miadi_tui.backends.network.protocol import LONGEST_NAME, HubProblem, Profile, WrongToken
 from miadi_tui.backends.platform import files, places, processes
@@ -19,7 +19,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Hub
+    from miadi_tui.backends.network.client import HubClient
 
 UNWATCHED_MINUTES = 480
 KEEPER_STEP_SECONDS = 1.0
@@ -35,7 +35,7 @@ def lock() -> files.Lock:
 
 
 def join(
-    hub: Hub,
+    hub: HubClient,
     name: str,
     *,
     purpose: str | None = None,
@@ -93,7 +93,7 @@ def _session_for(name: str, project: str, known: dict[str, Memory]) -> str:
     return f"claude-{identity.slug(name)}-{os.urandom(4).hex()}"
 
 
-def _register(hub: Hub, wanted: Profile) -> tuple[Profile, float]:
+def _register(hub: HubClient, wanted: Profile) -> tuple[Profile, float]:
     """Under a name that has an identity file to itself, and that a hub would accept again."""
 
     def usable(name: str) -> bool:
@@ -131,7 +131,7 @@ def _stop(keeper: Process | None) -> bool:
     return True
 
 
-def leave(hub: Hub, own: Identity) -> Parted:
+def leave(hub: HubClient, own: Identity) -> Parted:
     profile = own.profile
     with lock():
         before = identity.memories().get(profile.session_id, Memory())
@@ -140,8 +140,8 @@ def leave(hub: Hub, own: Identity) -> Parted:
         identity.remember(profile.session_id, after)
         files.remove(own.path)  # before the hub hears of it, so that no `serve` registers again
         stopped = before.keeper.pid if before.keeper and _stop(before.keeper) else None
-        with suppress(Problem):  # a damaged journal must not keep anyone from leaving
-            claims.release_inbox(Journal(), profile.session_id)
+        with suppress(Problem):  # a damaged message log must not keep anyone from leaving
+            claims.release_inbox(MessageLog(), profile.session_id)
         try:
             hub.unregister(profile.session_id)
         except HubProblem as problem:
@@ -153,7 +153,7 @@ def lifetime_minutes(watching: bool) -> float | None:
     return settings.KEEPALIVE_MAX_MIN() or (None if watching else UNWATCHED_MINUTES)
 
 
-def keep_alive(hub: Hub, own: Identity, watch_pid: int | None, log: Callable[[str], object]) -> None:
+def keep_alive(hub: HubClient, own: Identity, watch_pid: int | None, log: Callable[[str], object]) -> None:
     """Heartbeat until the identity leaves, the watched process ends or the lifetime is over."""
     peer = own.peer(hub)
     watched = processes.find(watch_pid) if watch_pid else None

@@ -18,7 +18,7 @@ from miadi_tui.backends.platform.problem import Problem
 
 FORGOTTEN = "forgotten"  # the status of a message that the hub dropped before we learnt its fate
 RETRY_WINDOW_SECONDS = 3600
-PAGE = 100  # messages, for a reader that follows the whole journal
+PAGE = 100  # messages, for a reader that follows the whole message log
 
 _OPEN = "status IN ('queued', 'delivered')"
 # The hub's times are in milliseconds, so messages can share one. They then go in the order they came.
@@ -56,7 +56,7 @@ WHERE msg_id = :msg_id AND ({_OPEN} OR status = '{FORGOTTEN}') AND :expires_at
 """
 
 
-class Entry(NamedTuple):
+class LoggedMessage(NamedTuple):
     message: Message  # `expires_at` is 0 until the hub has said
     prompt: str  # empty if another client sent it
     inbound: bool  # it reached an inbox of this account
@@ -80,7 +80,7 @@ def stamp() -> object:
     return (found := files.stamp(path())) and (found, logged)
 
 
-class Journal:
+class MessageLog:
     """Safe to share between threads."""
 
     def __init__(self) -> None:
@@ -178,26 +178,26 @@ class Journal:
     def mark_drafted(self, msg_id: str, drafted: bool) -> None:
         self.query("UPDATE messages SET drafted = ? WHERE msg_id = ?", (drafted, msg_id))
 
-    def find(self, msg_id: str) -> Entry | None:
+    def find(self, msg_id: str) -> LoggedMessage | None:
         return next(iter(self._entries("msg_id = ?", msg_id)), None)
 
-    def unfinished(self, project: str) -> list[Entry]:
+    def unfinished(self, project: str) -> list[LoggedMessage]:
         return self._oldest_first(f"project = ? AND {_OPEN}", project)
 
-    def drafted(self, project: str) -> list[Entry]:
+    def drafted(self, project: str) -> list[LoggedMessage]:
         return self._oldest_first("project = ? AND drafted", project)
 
-    def in_hand(self, project: str, session_id: str) -> list[Entry]:
+    def in_hand(self, project: str, session_id: str) -> list[LoggedMessage]:
         """Prompts that were shown to this peer and that it has not answered."""
         where = f"project = ? AND {_OPEN} AND shown AND target_session = ? AND expires_at > ?"
         return self._entries(where, project, session_id, time.time())
 
-    def latest(self, project: str, most: int, longest: int | None = None) -> list[Entry]:
+    def latest(self, project: str, most: int, longest: int | None = None) -> list[LoggedMessage]:
         """Oldest first. With `longest`, each prompt and answer is text, cut to that many characters."""
         where = f"project = ? {_NEWEST_FIRST} LIMIT ?"
         return self._entries(where, project, most, longest=longest)[::-1]
 
-    def thread(self, thread: str, most: int) -> list[Entry]:
+    def thread(self, thread: str, most: int) -> list[LoggedMessage]:
         """Its latest entries, newest first."""
         return self._entries(f"thread = ? {_NEWEST_FIRST} LIMIT ?", thread, most)
 
@@ -210,22 +210,22 @@ class Journal:
         )
         return {number: tuple(counts) for number, *counts in rows}
 
-    def page(self, project: str, number: int) -> list[Entry]:
+    def page(self, project: str, number: int) -> list[LoggedMessage]:
         first = number * PAGE
         return self._entries("+project = ? AND rowid BETWEEN ? AND ?", project, first, first + PAGE - 1)
 
-    def _oldest_first(self, where: str, *values: object) -> list[Entry]:
+    def _oldest_first(self, where: str, *values: object) -> list[LoggedMessage]:
         # The `+` keeps SQLite on the small partial index, where it would walk `by_time` to spare a sort.
         return self._entries(f"{where} ORDER BY +created_at, rowid", *values)
 
-    def _entries(self, where: str, *values: object, longest: int | None = None) -> list[Entry]:
+    def _entries(self, where: str, *values: object, longest: int | None = None) -> list[LoggedMessage]:
         statement = f"SELECT {', '.join(_COLUMNS)} FROM messages WHERE {where}"
         return self.query(statement, values, lambda row: _entry(row, longest))
 
 
-def _entry(row: Sequence[Any], longest: int | None) -> Entry:
+def _entry(row: Sequence[Any], longest: int | None) -> LoggedMessage:
     *fields, prompt, inbound, thread = row
     stored = dict(zip(Message._fields, fields, strict=True))
     response, schema = json.loads(stored["response"]), json.loads(stored["response_schema"])
     decoded = {"response": as_text(response)[:longest] if longest else response, "response_schema": schema}
-    return Entry(Message(**(stored | decoded)), (prompt or "")[:longest], bool(inbound), thread)
+    return LoggedMessage(Message(**(stored | decoded)), (prompt or "")[:longest], bool(inbound), thread)

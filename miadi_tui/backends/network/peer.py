@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from miadi_tui.backends.network.event_stream import Stream
-from miadi_tui.backends.network.protocol import LONGEST_NAME, Card, Event, Profile, Refused
+from miadi_tui.backends.network.event_stream import EventStream
+from miadi_tui.backends.network.protocol import LONGEST_NAME, Card, Event, HubRefused, Profile
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Hub
+    from miadi_tui.backends.network.client import HubClient
 
 EXIT_NOT_JOINED = 4
 
@@ -24,7 +24,7 @@ class NotJoined(Problem):
 class Peer:
     def __init__(
         self,
-        hub: Hub,
+        hub: HubClient,
         profile: Profile,
         joined: Callable[[], bool] = lambda: True,
         heartbeat_seconds: float = 10,
@@ -61,10 +61,10 @@ class Peer:
     def beat(self) -> None:
         try:
             self.hub.heartbeat(self.profile.project, self.profile.session_id)
-        except Refused as refusal:
+        except HubRefused as refusal:
             if not refusal.unknown_session:
                 raise
             self._return()
 
-    def listen(self, deliver: Callable[[Event | Problem], object], slowest_retry: float = 0.5) -> Stream:
-        return Stream(self.hub, *self.profile[:2], deliver, self._return, slowest_retry)
+    def listen(self, deliver: Callable[[Event | Problem], object], slowest_retry: float = 0.5) -> EventStream:
+        return EventStream(self.hub, *self.profile[:2], deliver, self._return, slowest_retry)

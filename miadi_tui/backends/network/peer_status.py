@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from miadi_tui.backends.network import calling_peer, peer_text, settings
-from miadi_tui.backends.network.client import Hub
+from miadi_tui.backends.network.client import HubClient
 from miadi_tui.backends.network.identity import Identity
 from miadi_tui.backends.network.protocol import Health, HubProblem, Unreachable, WrongToken
 from miadi_tui.backends.platform import processes
@@ -11,7 +11,7 @@ from miadi_tui.backends.platform import processes
 HEALTH_SECONDS = 6.0
 
 
-class Status(NamedTuple):
+class PeerStatus(NamedTuple):
     url: str
     health: Health | None
     unreachable: str  # why there is no health
@@ -61,8 +61,8 @@ def _why(problem: HubProblem) -> str:
     return problem.why if isinstance(problem, Unreachable) else problem.cause
 
 
-def read(flag: str | None = None, seconds: float = HEALTH_SECONDS) -> Status:
-    hub, own = Hub(settings.URL(), settings.token(), seconds), calling_peer.named(flag)
+def read(flag: str | None = None, seconds: float = HEALTH_SECONDS) -> PeerStatus:
+    hub, own = HubClient(settings.URL(), settings.token(), seconds), calling_peer.named(flag)
     name, project = (
         (own.profile.name, own.profile.project) if own else (flag or settings.NAME(), settings.PROJECT())
     )
@@ -84,4 +84,4 @@ def read(flag: str | None = None, seconds: float = HEALTH_SECONDS) -> Status:
     finally:
         hub.close()
     keeper, alive = (own.keepalive_pid, _keeper_alive(own)) if own else (None, False)
-    return Status(hub.url, health, why, token, name, project, session, keeper, alive, presence, peers)
+    return PeerStatus(hub.url, health, why, token, name, project, session, keeper, alive, presence, peers)

@@ -10,7 +10,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.network import claims, exchange, identity, settings
-from miadi_tui.backends.network.message_log import Journal, me
+from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile, Sent
 from miadi_tui.backends.network.room_records import Asked, draft_of
@@ -18,7 +18,7 @@ from miadi_tui.backends.platform import drafts
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.client import Hub
+    from miadi_tui.backends.network.client import HubClient
 
 REQUEST_SECONDS = 3.0
 PATIENCE_SECONDS = 12.0
@@ -34,39 +34,39 @@ def profile(project: str, name: str) -> Profile:
 class Person:
     def __init__(self) -> None:
         self.profile = profile(settings.PROJECT(), settings.PERSON() or getpass.getuser())
-        self.journal = Journal()
+        self.log = MessageLog()
         self.holder = claims.Holder("console", me())
 
     @cached_property
     def peer(self) -> Peer:
-        from miadi_tui.backends.network import client  # the journal's rows need not wait for httpx
+        from miadi_tui.backends.network import client  # the message log's rows need not wait for httpx
 
         return Peer(client.configured(REQUEST_SECONDS), self.profile)
 
     @property
-    def hub(self) -> Hub:
+    def hub(self) -> HubClient:
         return self.peer.hub
 
     def ask(self, target: str, text: str, conversation: str = "") -> Sent:
         return exchange.send(
-            self.peer, self.journal, target, text, conversation=conversation, patience=PATIENCE_SECONDS
+            self.peer, self.log, target, text, conversation=conversation, patience=PATIENCE_SECONDS
         )
 
     @contextmanager
     def claiming(self, asked: Asked, instead_of: claims.Holder | None = None) -> Iterator[None]:
         """While he writes, no `serve` or waiting inbox of this account takes the prompt."""
-        if other := claims.claim(self.journal, asked.message.msg_id, self.holder, instead_of=instead_of):
+        if other := claims.claim(self.log, asked.message.msg_id, self.holder, instead_of=instead_of):
             raise Problem(f"{other} has just taken this prompt")
         try:
-            self.journal.mark_drafted(asked.message.msg_id, True)
+            self.log.mark_drafted(asked.message.msg_id, True)
             yield
         finally:
-            claims.release(self.journal, asked.message.msg_id, self.holder)
+            claims.release(self.log, asked.message.msg_id, self.holder)
 
     def answer(self, asked: Asked, response: object, error: str = "") -> None:
         outcome = exchange.answer(
             self.hub,
-            self.journal,
+            self.log,
             asked.message.target_session,
             asked.message.msg_id,
             response,
@@ -78,4 +78,4 @@ class Person:
 
     def drop_draft(self, msg_id: str) -> None:
         drafts.keep(draft_of(msg_id), "")
-        self.journal.mark_drafted(msg_id, False)
+        self.log.mark_drafted(msg_id, False)

@@ -23,13 +23,13 @@ _LOADS_CODE = re.compile(
 _EXPANDS = re.compile(r"\$[A-Za-z_{(]")  # in the shell that the kit reads these files with
 
 
-class Agent(NamedTuple):
+class AgentProfile(NamedTuple):
     profile: str
     variables: dict[str, str]
     warnings: list[str]  # lines that a shell would have read otherwise, and how
 
 
-def load(name: str) -> Agent:
+def load(name: str) -> AgentProfile:
     room, profile = settings.ROOM_FILE() or DEFAULT_ROOM_FILE, _profile_of(name)
     warnings: list[str] = []
     if not os.path.exists(room):
@@ -41,7 +41,7 @@ def load(name: str) -> Agent:
     for key in list(filter(_LOADS_CODE.fullmatch, own)):
         warnings.append(f"{profile}: {key} is ignored, since a profile may not choose what code runs")
         del own[key]
-    return Agent(profile, own | shared | {PROFILE_VARIABLE: profile}, warnings)
+    return AgentProfile(profile, own | shared | {PROFILE_VARIABLE: profile}, warnings)
 
 
 def _profile_of(name: str) -> str:

@@ -33,7 +33,7 @@ class Unreachable(HubProblem):
         self.why, self.unsent = why, unsent
 
 
-class Refused(HubProblem):
+class HubRefused(HubProblem):
     """The hub said no. `reason` is its own text."""
 
     def __init__(self, status: int, reason: str, fix: str = "") -> None:
@@ -52,7 +52,7 @@ class WrongToken(HubProblem):
 
 def passes(problem: Problem) -> bool:
     """It is what a hub restart looks like: no hub, and then one that does not know us."""
-    return isinstance(problem, Unreachable) or (isinstance(problem, Refused) and problem.unknown_session)
+    return isinstance(problem, Unreachable) or (isinstance(problem, HubRefused) and problem.unknown_session)
 
 
 class Profile(NamedTuple):

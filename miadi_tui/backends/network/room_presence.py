@@ -1,6 +1,6 @@
 """The hub's side of Room: the person's presence, the peers' cards, and the inboxes in sight.
 
-Prompts and answers go straight into the journal. Nothing is claimed or consumed.
+Prompts and answers go straight into the message log. Nothing is claimed or consumed.
 """
 
 import threading
@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from miadi_tui.backends.network import exchange
-from miadi_tui.backends.network.event_stream import Stream
-from miadi_tui.backends.network.message_log import Entry
+from miadi_tui.backends.network.event_stream import EventStream
+from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Card, Event, Left, Message, Pool, Prompt, passes
 from miadi_tui.backends.platform.problem import Problem
@@ -28,7 +28,7 @@ class _Inbox:
     def __init__(self, name: str) -> None:
         self.name = name
         self.opened, self.replayed = threading.Event(), threading.Event()
-        self.stream: Stream | None = None
+        self.stream: EventStream | None = None
         self.problem: Problem | None = None
         self._rested_at = 0.0
 
@@ -39,7 +39,7 @@ class _Inbox:
             self._rested_at = time.monotonic()
 
 
-class Observer:
+class RoomPresence:
     def __init__(self, person: Person, changed: Callable[[], object]) -> None:
         self.cards: dict[str, Card] = {}
         self._person, self._changed = person, changed
@@ -98,7 +98,7 @@ class Observer:
             inbox.stream = self._person.peer.listen(deliver, SLOWEST_RETRY_SECONDS)
         else:
             hub, project = self._person.hub, self._own.project
-            inbox.stream = Stream(hub, project, session, deliver, slowest_retry=SLOWEST_RETRY_SECONDS)
+            inbox.stream = EventStream(hub, project, session, deliver, slowest_retry=SLOWEST_RETRY_SECONDS)
         return inbox
 
     def _await_backlogs(self, inboxes: Sequence[_Inbox]) -> None:
@@ -113,9 +113,9 @@ class Observer:
     def _take(self, session: str, inbox: _Inbox, event: Event | Problem) -> None:
         if isinstance(event, Prompt):
             self._checked[event.msg_id] = time.monotonic()
-            self._person.journal.received(event, session, inbox.name)
+            self._person.log.received(event, session, inbox.name)
         elif isinstance(event, Message):
-            self._person.journal.record(event)
+            self._person.log.record(event)
         elif isinstance(event, Card | Left):
             idle = event == self.cards.get(event.session_id)
             if not inbox.replayed.is_set():
@@ -135,7 +135,7 @@ class Observer:
             self._cards_differ = True
         self._changed()
 
-    def recheck(self, unfinished: Sequence[Entry]) -> None:
+    def recheck(self, unfinished: Sequence[LoggedMessage]) -> None:
         """The hub tells nobody but the sender how a prompt ended, so ask about those that seem open."""
         now, checked = time.monotonic(), self._checked
         for finished in list(checked):
@@ -150,10 +150,10 @@ class Observer:
             if number >= RECHECKS_AT_ONCE and (not first_sight or time.monotonic() > now + BACKLOG_SECONDS):
                 break
             checked[message.msg_id] = now
-            exchange.look_up(self._person.hub, self._person.journal, message.sender_session, message.msg_id)
+            exchange.look_up(self._person.hub, self._person.log, message.sender_session, message.msg_id)
 
-    def _gap(self, entry: Entry) -> float:
-        """An agent answers within moments, perhaps with a client that keeps no journal."""
+    def _gap(self, entry: LoggedMessage) -> float:
+        """An agent answers within moments, perhaps with a client that keeps no message log."""
         for_agent = entry.inbound and entry.message.target_session != self._own.session_id
         return RECHECK_SECONDS - 0.5 if for_agent else 15
 

@@ -83,4 +83,4 @@ class Room(NamedTuple):
     threads: Sequence[Thread]
     needs: Sequence[Need]
     problems: Sequence[str]
-    recalled: bool = False  # from the journal, before the hub has been asked
+    recalled: bool = False  # from the message log, before the hub has been asked

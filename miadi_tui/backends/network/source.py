@@ -1,4 +1,4 @@
-"""The room as the console sees it: peers from the hub, and everything else from the journal."""
+"""The room as the console sees it: peers from the hub, and everything else from the message log."""
 
 from __future__ import annotations
 
@@ -8,25 +8,25 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.network import claims, exchange, identity, settings, threads
-from miadi_tui.backends.network.protocol import Card, HubProblem, Refused, WrongToken
+from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
 from miadi_tui.backends.network.room_records import Asked, Member, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.platform import drafts, files, places
 from miadi_tui.backends.platform.source import Need, NotInUse, Source
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import Entry
+    from miadi_tui.backends.network.message_log import LoggedMessage
     from miadi_tui.backends.network.person import Person
-    from miadi_tui.backends.network.room_presence import Observer
+    from miadi_tui.backends.network.room_presence import RoomPresence
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
 
 
 class _Written(NamedTuple):
-    """What changes only with the journal and the drafts."""
+    """What changes only with the message log and the drafts."""
 
     basis: object
-    unfinished: list[Entry]
-    drafts: dict[str, tuple[Entry, str]]
+    unfinished: list[LoggedMessage]
+    drafts: dict[str, tuple[LoggedMessage, str]]
     threads: list[Thread]
     latest: dict[str, tuple[tuple[str, str], ...]]
 
@@ -54,11 +54,11 @@ class RoomSource(Source[Room]):
         return Person()
 
     @cached_property
-    def _observer(self) -> Observer:
+    def _presence(self) -> RoomPresence:
         person = self.person
-        from miadi_tui.backends.network.room_presence import Observer
+        from miadi_tui.backends.network.room_presence import RoomPresence
 
-        return Observer(person, self.poke)
+        return RoomPresence(person, self.poke)
 
     def recall(self) -> Room | None:
         if not settings.token():
@@ -72,34 +72,34 @@ class RoomSource(Source[Room]):
 
     def close(self) -> None:
         self._closed = True
-        if "_observer" in self.__dict__:
-            self._observer.close()
+        if "_presence" in self.__dict__:
+            self._presence.close()
 
     def watched(self) -> list[str]:
         if "person" not in self.__dict__:
             return []
-        own = os.path.dirname(self.person.journal.path)
+        own = os.path.dirname(self.person.log.path)
         # A missing folder would put the watch on the home folder; the next heartbeat finds it anyway.
         return list(filter(os.path.exists, (own, settings.identity_folder())))
 
     def read(self) -> Room:
-        observer, own = self._observer, self.person.profile
+        presence, own = self._presence, self.person.profile
         local, problems = self._identities(own.project)
         outage = ""
         try:
-            observer.refresh(list(local), wait=self._room is None or not self._live)
-            observer.recheck(self._from_journal().unfinished)
-            problems += observer.problems
+            presence.refresh(list(local), wait=self._room is None or not self._live)
+            presence.recheck(self._from_log().unfinished)
+            problems += presence.problems
         except HubProblem as problem:
             outage, why = _outage(problem)
             problems.insert(0, why)
         finally:
             if self._closed or not self._live:
-                observer.close()
-        room = self._assemble(observer.cards, local, outage, problems)
+                presence.close()
+        room = self._assemble(presence.cards, local, outage, problems)
         unsettled = outage or any(not asked.to_person for asked in room.prompts)
         waits = [BUSY_SECONDS] if unsettled else []
-        waits += [] if outage else [observer.seconds_to_beat]
+        waits += [] if outage else [presence.seconds_to_beat]
         self.period = max(
             0.05, min(waits + [asked.message.expires_at - time.time() for asked in room.prompts])
         )
@@ -115,32 +115,32 @@ class RoomSource(Source[Room]):
         in_room = {each.profile.session_id: each for each in joined if each.profile.project == project}
         return in_room, list(damaged.values())
 
-    def _from_journal(self) -> _Written:
-        journal, own = self.person.journal, self.person.profile
-        basis = (journal.revision, files.stamp(places.state("drafts")))
+    def _from_log(self) -> _Written:
+        log, own = self.person.log, self.person.profile
+        basis = (log.revision, files.stamp(places.state("drafts")))
         if basis != self._written.basis:
-            recent = journal.latest(own.project, threads.LISTED_ENTRIES, threads.KEPT_CHARACTERS)
+            recent = log.latest(own.project, threads.LISTED_ENTRIES, threads.KEPT_CHARACTERS)
             drafted = {
                 entry.message.msg_id: (entry, text)
-                for entry in journal.drafted(own.project)
+                for entry in log.drafted(own.project)
                 if (text := drafts.read(draft_of(entry.message.msg_id)))
             }
             conversations = threads.gather(recent, own.session_id)
             latest = threads.latest_by_peer(recent)
-            self._written = _Written(basis, journal.unfinished(own.project), drafted, conversations, latest)
+            self._written = _Written(basis, log.unfinished(own.project), drafted, conversations, latest)
         return self._written
 
     def _assemble(
         self, cards: dict[str, Card], local: dict[str, identity.Identity], outage: str, problems: list[str]
     ) -> Room:
-        written, own = self._from_journal(), self.person.profile
+        written, own = self._from_log(), self.person.profile
         agents = {session: each.agent_pid for session, each in local.items()}
         prompts = self._prompts(written, agents)
         waiting = {asked.message.msg_id for asked in prompts}
         stranded = [
             _stranded(entry, text) for name, (entry, text) in written.drafts.items() if name not in waiting
         ]
-        listeners = claims.listeners(self.person.journal) if local else {}
+        listeners = claims.listeners(self.person.log) if local else {}
         members = [
             Member(card, name in local, listeners.get(name), agents.get(name), written.latest.get(name, ()))
             for name, card in cards.items()
@@ -168,7 +168,7 @@ class RoomSource(Source[Room]):
             for entry in written.unfinished
             if entry.inbound and entry.message.expires_at > now and entry.message.sender_session != person
         ]
-        holders = claims.holders(self.person.journal) if pending else {}
+        holders = claims.holders(self.person.log) if pending else {}
         prompts = [
             Asked(
                 message,
@@ -188,12 +188,12 @@ def _outage(problem: HubProblem) -> tuple[str, str]:
     """Two words for the status bar, and the cause with its fix."""
     if isinstance(problem, WrongToken):
         return "wrong token", str(problem)
-    if not isinstance(problem, Refused):
+    if not isinstance(problem, HubRefused):
         return "hub offline", str(problem)
     fix = f". Check person and project under [network] in {places.shorten(places.config_file())}."
     return "hub refuses", f"{problem}{fix if problem.status == 400 else ''}"
 
 
-def _stranded(entry: Entry, draft: str) -> Stranded:
+def _stranded(entry: LoggedMessage, draft: str) -> Stranded:
     message = entry.message
     return Stranded(message, exchange.why_closed(message.status if message.final else "timeout"), draft)

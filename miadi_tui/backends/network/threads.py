@@ -1,4 +1,4 @@
-"""The journal's latest entries, gathered into conversations."""
+"""The message log's latest entries, gathered into conversations."""
 
 from __future__ import annotations
 
@@ -9,23 +9,23 @@ from miadi_tui.backends.network.protocol import as_text
 from miadi_tui.backends.network.room_records import Thread
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import Entry
+    from miadi_tui.backends.network.message_log import LoggedMessage
 
 LISTED_ENTRIES = 500
 KEPT_CHARACTERS = 600  # of each prompt and answer, for the filter
 PER_PEER = 5
 
 
-def gather(entries: Sequence[Entry], person: str) -> list[Thread]:
+def gather(entries: Sequence[LoggedMessage], person: str) -> list[Thread]:
     """Newest first. A prompt that still awaits an answer from us is in the inbox instead."""
-    grouped: dict[str, list[Entry]] = {}
+    grouped: dict[str, list[LoggedMessage]] = {}
     for entry in entries:
         if entry.message.final or not entry.inbound or entry.message.sender_session == person:
             grouped.setdefault(entry.thread, []).append(entry)
     return sorted((_thread(group, person) for group in grouped.values()), key=lambda each: each.at)[::-1]
 
 
-def _thread(entries: list[Entry], person: str) -> Thread:
+def _thread(entries: list[LoggedMessage], person: str) -> Thread:
     names: dict[str, str] = {}
     texts: list[str] = []
     for message, prompt, *_ in entries:
@@ -46,7 +46,7 @@ def _thread(entries: list[Entry], person: str) -> Thread:
     )
 
 
-def latest_by_peer(entries: Sequence[Entry]) -> dict[str, tuple[tuple[str, str], ...]]:
+def latest_by_peer(entries: Sequence[LoggedMessage]) -> dict[str, tuple[tuple[str, str], ...]]:
     """By session id, the id and status of its last few exchanges, newest first."""
     latest: dict[str, tuple[tuple[str, str], ...]] = {}
     for message, *_ in entries:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.network import claims, exchange, settings
-from miadi_tui.backends.network.live_peer import Attendance
-from miadi_tui.backends.network.message_log import FORGOTTEN, Journal, me
+from miadi_tui.backends.network.live_peer import LivePeer
+from miadi_tui.backends.network.message_log import FORGOTTEN, MessageLog, me
 from miadi_tui.backends.network.protocol import MOST_HOPS, Message, Prompt, Unreachable
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.problem import Problem
@@ -23,21 +23,21 @@ CONNECT_SECONDS = 8  # even the shortest wait allows this long to hear the backl
 POLL_SECONDS = 2  # only a prompt's sender is told how it ended
 
 
-def await_reply(peer: Peer, journal: Journal, msg_id: str, seconds: float) -> Message:
+def await_reply(peer: Peer, log: MessageLog, msg_id: str, seconds: float) -> Message:
     """The message once it is final, or as it stands when the time is up."""
     deadline, session = time.monotonic() + seconds, peer.profile.session_id
-    with Attendance(peer, journal) as attendance:
+    with LivePeer(peer, log) as live:
         while True:
             last_look = time.monotonic() >= deadline
             try:
-                message = exchange.look_up(peer.hub, journal, session, msg_id)
+                message = exchange.look_up(peer.hub, log, session, msg_id)
             except Unreachable:
-                if (message := _recalled(journal, msg_id)) is None and last_look:
-                    if not attendance.may_be_restarting or time.monotonic() > deadline + CONNECT_SECONDS:
+                if (message := _recalled(log, msg_id)) is None and last_look:
+                    if not live.may_be_restarting or time.monotonic() > deadline + CONNECT_SECONDS:
                         raise
-                    attendance.step()
+                    live.step()
             else:
-                if (message := message or _recalled(journal, msg_id)) is None:
+                if (message := message or _recalled(log, msg_id)) is None:
                     raise Problem(
                         f"message not found: neither the hub nor the journal has a reply to {msg_id}"
                     )
@@ -45,38 +45,36 @@ def await_reply(peer: Peer, journal: Journal, msg_id: str, seconds: float) -> Me
                 return message
             next_look = min(deadline, time.monotonic() + POLL_SECONDS)
             while (left := next_look - time.monotonic()) > 0:
-                if (reply := attendance.step(left)) and reply.msg_id == msg_id:
+                if (reply := live.step(left)) and reply.msg_id == msg_id:
                     return reply
 
 
-def _recalled(journal: Journal, msg_id: str) -> Message | None:
-    entry = journal.find(msg_id)
+def _recalled(log: MessageLog, msg_id: str) -> Message | None:
+    entry = log.find(msg_id)
     return entry.message if entry and entry.message.final and entry.message.status != FORGOTTEN else None
 
 
-def _attend(attendance: Attendance, seconds: float, done: Callable[[], bool]) -> bool:
+def _attend(live: LivePeer, seconds: float, done: Callable[[], bool]) -> bool:
     """False after a quiet window. A window that ends with the hub away was not quiet, and raises."""
     start = time.monotonic()
-    while not (attendance.caught_up and done()):
+    while not (live.caught_up and done()):
         waited = time.monotonic() - start
         if waited >= seconds:
-            if attendance.caught_up:
+            if live.caught_up:
                 return False
-            if (
-                attendance.outage and not attendance.may_be_restarting
-            ) or waited >= CONNECT_SECONDS + seconds:
-                raise attendance.outage or Unreachable(attendance.peer.hub.url, "no answer in time")
-        attendance.step(seconds - waited if waited < seconds else CONNECT_SECONDS)
+            if (live.outage and not live.may_be_restarting) or waited >= CONNECT_SECONDS + seconds:
+                raise live.outage or Unreachable(live.peer.hub.url, "no answer in time")
+        live.step(seconds - waited if waited < seconds else CONNECT_SECONDS)
     return True
 
 
-def pending(peer: Peer, journal: Journal) -> list[Prompt]:
+def pending(peer: Peer, log: MessageLog) -> list[Prompt]:
     """Every open prompt to this peer. Nothing is claimed."""
-    with Attendance(peer, journal) as attendance:
-        _attend(attendance, 0, lambda: True)
-    prompts = [prompt for prompt in attendance.prompts.values() if not prompt.expired]
+    with LivePeer(peer, log) as live:
+        _attend(live, 0, lambda: True)
+    prompts = [prompt for prompt in live.prompts.values() if not prompt.expired]
     for prompt in prompts:
-        journal.mark_shown(prompt.msg_id)
+        log.mark_shown(prompt.msg_id)
     return prompts
 
 
@@ -87,7 +85,7 @@ def session_process(agent: Process | None) -> Process | None:
 
 def wake(
     peer: Peer,
-    journal: Journal,
+    log: MessageLog,
     seconds: float,
     agent: Process | None,
     show: Callable[[list[Prompt]], object],
@@ -99,28 +97,28 @@ def wake(
     def arrived() -> bool:
         if agent and not agent.alive:
             raise Problem(f"the session this inbox waits for (pid {agent.pid}) has ended")
-        prompts.extend(attendance.take(own))
+        prompts.extend(live.take(own))
         return bool(prompts)
 
-    with claims.listening(journal, peer.profile.session_id, own), Attendance(peer, journal) as attendance:
-        if not _attend(attendance, seconds, arrived):
+    with claims.listening(log, peer.profile.session_id, own), LivePeer(peer, log) as live:
+        if not _attend(live, seconds, arrived):
             return False
     # The claims stay ours until the prompts are out, so being killed now releases them.
     show(prompts)
     if heir := session_process(agent):
         for prompt in prompts:
-            claims.claim(journal, prompt.msg_id, own._replace(process=heir), instead_of=own)
+            claims.claim(log, prompt.msg_id, own._replace(process=heir), instead_of=own)
     return True
 
 
-def onward_hops(peer: Peer, journal: Journal) -> int:
+def onward_hops(peer: Peer, log: MessageLog) -> int:
     """One more than the prompt that this peer is working on; 0 if there is none."""
     own, given = peer.profile, os.environ.get(settings.HOPS_VARIABLE, "")
     hops = int(given) if given.isdecimal() else 0
-    for entry in sorted(() if hops else journal.in_hand(*own[:2]), key=lambda entry: -entry.message.hops):
+    for entry in sorted(() if hops else log.in_hand(*own[:2]), key=lambda entry: -entry.message.hops):
         message: Message | None = entry.message
         with suppress(Unreachable):  # another client may have answered it
-            message = exchange.look_up(peer.hub, journal, own.session_id, entry.message.msg_id)
+            message = exchange.look_up(peer.hub, log, own.session_id, entry.message.msg_id)
         if message and not message.final:
             hops = message.hops + 1
             break

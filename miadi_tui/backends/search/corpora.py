@@ -21,10 +21,10 @@ from miadi_tui.backends.search.search_index import Text
 from miadi_tui.backends.takes import all_episodes
 
 STEP_BYTES = 4 * files.MIB
-_LEDGERS = (("user_inputs", "prompt", "prompt"), ("AssistantResponse", "last_assistant_message", "answer"))
+_LOGS = (("user_inputs", "prompt", "prompt"), ("AssistantResponse", "last_assistant_message", "answer"))
 
 
-class Step(NamedTuple):
+class IndexStep(NamedTuple):
     """Texts, and the unit's stamp once they are in."""
 
     stamp: str
@@ -34,11 +34,13 @@ class Step(NamedTuple):
 
 class Unit(NamedTuple):
     name: str
-    steps: Callable[[str], Iterable[Step]]  # from the stamp that the index holds; none if that is current
+    steps: Callable[
+        [str], Iterable[IndexStep]
+    ]  # from the stamp that the index holds; none if that is current
 
 
 def _whole(name: str, stamp: object, read: Callable[[], Iterable[Text]]) -> Unit:
-    return Unit(name, lambda known: [] if known == repr(stamp) else [Step(repr(stamp), list(read()))])
+    return Unit(name, lambda known: [] if known == repr(stamp) else [IndexStep(repr(stamp), list(read()))])
 
 
 def _take_texts(found: list[Take]) -> Iterator[Text]:
@@ -80,12 +82,12 @@ def _entry_texts(entry: entries.Entry) -> Iterator[Text]:
 
 
 def diary() -> Iterator[Unit]:
-    for entry in reversed(entries.Shelf(diary_settings.folder()).entries()):
+    for entry in reversed(entries.EntryFolder(diary_settings.folder()).entries()):
         if not entry.problem:
             yield _whole(entry.path, entry.digest, partial(_entry_texts, entry))
 
 
-def _message_texts(kept: message_log.Journal, project: str, page: int) -> Iterator[Text]:
+def _message_texts(kept: message_log.MessageLog, project: str, page: int) -> Iterator[Text]:
     for message, prompt, _, thread in kept.page(project, page):
         answer = "" if message.response is None else protocol.as_text(message.response)
         words = "\n\n".join(filter(None, (prompt, answer, message.error)))
@@ -95,13 +97,13 @@ def _message_texts(kept: message_log.Journal, project: str, page: int) -> Iterat
 
 def messages() -> Iterator[Unit]:
     if message_log.stamp():
-        kept, project = message_log.Journal(), network_settings.PROJECT()
+        kept, project = message_log.MessageLog(), network_settings.PROJECT()
         for page, stamp in kept.pages(project).items():
             yield _whole(f"{project}/{page}", stamp, partial(_message_texts, kept, project, page))
 
 
-def _ledger_steps(path: str, field: str, kind: str, known: str) -> Iterator[Step]:
-    """A ledger only grows, so its stamp is its inode and how far it has been read."""
+def _log_steps(path: str, field: str, kind: str, known: str) -> Iterator[IndexStep]:
+    """A log only grows, so its stamp is its inode and how far it has been read."""
     facts, session = os.stat(path), os.path.basename(os.path.dirname(path))
     inode, offset = map(int, known.split() or (0, 0))
     afresh = inode != facts.st_ino or offset > facts.st_size
@@ -117,7 +119,7 @@ def _ledger_steps(path: str, field: str, kind: str, known: str) -> Iterator[Step
             for record, words in said
             if not words.startswith("<task-notification>")
         ]
-        yield Step(f"{facts.st_ino} {reached}", texts, afresh)
+        yield IndexStep(f"{facts.st_ino} {reached}", texts, afresh)
         offset, afresh = reached, False
 
 
@@ -128,9 +130,9 @@ def _session_label(record: dict[str, object]) -> str:
 def captures() -> Iterator[Unit]:
     folders = [folder for folder in _listed(capture_paths.root()) if folder.is_dir(follow_symlinks=False)]
     for folder in sorted(folders, key=lambda folder: (folder.stat().st_mtime, folder.name)):
-        for stem, field, kind in _LEDGERS:
+        for stem, field, kind in _LOGS:
             if os.access(path := capture_paths.ledger(folder.path, stem), os.R_OK):
-                yield Unit(path, partial(_ledger_steps, path, field, kind))
+                yield Unit(path, partial(_log_steps, path, field, kind))
 
 
 EVERY: dict[str, Callable[[], Iterator[Unit]]] = {

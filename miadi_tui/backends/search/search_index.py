@@ -63,7 +63,7 @@ def _match(words: list[str], prefixes: bool) -> str:
     )
 
 
-class Index:
+class SearchIndex:
     def __init__(self) -> None:
         self._database = store.database(path(), _SCHEMA)
         self._database.execute("PRAGMA synchronous = NORMAL")

@@ -10,12 +10,12 @@ from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import storable
 from miadi_tui.backends.search import corpora, search_index
-from miadi_tui.backends.search.search_index import Index
+from miadi_tui.backends.search.search_index import SearchIndex
 
 COMMIT_SECONDS = 0.5
 
 
-def _changes(target: Index, corpus: str, problems: list[str]) -> Iterator[bool]:
+def _changes(target: SearchIndex, corpus: str, problems: list[str]) -> Iterator[bool]:
     """Makes one change each time it is advanced."""
     known = target.stamps(corpus)
     try:
@@ -41,7 +41,7 @@ def _changes(target: Index, corpus: str, problems: list[str]) -> Iterator[bool]:
 
 def _update() -> list[str]:
     problems: list[str] = []
-    with closing(Index()) as target:
+    with closing(SearchIndex()) as target:
         for corpus in corpora.EVERY:
             changes, more = _changes(target, corpus, problems), True
             while more:

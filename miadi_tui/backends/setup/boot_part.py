@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import places, tmux
 from miadi_tui.backends.setup import claude_settings, resurrect, systemd, tmux_config, tmux_part, user_file
-from miadi_tui.backends.setup.change import Change, Offer, OwnFile, Part, Unsupported, Wishes
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change import Change, OwnFile, Part, SwitchOffer, Unsupported, Wishes
+from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
 from miadi_tui.backends.setup.resurrect import CONTINUUM, HOOK, RESURRECT
 from miadi_tui.backends.setup.tmux_config import quote
 
 OUR_HOOK, TIDE_HOOK = "terminals restore --at-boot", "restore-agents"
-OFFER = Offer(
+OFFER = SwitchOffer(
     "restore",
     "Have miadi-console bring the agents back at boot, in place of tide?",
     ["tide's closing of sessions that you had closed since the last save; ours asks first"],
@@ -148,14 +148,14 @@ class Reloaded(Change):
             systemd.reload()
 
 
-def _units(part: Part, ledger: Ledger, given: dict[str, str]) -> None:
+def _units(part: Part, log: ChangeLog, given: dict[str, str]) -> None:
     names = [systemd.SERVER, systemd.SAVE, systemd.TIMER]
     if systemd.enabled(systemd.CONTINUUM_SERVER):
         part.notes.append(f"Your {systemd.CONTINUUM_SERVER} starts tmux already, and stays.")
         names.remove(systemd.SERVER)
     before = len(part.changes)
     for name in names:
-        ledger.propose(part, systemd.unit_file(name, given))
+        log.propose(part, systemd.unit_file(name, given))
     if rewritten := len(part.changes) > before:
         part.changes.insert(before, Reloaded())
     part.changes += [
@@ -165,7 +165,7 @@ def _units(part: Part, ledger: Ledger, given: dict[str, str]) -> None:
     ]
 
 
-def plan(part: Part, wishes: Wishes, ledger: Ledger) -> None:
+def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     tmux_part.require_tmux()
     if on_kit_host := kit_host():
         part.notes.append("miadi-terminal has set up this host, so its units stay as they are.")
@@ -178,12 +178,12 @@ def plan(part: Part, wishes: Wishes, ledger: Ledger) -> None:
             "After a reboot, start tmux and run `miadi-console terminals restore`.",
         )
     given = variables()
-    ledger.propose(part, OwnFile(path(), _text(given, on_kit_host), "the post-restore hook"))
+    log.propose(part, OwnFile(path(), _text(given, on_kit_host), "the post-restore hook"))
     part.changes += tmux_config.sourcing(part.name, path())
     if part.changes or (tmux_part.running() and OUR_HOOK not in tmux.option(HOOK)):
         part.changes.append(HookLoaded(path()))
     if not on_kit_host:
-        _units(part, ledger, given)
+        _units(part, log, given)
     if missing := [plugin for plugin in (RESURRECT, CONTINUUM) if not resurrect.entry(plugin)]:
         needed = "Nothing returns by itself" if RESURRECT in missing else "A tmux started by hand stays empty"
         commands = "".join(f"\n  {resurrect.clone_command(plugin)}" for plugin in missing)

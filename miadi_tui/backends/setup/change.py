@@ -49,7 +49,7 @@ class Unsupported(problem.Problem):
     """The host lacks what a part needs."""
 
 
-class Offer(NamedTuple):
+class SwitchOffer(NamedTuple):
     """A switch from something of the kit's, which is the person's to decide."""
 
     name: str
@@ -61,7 +61,7 @@ class Wishes(NamedTuple):
     chronicle: str = ""
     popup_key: str = ""
     window_key: str = ""
-    accepts: Callable[[Offer], bool] = lambda _: False
+    accepts: Callable[[SwitchOffer], bool] = lambda _: False
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Part:
     name: str
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    offers: list[Offer] = field(default_factory=list)  # those not accepted
+    offers: list[SwitchOffer] = field(default_factory=list)  # those not accepted
     skipped: str = ""
     failure: str = ""
 
@@ -99,7 +99,7 @@ class OwnFile(Change):
         user_file.read(self.path).save(self.text)
 
     def revert(self) -> None:
-        """The ledger puts back what was there before, or removes the file."""
+        """The change log puts back what was there before, or removes the file."""
 
     def stands(self) -> bool:
         return user_file.read(self.path).text == self.text

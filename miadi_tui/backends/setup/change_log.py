@@ -25,7 +25,7 @@ def _missing_folders(path: str) -> list[str]:
     return [] if os.path.exists(folder) else [folder, *_missing_folders(folder)]
 
 
-class Ledger:
+class ChangeLog:
     def __init__(self) -> None:
         self._document = Document(places.state("setup.json"))
         self._load()
@@ -71,7 +71,7 @@ class Ledger:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """One setup at a time. Once all is undone, nothing of the ledger is left."""
+        """One setup at a time. Once all is undone, nothing of the change log is left."""
         lock = self._document.path + ".lock"
         missing = _missing_folders(lock)
         with files.Lock(lock, wait=0):

@@ -42,7 +42,7 @@ def read(source: str = "") -> Json:
     return _parse(user_file.read(source := source or path()).text, source)
 
 
-def _save(like: user_file.Typed, content: Json) -> None:
+def _save(like: user_file.UserFile, content: Json) -> None:
     """In the form, indentation and key order of `like`."""
     order = [key for key in _parse(like.text, like.path) if key in content]
     indent = found[1] if (found := re.search(r'\n([ \t]+)"', like.text)) else "  "

@@ -11,8 +11,8 @@ from miadi_tui.backends.capture import health
 from miadi_tui.backends.platform import clock, places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import claude_settings, kit_plugins
-from miadi_tui.backends.setup.change import Offer, Part, Unsupported, Wishes
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change import Part, SwitchOffer, Unsupported, Wishes
+from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.claude_settings import table
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE, KitHooks, Launcher, Marketplace, Plugin
 
@@ -40,7 +40,7 @@ def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
     if not (rivals := kit_plugins.rivals(name)):
         return True
     losses = list(dict.fromkeys(loss for rival in rivals for loss in kit_plugins.losses(rival)))
-    offer = Offer(name, f"Switch from {', '.join(rivals)} to ours?", losses)
+    offer = SwitchOffer(name, f"Switch from {', '.join(rivals)} to ours?", losses)
     if not wishes.accepts(offer):
         part.offers.append(offer)
         return False
@@ -49,7 +49,7 @@ def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
     return True
 
 
-def plan(part: Part, wishes: Wishes, _: Ledger) -> None:
+def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     if not shutil.which("claude"):
         raise Unsupported("claude is not on PATH", "Install Claude Code, and run this again.")
     path, content = claude_settings.path(), claude_settings.read()

@@ -17,7 +17,7 @@ from miadi_tui.backends.platform.settings import Section, Setting
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.setup import user_file
 from miadi_tui.backends.setup.change import Change, Part, Wishes
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change_log import ChangeLog
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -71,7 +71,7 @@ class Written(Change):
     def describe_undo(self) -> str:
         return f"Take back [{self.section}] {self.key} in config.toml, unless you have changed it"
 
-    def _open(self) -> tuple[user_file.Typed, "TOMLDocument"]:
+    def _open(self) -> tuple[user_file.UserFile, "TOMLDocument"]:
         import tomlkit
 
         file = user_file.read(self.path)
@@ -127,7 +127,7 @@ def _chronicle(part: Part, chosen: str) -> None:
         part.notes.append(f"{CHRONICLE_ROOT.env} names another chronicle, and wins wherever it is exported.")
 
 
-def plan(part: Part, wishes: Wishes, _: Ledger) -> None:
+def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     _chronicle(part, wishes.chronicle)
     for setting in every_setting():
         if not os.environ.get(setting.env) or (setting.section.name, setting.key) in _PASSING:

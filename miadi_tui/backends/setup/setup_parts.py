@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.setup import boot_part, plugins_part, settings_part, tmux_part
 from miadi_tui.backends.setup.change import Change, Part, Unsupported, Wishes
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change_log import ChangeLog
 
 _PLANNERS = {
     "settings": settings_part.plan,
@@ -19,11 +19,11 @@ Tell = Callable[[str], None]
 
 def plan(names: Sequence[str], wishes: Wishes) -> list[Part]:
     """Changes nothing. With no names, a part that the host cannot have is skipped; a named one fails."""
-    ledger, parts = Ledger(), []
+    log, parts = ChangeLog(), []
     for name, planner in _PLANNERS.items():
         if name in names or not names:
             try:
-                planner(part := Part(name), wishes, ledger)
+                planner(part := Part(name), wishes, log)
             except (Problem, OSError) as error:
                 excused = isinstance(error, Unsupported) and not names
                 part = Part(name, skipped=str(error)) if excused else Part(name, failure=explain(error))
@@ -33,7 +33,7 @@ def plan(names: Sequence[str], wishes: Wishes) -> list[Part]:
 
 def plan_undo(names: Sequence[str]) -> list[Part]:
     """The latest change first."""
-    entries = Ledger().entries[::-1]
+    entries = ChangeLog().entries[::-1]
     parts = [
         Part(name, [change for part, change in entries if part == name])
         for name in reversed(_PLANNERS)
@@ -42,10 +42,10 @@ def plan_undo(names: Sequence[str]) -> list[Part]:
     return [part for part in parts if part.changes]
 
 
-def _carry_out(parts: Sequence[Part], ledger: Ledger, step: Callable[[str, Change], None]) -> list[str]:
+def _carry_out(parts: Sequence[Part], log: ChangeLog, step: Callable[[str, Change], None]) -> list[str]:
     """A step that fails ends its own part, and the others go on. Returns the failures."""
     failures = []
-    with ledger.held():
+    with log.held():
         for part in parts:
             try:
                 for change in part.changes:
@@ -56,14 +56,14 @@ def _carry_out(parts: Sequence[Part], ledger: Ledger, step: Callable[[str, Chang
 
 
 def apply(parts: Sequence[Part]) -> list[str]:
-    return _carry_out(parts, ledger := Ledger(), ledger.apply)
+    return _carry_out(parts, log := ChangeLog(), log.apply)
 
 
 def undo(parts: Sequence[Part], tell: Tell) -> list[str]:
-    ledger = Ledger()
+    log = ChangeLog()
 
     def revert(part: str, change: Change) -> None:
-        if remark := ledger.revert(part, change):
+        if remark := log.revert(part, change):
             tell(remark)
 
-    return _carry_out(parts, ledger, revert)
+    return _carry_out(parts, log, revert)

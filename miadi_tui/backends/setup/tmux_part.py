@@ -10,7 +10,7 @@ from miadi_tui.backends.platform import places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import console_window, programs, tmux_config, user_file
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
-from miadi_tui.backends.setup.change_log import Ledger
+from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
 
 OLDEST = (3, 2, "a")
@@ -140,7 +140,7 @@ class Loaded(Change):
         tmux.run("set-environment", "-gu", LAUNCHER_VARIABLE)
 
 
-def plan(part: Part, wishes: Wishes, ledger: Ledger) -> None:
+def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     require_tmux()
     earlier = chosen_keys()
     popup_key, window_key = wishes.popup_key or earlier[0], wishes.window_key or earlier[1]
@@ -160,7 +160,7 @@ def plan(part: Part, wishes: Wishes, ledger: Ledger) -> None:
     purpose = (
         f"a popup on prefix {popup_key}, the console's window on prefix {window_key}, the status segment"
     )
-    ledger.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
+    log.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
     part.changes += tmux_config.sourcing(part.name, path())
     live = running()
     if part.changes or (live and not loaded()):

@@ -25,7 +25,7 @@ def write_bytes(path: str, data: bytes) -> None:
     os.chmod(target, mode)  # whatever the umask
 
 
-class Typed(NamedTuple):
+class UserFile(NamedTuple):
     path: str
     text: str  # with plain line endings and a final one; empty if there is no file
     bom: str
@@ -37,13 +37,13 @@ class Typed(NamedTuple):
         write_bytes(self.path, (self.bom + text.replace("\n", self.newline)).encode(errors="surrogateescape"))
 
 
-def decode(path: str, data: bytes) -> Typed:
+def decode(path: str, data: bytes) -> UserFile:
     text = data.decode(errors="surrogateescape")
     bom, text = _BOM if text.startswith(_BOM) else "", text.removeprefix(_BOM)
     newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
     unfinished = bool(text) and not text.endswith("\n")
-    return Typed(path, text.replace(newline, "\n") + "\n" * unfinished, bom, newline, unfinished)
+    return UserFile(path, text.replace(newline, "\n") + "\n" * unfinished, bom, newline, unfinished)
 
 
-def read(path: str) -> Typed:
+def read(path: str) -> UserFile:
     return decode(path, read_bytes(path) or b"")

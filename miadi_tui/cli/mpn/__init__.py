@@ -10,7 +10,7 @@ from miadi_tui.cli import output
 from miadi_tui.cli.mpn import messages, presence, serve
 
 
-class Verbs(click.Group):
+class MpnVerbs(click.Group):
     """Exit code 2 means a bad token here, so a mistake in usage is a failure like any other."""
 
     def main(self, *arguments: object, **options: object) -> object:  # type: ignore[override]
@@ -25,7 +25,7 @@ class Verbs(click.Group):
 
 
 @click.group(
-    cls=Verbs,
+    cls=MpnVerbs,
     context_settings=output.HELP,
     commands=[*presence.COMMANDS, *messages.COMMANDS, serve.serve],
     epilog="Exit codes: 0 done, 1 failed, 2 token missing or wrong, 3 the wait ended or the hub is down, "

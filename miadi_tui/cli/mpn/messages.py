@@ -59,13 +59,13 @@ def send(
 ) -> int:
     """Prompt a peer, by name or session id."""
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
     common.text_of([target], False)
-    text, peer, journal = common.text_of(words, from_stdin), common.joined_peer(name), Journal()
-    hops = waiting.onward_hops(peer, journal) if hops is None else hops
+    text, peer, log = common.text_of(words, from_stdin), common.joined_peer(name), MessageLog()
+    hops = waiting.onward_hops(peer, log) if hops is None else hops
     sent = exchange.send(
-        peer, journal, target, text, hops=hops, conversation=conversation, schema=schema, key=key
+        peer, log, target, text, hops=hops, conversation=conversation, schema=schema, key=key
     )
     if not as_json:
         say(f"sent {sent.msg_id} -> {peer_text.name(sent.target_name)} [{sent.status}]")
@@ -82,10 +82,10 @@ def send(
 
 def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
     try:
-        message = waiting.await_reply(peer, Journal(), msg_id, seconds)
+        message = waiting.await_reply(peer, MessageLog(), msg_id, seconds)
     except HubProblem as problem:
         fix = f"{problem.fix} Then `mpn await {msg_id}` goes on waiting.".strip()
         raise Problem(problem.cause, fix, exit_code=problem.exit_code) from None
@@ -114,9 +114,9 @@ def _party(name: str | None, session_id: str | None) -> Peer:
 @json_option
 def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) -> int:
     """Wait for the reply to a prompt you sent."""
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
-    entry = Journal().find(msg_id)
+    entry = MessageLog().find(msg_id)
     return _await(_party(name, entry.message.sender_session if entry else None), msg_id, timeout, as_json)
 
 
@@ -133,13 +133,13 @@ def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) 
 def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
     """Show the prompts that await your answer."""
     from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
-    peer, journal = common.joined_peer(name), Journal()
+    peer, log = common.joined_peer(name), MessageLog()
     session = waiting.session_process(agent := calling_peer.agent())
 
     def show(prompts: list[Prompt]) -> None:
-        holders = {} if wait is not None else claims.holders(journal)
+        holders = {} if wait is not None else claims.holders(log)
         taken = {name: str(holder) for name, holder in holders.items() if holder.process != session}
         if as_json:
             say_json([common.as_json(each) | {"claimed_by": taken.get(each.msg_id)} for each in prompts])
@@ -151,8 +151,8 @@ def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
 
     try:
         if wait is None:
-            show(waiting.pending(peer, journal))
-        elif not waiting.wake(peer, journal, wait, agent, show):
+            show(waiting.pending(peer, log))
+        elif not waiting.wake(peer, log, wait, agent, show):
             show([])
             return common.EXIT_WAIT_ENDED
     except WrongToken as refusal:  # the kit's inbox exits 1 for this
@@ -171,21 +171,21 @@ def respond(
     msg_id: str, words: tuple[str, ...], from_stdin: bool, error: str | None, name: str | None, as_json: bool
 ) -> int:
     """Answer a prompt. If it came with a schema, text that is JSON is sent as JSON."""
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
     if error is not None and (not error.strip() or error.startswith("--")):
         raise Problem("--error needs a reason", "Write --error 'why you cannot answer'.")
-    text, journal = common.text_of(words, from_stdin), Journal()
+    text, log = common.text_of(words, from_stdin), MessageLog()
     if not (text or error):
         raise Problem("the answer is empty", "Give its text, --stdin or --error.")
-    message = entry.message if (entry := journal.find(msg_id)) else None
+    message = entry.message if (entry := log.find(msg_id)) else None
     peer = _party(name, message.target_session if message else None)
     session = peer.profile.session_id
     if not message:
         with suppress(HubProblem):
-            message = exchange.look_up(peer.hub, journal, session, msg_id)
+            message = exchange.look_up(peer.hub, log, session, msg_id)
     response = exchange.shaped(text, message.response_schema if message else None) if text else None
-    outcome = exchange.answer(peer.hub, journal, session, msg_id, response, error or "")
+    outcome = exchange.answer(peer.hub, log, session, msg_id, response, error or "")
     if as_json:
         say_json({"msg_id": msg_id, **outcome._asdict()})
     elif outcome.delivered:
@@ -207,17 +207,15 @@ def respond(
 @json_option
 def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
     """Show this account's past exchanges. It needs no hub."""
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.message_log import MessageLog
 
-    journal = Journal()
-    entries = (
-        list(filter(None, [journal.find(msg_id)])) if msg_id else journal.latest(settings.PROJECT(), last)
-    )
+    log = MessageLog()
+    entries = list(filter(None, [log.find(msg_id)])) if msg_id else log.latest(settings.PROJECT(), last)
     if msg_id and not entries:
         raise Problem(f"the journal has no message {msg_id}")
     listing = []
     for message, prompt, *_ in entries:
-        kept = journal.undelivered(message.msg_id)
+        kept = log.undelivered(message.msg_id)
         undelivered = [{"response": response, "error": error or None} for response, error in kept]
         listing.append(common.as_json(message) | {"prompt": prompt or None, "undelivered": undelivered})
         if not as_json:

@@ -13,7 +13,7 @@ from miadi_tui.cli.mpn import common
 from miadi_tui.cli.output import json_option, say, say_json
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.auto_answer import Report
+    from miadi_tui.backends.network.auto_answer import ServeReport
 
 
 @click.command()
@@ -39,12 +39,12 @@ def serve(
 ) -> None:
     """Answer every prompt with a command, unattended."""
     from miadi_tui.backends.network import answer_command
-    from miadi_tui.backends.network.auto_answer import Server
-    from miadi_tui.backends.network.message_log import Journal
+    from miadi_tui.backends.network.auto_answer import AutoAnswerer
+    from miadi_tui.backends.network.message_log import MessageLog
 
     peer, one_at_a_time = common.joined_peer(name), threading.Lock()
 
-    def show(report: Report) -> None:
+    def show(report: ServeReport) -> None:
         event, detail, prompt = report
         about = f"{prompt.msg_id} from {peer_text.name(prompt.sender_name)}" if prompt else ""
         line = {
@@ -61,9 +61,9 @@ def serve(
             else:
                 say(line)
 
-    server = Server(
+    server = AutoAnswerer(
         peer,
-        Journal(),
+        MessageLog(),
         command or settings.RESPONDER() or answer_command.DEFAULT,
         seconds=responder_timeout,
         concurrency=concurrency,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from miadi_tui.backends.diary import git_state, settings
 from miadi_tui.backends.diary.entries import Entry
-from miadi_tui.backends.diary.jobs import Job
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.source import Diary, DiarySource
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.source import Item
@@ -31,7 +31,7 @@ class DiaryView(SystemView[Diary]):
         return (
             super()
             .row(item)
-            ._replace(label="written" if isinstance(item, Job) and item.written else "session")
+            ._replace(label="written" if isinstance(item, DiaryJob) and item.written else "session")
         )
 
     def title(self, snapshot: Diary) -> str:

@@ -3,7 +3,7 @@
 import time
 
 from miadi_tui.backends.diary import jobs, missed_sessions, settings
-from miadi_tui.backends.diary.jobs import Job
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.missed_sessions import Missed
 from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.text import count
@@ -19,22 +19,22 @@ from miadi_tui.widgets.item_list import Row
 WRITE = Action("write_entry", "w")
 
 
-def _called(session: Job | Missed) -> str:
+def _called(session: DiaryJob | Missed) -> str:
     return session.name or f"session {session.session}"
 
 
-def _facts(session: Job | Missed) -> list[Block]:
+def _facts(session: DiaryJob | Missed) -> list[Block]:
     facts = (("session", session.session), ("in", session.cwd), ("transcript", session.transcript))
     return [fact(label, places.shorten(value)) for label, value in facts if value]
 
 
-def _job_row(job: Job) -> Row:
+def _job_row(job: DiaryJob) -> Row:
     if job.state == "failed":
         return Row("✗", "failed", "bad", LABEL, job.asked, _called(job))
     return Row("◐", job.state, "info", LABEL, job.asked, _called(job))
 
 
-def _job_page(ui: Ui, job: Job) -> Preview:
+def _job_page(ui: Ui, job: DiaryJob) -> Preview:
     if job.state == "failed":
         kept = "What was written is kept. " if job.draft or job.written else ""
         following = f"{kept}{actions.RETRY.key} tries again, {actions.DISMISS.key} gives it up."
@@ -47,7 +47,7 @@ def _job_page(ui: Ui, job: Job) -> Preview:
 
 
 job_kind = Kind(
-    Job,
+    DiaryJob,
     "diary",
     row=_job_row,
     preview=_job_page,
@@ -56,19 +56,19 @@ job_kind = Kind(
 )
 
 
-def _under_way(job: Job) -> str:
+def _under_way(job: DiaryJob) -> str:
     return "" if job.state == "failed" else "it is being written"
 
 
 @job_kind.batch(actions.RETRY, "retry", "Run the writer again", unless=_under_way)
-def retry(ui: Ui, chosen: list[Job]) -> str:
+def retry(ui: Ui, chosen: list[DiaryJob]) -> str:
     for job in chosen:
         jobs.restart(job.session)
     return f"Retrying {count(len(chosen), 'job')}."
 
 
 @job_kind.batch(actions.DISMISS, "give up", "Drop the job, and write no entry", unless=_under_way)
-def give_up(ui: Ui, chosen: list[Job]) -> str:
+def give_up(ui: Ui, chosen: list[DiaryJob]) -> str:
     lost = "An entry that the model wrote but that never reached the folder is lost with its job."
     words = lost if any(job.draft for job in chosen) else "Entries already in the folder stay."
     ui.confirm(f"Give up {count(len(chosen), 'job')}?", [text(words)], "give up")
@@ -84,7 +84,7 @@ def give_up(ui: Ui, chosen: list[Job]) -> str:
     "Show what was sent to the model",
     unless=lambda job: "" if job.sent else "nothing has been sent yet",
 )
-def job_sent(ui: Ui, job: Job) -> None:
+def job_sent(ui: Ui, job: DiaryJob) -> None:
     sent_page.show_kept(ui, job.sent)
 
 
@@ -142,7 +142,7 @@ def would_send(ui: Ui, session: Missed) -> None:
 
     ui.working("Condensing the session…")
     talk = writer.listen(session.transcript)
-    plan = writer.plan(Job(session.session, session.transcript, session.cwd), talk)
+    plan = writer.plan(DiaryJob(session.session, session.transcript, session.cwd), talk)
     sent_page.show(
         ui, "Would be sent to", model_request.build(session.session, plan.cwd, talk, plan.previous)
     )

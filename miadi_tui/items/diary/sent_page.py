@@ -8,12 +8,12 @@ from miadi_tui.items.preview import heading, markdown, text
 from miadi_tui.screens.ui import Ui
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.diary.model_request import Request
+    from miadi_tui.backends.diary.model_request import ModelRequest
 
 SENT = Action("sent_to_model", "i")
 
 
-def show(ui: Ui, verb: str, asked: "Request") -> None:
+def show(ui: Ui, verb: str, asked: "ModelRequest") -> None:
     blocks = [heading("Input"), text(asked.prompt), heading("System prompt"), markdown(asked.system)]
     ui.page(f"{verb} {asked.model}: {len(asked.prompt):,} characters", blocks)
 

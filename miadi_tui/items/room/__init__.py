@@ -1,4 +1,4 @@
-"""Room: prompts that await an answer, the peers, and the conversations in the journal."""
+"""Room: prompts that await an answer, the peers, and the conversations in the message log."""
 
 from miadi_tui.backends.network.room_records import Room
 from miadi_tui.backends.network.source import RoomSource

@@ -14,7 +14,7 @@ from miadi_tui.screens.ui import Ui
 from miadi_tui.widgets.tones import Tone
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import Entry
+    from miadi_tui.backends.network.message_log import LoggedMessage
     from miadi_tui.backends.network.person import Person
 
 _STATES: dict[str, tuple[str, str, Tone]] = {
@@ -33,7 +33,7 @@ def person(ui: Ui) -> Person:
     return ui.source(RoomSource).person
 
 
-def exchanges(ui: Ui, entries: Iterable[Entry | None]) -> list[Block]:
+def exchanges(ui: Ui, entries: Iterable[LoggedMessage | None]) -> list[Block]:
     you, blocks = person(ui), []
     for message, prompt, *_ in filter(None, entries):
         sender, target = (
@@ -54,7 +54,7 @@ def exchanges(ui: Ui, entries: Iterable[Entry | None]) -> list[Block]:
         }.get(message.status, f"Awaiting {target}…")
         blocks += [GAP, text(f"↳ {outcome}", "good" if word == "answered" else tone)]
         blocks += [text(answer)] if (answer := as_text(message.response)) else []
-        for response, error in you.journal.undelivered(message.msg_id):
+        for response, error in you.log.undelivered(message.msg_id):
             blocks += [GAP, text("↳ Not delivered", "warn"), text(as_text(response) or error)]
     return blocks
 

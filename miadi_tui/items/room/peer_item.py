@@ -1,6 +1,6 @@
 """A peer in the room."""
 
-from miadi_tui.backends.network.protocol import Refused
+from miadi_tui.backends.network.protocol import HubRefused
 from miadi_tui.backends.network.room_records import Member
 from miadi_tui.backends.platform import clock, drafts
 from miadi_tui.backends.platform.problem import Problem
@@ -50,10 +50,8 @@ def _preview(ui: Ui, member: Member) -> Preview:
         fact("joined", f"{clock.age(card.registered_at)} ago, as {card.session_id}", "dim"),
         *([GAP, text(card.purpose)] if card.purpose else []),
     ]
-    journal = exchanges.person(ui).journal
-    return Preview(
-        card.name, blocks + exchanges.exchanges(ui, (journal.find(name) for name, _ in member.latest))
-    )
+    log = exchanges.person(ui).log
+    return Preview(card.name, blocks + exchanges.exchanges(ui, (log.find(name) for name, _ in member.latest)))
 
 
 kind = Kind(
@@ -82,7 +80,7 @@ def prompt(ui: Ui, members: list[Member]) -> str:
             try:
                 exchanges.person(ui).ask(member.card.session_id, words)
             except Problem as problem:
-                if member is members[0] and not isinstance(problem.__cause__, Refused):
+                if member is members[0] and not isinstance(problem.__cause__, HubRefused):
                     raise  # no fault of this peer's: the others would fare no better
                 failed[member.card.name] = problem
                 # Under each peer that missed it, so that a retry does not reach the others twice.

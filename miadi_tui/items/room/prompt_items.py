@@ -47,7 +47,7 @@ def _preview(ui: Ui, asked: Asked) -> Preview:
         blocks += [heading("Answer in JSON, to this schema"), text(_compact(message.response_schema))]
     if asked.has_draft:
         blocks += [heading("Your draft"), text(drafts.read(asked.id))]
-    thread = exchanges.person(ui).journal.thread(asked.thread, EARLIER_EXCHANGES + 1)
+    thread = exchanges.person(ui).log.thread(asked.thread, EARLIER_EXCHANGES + 1)
     earlier = [entry for entry in thread if entry.message.final]
     return Preview(_parties(asked), blocks + exchanges.exchanges(ui, earlier))
 
@@ -98,7 +98,7 @@ def open_prompt(ui: Ui, asked: Asked) -> str | None:
 
 
 def _stranded_preview(ui: Ui, draft: Stranded) -> Preview:
-    entry = exchanges.person(ui).journal.find(draft.message.msg_id)
+    entry = exchanges.person(ui).log.find(draft.message.msg_id)
     blocks = [text(f"Not delivered: {draft.why}.", "warn"), GAP, text(draft.text)]
     blocks += [heading("The prompt"), text(entry.prompt)] if entry else []
     blocks += [heading("The answer it got"), text(got)] if (got := as_text(draft.message.response)) else []
@@ -132,7 +132,7 @@ def discard(ui: Ui, draft: Stranded) -> str:
 
     def restore() -> str:
         drafts.keep(draft.id, draft.text)
-        you.journal.mark_drafted(draft.message.msg_id, True)
+        you.log.mark_drafted(draft.message.msg_id, True)
         return "The draft is back."
 
     ui.undoable("room", restore)

@@ -1,4 +1,4 @@
-"""A conversation from the journal."""
+"""A conversation from the message log."""
 
 from miadi_tui.backends.network.room_records import Thread
 from miadi_tui.items import actions
@@ -12,7 +12,7 @@ SHOWN_EXCHANGES = 100
 
 
 def _preview(ui: Ui, thread: Thread) -> Preview:
-    entries = exchanges.person(ui).journal.thread(thread.key, SHOWN_EXCHANGES + 1)
+    entries = exchanges.person(ui).log.thread(thread.key, SHOWN_EXCHANGES + 1)
     order = "Newest first" + (f", the last {SHOWN_EXCHANGES}" if entries[SHOWN_EXCHANGES:] else "")
     blocks = [text(order, "dim")] if entries[1:] else []
     title = " · ".join(filter(None, (thread.names, thread.conversation)))

@@ -1,7 +1,7 @@
 """What a reader of the whole journal, such as search, relies on."""
 
 from miadi_tui.backends.network import message_log
-from miadi_tui.backends.network.message_log import PAGE, Journal
+from miadi_tui.backends.network.message_log import PAGE, MessageLog
 from miadi_tui.backends.network.protocol import Message
 
 
@@ -15,7 +15,7 @@ def message(number, status="delivered", response=None, project="miadi"):
 def test_the_stamp_creates_nothing_and_changes_with_writes_but_not_with_reads(sandbox):
     assert message_log.stamp() is None
     assert not (sandbox.home / ".local").exists()
-    kept = Journal()
+    kept = MessageLog()
     kept.record(message(1), "One")
     before = message_log.stamp()
     assert "One" in sandbox.run("mpn", "journal").stdout
@@ -25,7 +25,7 @@ def test_the_stamp_creates_nothing_and_changes_with_writes_but_not_with_reads(sa
 
 
 def test_pages_hold_every_message_of_the_room_and_only_a_changed_one_gets_a_new_stamp():
-    kept = Journal()
+    kept = MessageLog()
     for number in range(2 * PAGE + 10):
         kept.record(message(number))
     kept.record(message(999, project="other"))
@@ -42,14 +42,14 @@ def test_pages_hold_every_message_of_the_room_and_only_a_changed_one_gets_a_new_
 
 
 def test_a_listing_holds_only_the_start_of_long_prompts_and_answers():
-    kept = Journal()
+    kept = MessageLog()
     kept.record(message(1, "complete", {"words": "y" * 9000}), "x" * 9000)
     (entry,) = kept.latest("miadi", 5, longest=8)
     assert (entry.prompt, entry.message.response) == ("x" * 8, '{\n  "wor')
 
 
 def test_messages_of_one_millisecond_keep_the_order_they_came_in():
-    kept, came = Journal(), ["m2", "m3", "m1"]
+    kept, came = MessageLog(), ["m2", "m3", "m1"]
     for name in came:
         kept.record(message(0)._replace(msg_id=name))
     for name in sorted(came):

@@ -8,10 +8,10 @@ import pytest
 from starlette.requests import Request
 
 from miadi_tui.backends.hub.settings import TOKEN
-from miadi_tui.backends.hub.wire import Refusal
+from miadi_tui.backends.hub.wire import RequestRefusal
 from miadi_tui.demo import hub as demo_hub
 from miadi_tui.servers import serving
-from miadi_tui.servers.hub import Routes
+from miadi_tui.servers.hub import HubRoutes
 from tests.support.hub import full_disk, store_file
 
 
@@ -108,6 +108,9 @@ def test_an_unforeseen_error_is_logged_without_its_text(capfd):
 @pytest.mark.parametrize("offered", [b"Bearer invente", b"Bearer invented2", b"Bearer \xe9", b""])
 def test_the_token_is_compared_in_constant_time(offered):
     request = Request({"type": "http", "headers": [(b"authorization", offered)]})
-    with mock.patch("hmac.compare_digest", wraps=hmac.compare_digest) as compare, pytest.raises(Refusal):
-        Routes(None, "invented")._check_token(request)
+    with (
+        mock.patch("hmac.compare_digest", wraps=hmac.compare_digest) as compare,
+        pytest.raises(RequestRefusal),
+    ):
+        HubRoutes(None, "invented")._check_token(request)
     compare.assert_called_once_with(offered, b"Bearer invented")
