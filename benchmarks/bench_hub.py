@@ -12,9 +12,9 @@ import psutil
 
 from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
 from miadi_tui.backends.hub import settings, storage
-from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.platform import store
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size
 
@@ -77,10 +77,10 @@ def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
     label = f"{stored:,} stored" if stored else "empty"
     fill(f"{sandbox.root}/hub.sqlite3", stored, peers)
     began = time.perf_counter()
-    process = demo_hub.start(sandbox, store=f"{sandbox.root}/hub", max_messages=stored + STORED)
+    process = sample_hub.start(sandbox, store=f"{sandbox.root}/hub", max_messages=stored + STORED)
     startup = (time.perf_counter() - began) * 1000
     # The lightest client there is, on one connection: a heavier one would hide the hub's own time.
-    connection = sandbox.cleanup.enter_context(closing(demo_hub.connect(sandbox)))
+    connection = sandbox.cleanup.enter_context(closing(sample_hub.connect(sandbox)))
     headers = {"Authorization": f"Bearer {sandbox.env[settings.TOKEN]}"}
 
     def call(method: str, path: str, body: object = None) -> Any:
@@ -90,7 +90,7 @@ def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
         return json.load(response)
 
     def replay() -> None:
-        with closing(demo_hub.connect(sandbox)) as stream:
+        with closing(sample_hub.connect(sandbox)) as stream:
             stream.request("GET", f"/v1/events?project={ROOM}&session_id=s-0", headers=headers)
             events = stream.getresponse()
             call("DELETE", "/v1/agents/s-0")  # ends the stream once it has given everything

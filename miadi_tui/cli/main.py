@@ -10,8 +10,11 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 from miadi_tui.items import systems
 
-# Each names a module of this package that defines `command`.
-COMMANDS = ("demo", "status", "search", "terminals", "hub", "phone", "setup", "doctor", "tmux")
+# By name, the module of this package that defines its `command`.
+COMMANDS = {
+    **{name: name for name in ("demo", "status", "search", "terminals", "hub", "phone", "setup", "doctor")},
+    "tmux": "tmux_glue",
+}
 
 
 class Subcommands(click.Group):
@@ -19,7 +22,7 @@ class Subcommands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"miadi_tui.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        return import_module(f"miadi_tui.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
 
 
 @click.group(cls=Subcommands, invoke_without_command=True, context_settings=output.HELP)

@@ -29,7 +29,7 @@ def launcher(context: click.Context, mode: str, agent: str, arguments: tuple[str
     .miadi/agents/AGENT.env. `check` starts nothing.
     """
     from miadi_tui.backends.network import profiles
-    from miadi_tui.cli.mpn import presence
+    from miadi_tui.cli.mpn import room_verbs
 
     if agent in context.help_option_names:
         output.say(context.get_help())
@@ -50,9 +50,9 @@ def launcher(context: click.Context, mode: str, agent: str, arguments: tuple[str
     output.say(labelled("profile", loaded.profile))
     output.say(labelled("identity", f"{settings.NAME()}@{settings.PROJECT()}"))
     output.say(labelled("purpose", settings.PURPOSE()))
-    if failed := presence.show_status(settings.NAME()):
+    if failed := room_verbs.show_status(settings.NAME()):
         return failed
-    presence.show_peers(settings.NAME(), beat=False)
+    room_verbs.show_peers(settings.NAME(), beat=False)
     if mode == "claude":
         _join()
     if command:
@@ -85,11 +85,11 @@ def _pi() -> list[str]:
 def _join() -> None:
     from miadi_tui.backends.network import client, membership
     from miadi_tui.backends.network.message_log import me
-    from miadi_tui.cli.mpn import presence
+    from miadi_tui.cli.mpn import room_verbs
 
     # This very process becomes Claude Code, so the keepalive ends when that does.
     own = membership.join(client.configured(), settings.NAME(), keepalive=settings.KEEPALIVE(), agent=me())
-    presence.show_joined(own, settings.NAME())
+    room_verbs.show_joined(own, settings.NAME())
 
 
 def main() -> None:

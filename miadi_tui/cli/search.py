@@ -17,11 +17,11 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
     Every word must occur, whole or as the start of a word. Case and accents do not matter.
     """
     from miadi_tui.backends.platform import clock
-    from miadi_tui.backends.search import search_index, updating
+    from miadi_tui.backends.search import index_update, search_index
 
     if not (" ".join(words).strip() or update or rebuild):
         raise click.UsageError("Give the text to search for.")
-    for problem in updating.update(afresh=rebuild):
+    for problem in index_update.update(afresh=rebuild):
         output.warn(problem)
     if not words:
         return

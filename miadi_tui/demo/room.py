@@ -8,7 +8,7 @@ from miadi_tui.backends.network.client import HubClient
 from miadi_tui.backends.network.protocol import Json, Message
 from miadi_tui.backends.network.settings import PERSON, PROJECT, TOKEN_VARIABLE, URL
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import hub, peers
+from miadi_tui.demo import peers, sample_hub
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size
 
@@ -16,7 +16,7 @@ NEW_PROMPT = "The river-walk cut is ready. Do you want the long opening kept, or
 
 
 def build(sandbox: Sandbox, size: Size) -> None:
-    hub.start(sandbox)
+    sample_hub.start(sandbox)
     crowd = sandbox.start(sys.executable, "-m", peers.__name__, str(size.peers))
     assert crowd.stdout and crowd.stderr
     if not crowd.stdout.readline():

@@ -10,7 +10,7 @@ import pytest
 from miadi_tui.backends.platform import hook_failures, jsonl, places, tmux
 from miadi_tui.backends.setup import tmux_part
 from miadi_tui.backends.terminals import restore_state, tide
-from miadi_tui.demo import chronicle, hub, world
+from miadi_tui.demo import chronicle, sample_hub, world
 from tests.support.host import SETTINGS, finding
 
 
@@ -65,7 +65,7 @@ def test_a_lost_chronicle_upstream_card_and_record_are_each_reported(host, sandb
 
 
 def test_a_wrong_token_is_told_from_a_dead_hub_and_nobody_joins(host, sandbox):
-    running = hub.start(sandbox)
+    running = sample_hub.start(sandbox)
     assert finding(host.doctor(), "token")["evidence"] == "accepted; 0 peers in miadi"
     findings = host.doctor(env={"MIADI_PI_NETWORK_TOKEN": "invented-wrong-token"})
     assert states(findings, "hub", "token") == ["ok", "broken"]

@@ -1,6 +1,6 @@
 import pytest
 
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from tests.support.hub import Caller, Clock
 
 
@@ -19,7 +19,7 @@ def start(sandbox, caller):
     """Start a hub with heron and otter in the room."""
 
     def start(**options):
-        process = demo_hub.start(sandbox, **options)
+        process = sample_hub.start(sandbox, **options)
         caller.join("heron", "otter")
         return process
 

@@ -14,13 +14,13 @@ import pytest
 from miadi_tui.backends.hub import flusher
 from miadi_tui.backends.hub.storage import WriteFailed
 from miadi_tui.backends.hub.store_opening import open_storage
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import full_disk, restart, store_file, stored_bytes
 
 
 def log(sandbox):
-    return demo_hub.log_path(sandbox).read_text()
+    return sample_hub.log_path(sandbox).read_text()
 
 
 def test_sigkill_in_mid_write_loses_nothing_acknowledged_and_leaves_no_stray_file(sandbox, start, caller):

@@ -9,9 +9,9 @@ from starlette.requests import Request
 
 from miadi_tui.backends.hub.settings import TOKEN
 from miadi_tui.backends.hub.wire import RequestRefusal
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.servers import serving
-from miadi_tui.servers.hub import HubRoutes
+from miadi_tui.servers.hub_server import HubRoutes
 from tests.support.hub import full_disk, store_file
 
 
@@ -65,20 +65,20 @@ def test_a_signal_ends_open_streams_and_the_hub(sandbox, start, caller, number):
     hub.send_signal(number)
     assert events.response.read().startswith(b"event: hello")  # a stream that was cut short would raise
     assert hub.wait() == 0
-    assert demo_hub.log_path(sandbox).read_text().count("\n") == 1
+    assert sample_hub.log_path(sandbox).read_text().count("\n") == 1
 
 
 def test_stalled_clients_cannot_keep_the_hub_from_stopping(sandbox, start, caller):
     hub = start()
     for _ in range(150):
         caller.sent("x" * 65_000)
-    reader, writer = caller.listen("otter"), demo_hub.connect(sandbox)
+    reader, writer = caller.listen("otter"), sample_hub.connect(sandbox)
     headers = {"Authorization": f"Bearer {sandbox.env[TOKEN]}", "Content-Length": "10"}
     writer.request("POST", "/v1/messages", b"{", headers)
     caller.health()
     hub.terminate()
     assert hub.wait() == 0
-    assert "Traceback" not in demo_hub.log_path(sandbox).read_text()
+    assert "Traceback" not in sample_hub.log_path(sandbox).read_text()
     reader.close()
     writer.close()
 
@@ -90,7 +90,7 @@ def test_the_log_holds_no_body_and_no_token(sandbox, start, caller):
     caller.call("GET", "/v1/agents?private", headers={"Authorization": "Bearer private-guess"})
     with full_disk(hub):
         caller.send("private and refused")
-    log = demo_hub.log_path(sandbox).read_text()
+    log = sample_hub.log_path(sandbox).read_text()
     assert "a request failed" in log
     assert "private" not in log
     assert sandbox.env[TOKEN] not in log

@@ -3,7 +3,7 @@ import json
 import psutil
 import pytest
 
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import ROOM
 
@@ -53,7 +53,7 @@ def test_streams_are_bounded_and_a_closed_one_makes_room(start, caller):
 def test_a_slow_reader_is_cut_off_and_finds_everything_when_it_reconnects(sandbox, start, caller):
     start(max_unread_kib=128)
     stalled, sent = caller.listen("otter"), []
-    while "closed a stream of s-otter" not in demo_hub.log_path(sandbox).read_text():
+    while "closed a stream of s-otter" not in sample_hub.log_path(sandbox).read_text():
         sent.append(caller.sent(BIG))
     assert len(stalled.rest()) < len(sent) + 2
     assert "too far behind" in stalled.comments[-1]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import seed, settings, stateful
 from hypothesis import strategies as st
 
-from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.backends.hub.wire import RequestRefusal

@@ -9,7 +9,7 @@ import pytest
 from miadi_tui.backends.hub import settings
 from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.backends.platform import clock as times
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.hub import Caller, Clock, Events, full_disk, restart, store_file
 
@@ -63,7 +63,7 @@ class Replay:
         self.options = {TIMERS[key]: value / 1000 for key, value in options.items() if key in TIMERS}
         if options:
             self.options |= {"store": settings.IN_MEMORY, "command": self.clock.command}
-        self.hub = demo_hub.start(sandbox, **self.options)
+        self.hub = sample_hub.start(sandbox, **self.options)
         self.ids, self.streams, self.fault = {}, {}, ExitStack()
 
     def play(self, recorded):

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.storage import BATCH, SCHEMA, Storage
 

@@ -17,7 +17,7 @@ from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Message, Profile, Prompt
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.hub import ROOM, restart
 
@@ -81,7 +81,7 @@ class Room:
 
 @pytest.mark.timeout(600)
 def test_through_ten_kills_each_acknowledged_prompt_gets_exactly_one_answer(sandbox, caller):
-    hub, dice, asking = demo_hub.start(sandbox), random.Random(6), []
+    hub, dice, asking = sample_hub.start(sandbox), random.Random(6), []
     with ExitStack() as stack:
         room, askers = Room(sandbox, stack), pool(stack)
         for _ in range(KILLS):

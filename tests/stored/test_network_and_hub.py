@@ -3,7 +3,7 @@
 from miadi_tui.backends.network import claims, identity
 from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.platform import clock
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from tests.support.hub import Caller, Clock
 from tests.support.stored import WRITTEN, fields
 
@@ -49,7 +49,7 @@ def test_identities(home):
 
 
 def test_a_hub_serves_the_messages_and_keeps_the_names(sandbox, home):
-    demo_hub.start(sandbox, command=Clock(sandbox).command)
+    sample_hub.start(sandbox, command=Clock(sandbox).command)
     caller = Caller(sandbox)
     assert caller.register("newcomer", name="otter")[1]["agent"]["name"] != "otter"
     caller.join("heron", "otter")

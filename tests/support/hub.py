@@ -10,13 +10,13 @@ from pathlib import Path
 
 from miadi_tui.backends.hub import settings
 from miadi_tui.backends.platform import files
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 
 ROOM = "atelier"
 
 _WITH_CLOCK = """
 import pathlib, sys
-from miadi_tui.servers.hub import serve
+from miadi_tui.servers.hub_server import serve
 serve(now=lambda: float(pathlib.Path(sys.argv[1]).read_text()))
 """
 
@@ -79,7 +79,7 @@ class Caller:
     def open(self, method, path, body=None, headers=None):
         token = {"Authorization": f"Bearer {self._sandbox.env[settings.TOKEN]}"}
         headers = {name: value for name, value in (token | (headers or {})).items() if value is not None}
-        connection = demo_hub.connect(self._sandbox)
+        connection = sample_hub.connect(self._sandbox)
         self._sandbox.cleanup.callback(connection.close)
         connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
         return connection, connection.getresponse()
@@ -156,4 +156,4 @@ def full_disk(process, room=1000):
 def restart(sandbox, process, **options):
     process.kill()
     process.wait()
-    return demo_hub.start(sandbox, **options)
+    return sample_hub.start(sandbox, **options)

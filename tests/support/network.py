@@ -10,7 +10,7 @@ from pathlib import Path
 from miadi_tui.backends.network import calling_peer, client, membership, settings
 from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.protocol import Profile
-from miadi_tui.demo import hub as demo_hub
+from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import wait_for
 
 PROJECT = "miadi"
@@ -19,7 +19,7 @@ PROJECT = "miadi"
 class Room:
     def __init__(self, sandbox, **hub_settings):
         self.sandbox, self._settings = sandbox, hub_settings
-        self.process = demo_hub.start(sandbox, **hub_settings)
+        self.process = sample_hub.start(sandbox, **hub_settings)
         self.hub = client.configured()
         sandbox.cleanup.callback(self.hub.close)
         # `mpn` then never looks further up the process tree.
@@ -34,7 +34,7 @@ class Room:
         self.process.wait()
 
     def start(self, **options):
-        self.process = demo_hub.start(self.sandbox, **self._settings, **options)
+        self.process = sample_hub.start(self.sandbox, **self._settings, **options)
 
     def restart(self):
         self.kill()

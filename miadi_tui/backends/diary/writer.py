@@ -10,7 +10,7 @@ from miadi_tui.backends.agents.claude.conversation import Conversation
 from miadi_tui.backends.diary import (
     git_state,
     jobs,
-    model,
+    model_call,
     model_request,
     new_entry,
     session_entries,
@@ -103,7 +103,9 @@ def _write(job: DiaryJob, say: Say) -> DiaryJob:
         model_request.keep(sent, asked)
         jobs.update(job.session, name=talk.name, sent=sent)
         continues = previous.file if previous else ""
-        finished = new_entry.compose(folder, job.session, cwd, talk, asked.model, continues, model.ask(asked))
+        finished = new_entry.compose(
+            folder, job.session, cwd, talk, asked.model, continues, model_call.ask(asked)
+        )
         jobs.update(job.session, draft=finished._asdict())
         return _place(job, finished)
 

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 
 from miadi_tui.backends.agents import capture_paths, teams
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import claude_sessions, claude_settings
 from miadi_tui.backends.capture import health
 from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform import hook_failures as failures
 from miadi_tui.backends.platform.text import count, one_line
-from miadi_tui.backends.setup import claude_settings, kit_plugins, plugins_part, programs
+from miadi_tui.backends.setup import kit_plugins, plugins_part, programs
 
 _SETUP = "Run `miadi-console setup plugins`."
 _SWITCH = "Run `miadi-console setup plugins --switch`."

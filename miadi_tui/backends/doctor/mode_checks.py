@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from miadi_tui.backends.agents.claude import claude_settings
 from miadi_tui.backends.chronicle import settings as takes
 from miadi_tui.backends.diary import settings as diary
 from miadi_tui.backends.doctor.finding import Finding, State
@@ -14,7 +15,6 @@ from miadi_tui.backends.hub import settings as hub
 from miadi_tui.backends.network import settings as network
 from miadi_tui.backends.phone import settings as phone
 from miadi_tui.backends.platform import places
-from miadi_tui.backends.setup import claude_settings
 
 MOST_FILES = 5000  # looked at in each place
 

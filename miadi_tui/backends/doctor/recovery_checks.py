@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Iterator
 
 from miadi_tui.backends.doctor.finding import Finding, State
-from miadi_tui.backends.platform import clock, jsonl, places, tmux
+from miadi_tui.backends.platform import clock, jsonl, places, tmux, user_file
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.restore import pane_survey
-from miadi_tui.backends.setup import boot_part, resurrect, systemd, tmux_config, tmux_part, user_file
+from miadi_tui.backends.setup import boot_part, resurrect, systemd, tmux_config, tmux_part
 from miadi_tui.backends.setup.resurrect import HOOK, RESURRECT
 from miadi_tui.backends.terminals import restore_state, settings, tide
 from miadi_tui.backends.terminals.terminal_records import Terminals

@@ -10,11 +10,12 @@ import time
 from collections.abc import Iterator, Mapping
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import claude_settings
 from miadi_tui.backends.doctor.finding import Finding, State, from_error
 from miadi_tui.backends.platform import clock, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.setup import boot_part, claude_settings, programs, systemd
+from miadi_tui.backends.setup import boot_part, programs, systemd
 from miadi_tui.backends.terminals import tide
 from miadi_tui.backends.terminals.terminal_records import Terminals
 

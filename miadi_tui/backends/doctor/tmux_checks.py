@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator
 
 from miadi_tui.backends.doctor.finding import Finding
-from miadi_tui.backends.platform import places, tmux
-from miadi_tui.backends.setup import tmux_config, tmux_part, user_file
+from miadi_tui.backends.platform import places, tmux, user_file
+from miadi_tui.backends.setup import tmux_config, tmux_part
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
 
 _LONGEST_ESCAPE_MS = 50

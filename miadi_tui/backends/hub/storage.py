@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.flusher import Flusher
-from miadi_tui.backends.hub.message import DELIVERED, QUEUED, StoredMessage
+from miadi_tui.backends.hub.stored_message import DELIVERED, QUEUED, StoredMessage
 from miadi_tui.backends.platform.problem import Problem
 
 VERSION = 1

@@ -7,7 +7,7 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from miadi_tui.backends.network import claims, exchange, identity, settings, threads
+from miadi_tui.backends.network import claims, exchange, identity, message_threads, settings
 from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
 from miadi_tui.backends.network.room_records import Asked, Member, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.platform import drafts, files, places
@@ -119,14 +119,14 @@ class RoomSource(Source[Room]):
         log, own = self.person.log, self.person.profile
         basis = (log.revision, files.stamp(places.state("drafts")))
         if basis != self._written.basis:
-            recent = log.latest(own.project, threads.LISTED_ENTRIES, threads.KEPT_CHARACTERS)
+            recent = log.latest(own.project, message_threads.LISTED_ENTRIES, message_threads.KEPT_CHARACTERS)
             drafted = {
                 entry.message.msg_id: (entry, text)
                 for entry in log.drafted(own.project)
                 if (text := drafts.read(draft_of(entry.message.msg_id)))
             }
-            conversations = threads.gather(recent, own.session_id)
-            latest = threads.latest_by_peer(recent)
+            conversations = message_threads.gather(recent, own.session_id)
+            latest = message_threads.latest_by_peer(recent)
             self._written = _Written(basis, log.unfinished(own.project), drafted, conversations, latest)
         return self._written
 

@@ -6,8 +6,9 @@ import shlex
 from dataclasses import dataclass
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.platform import places, tmux
-from miadi_tui.backends.setup import claude_settings, resurrect, systemd, tmux_config, tmux_part, user_file
+from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.platform import places, tmux, user_file
+from miadi_tui.backends.setup import resurrect, systemd, tmux_config, tmux_part
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, SwitchOffer, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE

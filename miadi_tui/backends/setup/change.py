@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-from miadi_tui.backends.platform import places, problem
-from miadi_tui.backends.setup import user_file
+from miadi_tui.backends.platform import places, problem, user_file
 
 KINDS: dict[str, type["Change"]] = {}
 

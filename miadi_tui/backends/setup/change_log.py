@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import TypeVar
 
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import files, places, user_file
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.backends.setup import user_file
 from miadi_tui.backends.setup.change import KINDS, Change, OwnFile, Part
 
 C = TypeVar("C", bound=Change)

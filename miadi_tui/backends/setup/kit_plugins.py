@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.agents.claude.claude_settings import table
 from miadi_tui.backends.capture import health
 from miadi_tui.backends.chronicle.settings import VOICE_GUIDE
 from miadi_tui.backends.diary.settings import CARD, PROMPT
 from miadi_tui.backends.platform import places
-from miadi_tui.backends.setup import claude_settings, settings_part
+from miadi_tui.backends.setup import settings_part
 from miadi_tui.backends.setup.change import Part
-from miadi_tui.backends.setup.claude_settings import table
 from miadi_tui.backends.takes.wake_text import LARGEST_GUIDE
 
 _VOICES = {

@@ -1,16 +1,42 @@
 """The steps that change Claude Code's plugins and settings."""
 
 import os
+from abc import ABC
 from dataclasses import dataclass
 
+from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.agents.claude.claude_settings import Json, table
 from miadi_tui.backends.capture import health
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import claude_settings
-from miadi_tui.backends.setup.claude_settings import Json, SettingsChange, table
+from miadi_tui.backends.setup import programs
+from miadi_tui.backends.setup.change import Change
 
 LAUNCHER_VARIABLE = "MIADI_CONSOLE_BIN"
 _USER = ("--scope", "user")
+
+
+@dataclass(frozen=True)
+class SettingsChange(Change, ABC):
+    path: str
+
+    @property
+    def edits(self) -> str:
+        return self.path
+
+    @staticmethod
+    def meaning(text: str) -> object:
+        return claude_settings.meaning(text)
+
+    def run(self, *arguments: str) -> None:
+        self.require_same_folder()
+        with claude_settings.form_kept():
+            programs.run("claude", "plugin", *arguments)
+
+    def require_same_folder(self) -> None:
+        if os.path.realpath(self.path) != os.path.realpath(claude_settings.path()):
+            folder = os.path.dirname(self.path)
+            raise Problem(f"that was done in {folder}", f"Run this again with CLAUDE_CONFIG_DIR={folder}.")
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import shutil
 import sys
 from contextlib import suppress
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import claude_sessions, claude_settings
+from miadi_tui.backends.agents.claude.claude_settings import table
 from miadi_tui.backends.capture import health
 from miadi_tui.backends.platform import clock, places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import claude_settings, kit_plugins
+from miadi_tui.backends.setup import kit_plugins
 from miadi_tui.backends.setup.change import Part, SwitchOffer, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
-from miadi_tui.backends.setup.claude_settings import table
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE, KitHooks, Launcher, Marketplace, Plugin
 
 NAMES = (health.PLUGIN, "mia-episode-companion", "ava-companion", "miadi-pi-network")

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
-from miadi_tui.backends.platform import places, settings
+from miadi_tui.backends.platform import places, settings, user_file
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.settings import Section, Setting
 from miadi_tui.backends.platform.source import NotInUse
-from miadi_tui.backends.setup import user_file
 from miadi_tui.backends.setup.change import Change, Part, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 

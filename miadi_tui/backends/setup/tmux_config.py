@@ -4,8 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from miadi_tui.backends.platform import places
-from miadi_tui.backends.setup import user_file
+from miadi_tui.backends.platform import places, user_file
 from miadi_tui.backends.setup.change import Change
 
 HEADER = "# Written by `miadi-console setup`, which leaves this file alone once you edit it.\n"

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from string import Template
 
-from miadi_tui.backends.platform import places, tmux
+from miadi_tui.backends.platform import places, tmux, user_file
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import console_window, programs, tmux_config, user_file
+from miadi_tui.backends.setup import console_window, programs, tmux_config
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE

@@ -7,7 +7,7 @@ import click
 from miadi_tui import __version__
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
-from miadi_tui.cli.mpn import messages, presence, serve
+from miadi_tui.cli.mpn import message_verbs, room_verbs, serve
 
 
 class MpnVerbs(click.Group):
@@ -27,7 +27,7 @@ class MpnVerbs(click.Group):
 @click.group(
     cls=MpnVerbs,
     context_settings=output.HELP,
-    commands=[*presence.COMMANDS, *messages.COMMANDS, serve.serve],
+    commands=[*room_verbs.COMMANDS, *message_verbs.COMMANDS, serve.serve],
     epilog="Exit codes: 0 done, 1 failed, 2 token missing or wrong, 3 the wait ended or the hub is down, "
     "4 not joined, 5 the reply is an error or a time-out, or the answer was not delivered.",
 )

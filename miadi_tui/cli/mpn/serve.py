@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from miadi_tui.backends.network import peer_text, settings
-from miadi_tui.cli.mpn import common
+from miadi_tui.cli.mpn import shared_options
 from miadi_tui.cli.output import json_option, say, say_json
 
 if TYPE_CHECKING:
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--responder-timeout",
-    type=common.Seconds(min=0, min_open=True),
+    type=shared_options.Seconds(min=0, min_open=True),
     default=300.0,
     help="How long one answer may take.  [default: 300]",
 )
 @click.option(
     "--concurrency", type=click.IntRange(1, 64), default=2, help="Responders at work at once.  [default: 2]"
 )
-@common.name_option
+@shared_options.name_option
 @json_option
 def serve(
     command: str | None, responder_timeout: float, concurrency: int, name: str | None, as_json: bool
@@ -42,7 +42,7 @@ def serve(
     from miadi_tui.backends.network.auto_answer import AutoAnswerer
     from miadi_tui.backends.network.message_log import MessageLog
 
-    peer, one_at_a_time = common.joined_peer(name), threading.Lock()
+    peer, one_at_a_time = shared_options.joined_peer(name), threading.Lock()
 
     def show(report: ServeReport) -> None:
         event, detail, prompt = report

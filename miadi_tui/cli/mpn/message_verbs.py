@@ -9,8 +9,8 @@ from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import MOST_HOPS, HubProblem, Json, Prompt, WrongToken, as_text
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.cli.mpn import common
-from miadi_tui.cli.mpn.common import SECONDS
+from miadi_tui.cli.mpn import shared_options
+from miadi_tui.cli.mpn.shared_options import SECONDS
 from miadi_tui.cli.output import json_option, say, say_json, warn
 
 AWAIT_SECONDS = 180.0
@@ -25,10 +25,10 @@ def _schema(_context: click.Context, _option: click.Parameter, text: str | None)
     return schema
 
 
-@click.command(context_settings=common.WITH_TEXT)
+@click.command(context_settings=shared_options.WITH_TEXT)
 @click.argument("target", metavar="PEER")
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
-@common.stdin_option
+@shared_options.stdin_option
 @click.option(
     "--await",
     "wait",
@@ -43,7 +43,7 @@ def _schema(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option("--conversation", default="", help="An id that ties related prompts into a thread.")
 @click.option("--key", help="Sends with the same key are delivered once.")
 @click.option("--schema", callback=_schema, metavar="JSON", help="Ask for an answer in this JSON schema.")
-@common.name_option
+@shared_options.name_option
 @json_option
 def send(
     target: str,
@@ -61,8 +61,12 @@ def send(
     from miadi_tui.backends.network import waiting
     from miadi_tui.backends.network.message_log import MessageLog
 
-    common.text_of([target], False)
-    text, peer, log = common.text_of(words, from_stdin), common.joined_peer(name), MessageLog()
+    shared_options.text_of([target], False)
+    text, peer, log = (
+        shared_options.text_of(words, from_stdin),
+        shared_options.joined_peer(name),
+        MessageLog(),
+    )
     hops = waiting.onward_hops(peer, log) if hops is None else hops
     sent = exchange.send(
         peer, log, target, text, hops=hops, conversation=conversation, schema=schema, key=key
@@ -90,14 +94,14 @@ def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
         fix = f"{problem.fix} Then `mpn await {msg_id}` goes on waiting.".strip()
         raise Problem(problem.cause, fix, exit_code=problem.exit_code) from None
     if as_json:
-        say_json(common.as_json(message))
+        say_json(shared_options.as_json(message))
     elif message.final:
         say(peer_text.reply(message))
     else:
         say(f"still pending after {seconds:g}s ({message.status}); go on with: mpn await {msg_id}")
     if not message.final:
-        return common.EXIT_WAIT_ENDED
-    return 0 if message.status == "complete" else common.EXIT_NO_ANSWER
+        return shared_options.EXIT_WAIT_ENDED
+    return 0 if message.status == "complete" else shared_options.EXIT_NO_ANSWER
 
 
 def _party(name: str | None, session_id: str | None) -> Peer:
@@ -110,7 +114,7 @@ def _party(name: str | None, session_id: str | None) -> Peer:
 @click.command("await")
 @click.argument("msg_id", metavar="ID")
 @click.option("--timeout", type=SECONDS, default=AWAIT_SECONDS, help="How long to wait.  [default: 180]")
-@common.name_option
+@shared_options.name_option
 @json_option
 def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) -> int:
     """Wait for the reply to a prompt you sent."""
@@ -128,21 +132,23 @@ def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) 
     flag_value=WAIT_SECONDS,
     help="Wait for a prompt that nobody has claimed, and claim it.  [alone: 600]",
 )
-@common.name_option
+@shared_options.name_option
 @json_option
 def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
     """Show the prompts that await your answer."""
     from miadi_tui.backends.network import waiting
     from miadi_tui.backends.network.message_log import MessageLog
 
-    peer, log = common.joined_peer(name), MessageLog()
+    peer, log = shared_options.joined_peer(name), MessageLog()
     session = waiting.session_process(agent := calling_peer.agent())
 
     def show(prompts: list[Prompt]) -> None:
         holders = {} if wait is not None else claims.holders(log)
         taken = {name: str(holder) for name, holder in holders.items() if holder.process != session}
         if as_json:
-            say_json([common.as_json(each) | {"claimed_by": taken.get(each.msg_id)} for each in prompts])
+            say_json(
+                [shared_options.as_json(each) | {"claimed_by": taken.get(each.msg_id)} for each in prompts]
+            )
             return
         say("\n".join(map(peer_text.prompt, prompts)) or "no pending prompts")
         for each in prompts:
@@ -154,18 +160,18 @@ def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
             show(waiting.pending(peer, log))
         elif not waiting.wake(peer, log, wait, agent, show):
             show([])
-            return common.EXIT_WAIT_ENDED
+            return shared_options.EXIT_WAIT_ENDED
     except WrongToken as refusal:  # the kit's inbox exits 1 for this
         raise Problem(refusal.cause, refusal.fix) from None
     return 0
 
 
-@click.command(context_settings=common.WITH_TEXT)
+@click.command(context_settings=shared_options.WITH_TEXT)
 @click.argument("msg_id", metavar="ID")
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
-@common.stdin_option
+@shared_options.stdin_option
 @click.option("--error", help="Decline, or report a failure, with this reason.")
-@common.name_option
+@shared_options.name_option
 @json_option
 def respond(
     msg_id: str, words: tuple[str, ...], from_stdin: bool, error: str | None, name: str | None, as_json: bool
@@ -175,7 +181,7 @@ def respond(
 
     if error is not None and (not error.strip() or error.startswith("--")):
         raise Problem("--error needs a reason", "Write --error 'why you cannot answer'.")
-    text, log = common.text_of(words, from_stdin), MessageLog()
+    text, log = shared_options.text_of(words, from_stdin), MessageLog()
     if not (text or error):
         raise Problem("the answer is empty", "Give its text, --stdin or --error.")
     message = entry.message if (entry := log.find(msg_id)) else None
@@ -196,7 +202,7 @@ def respond(
         raise Problem(
             f"not delivered to {msg_id} [{outcome.status}]: {outcome.why_not}",
             f"Your answer is kept: `mpn journal {msg_id}` shows it.",
-            exit_code=common.EXIT_NO_ANSWER,
+            exit_code=shared_options.EXIT_NO_ANSWER,
         )
     return 0
 
@@ -217,7 +223,9 @@ def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
     for message, prompt, *_ in entries:
         kept = log.undelivered(message.msg_id)
         undelivered = [{"response": response, "error": error or None} for response, error in kept]
-        listing.append(common.as_json(message) | {"prompt": prompt or None, "undelivered": undelivered})
+        listing.append(
+            shared_options.as_json(message) | {"prompt": prompt or None, "undelivered": undelivered}
+        )
         if not as_json:
             sender, when = peer_text.name(message.sender_name), clock.local(message.created_at)
             say(f"--- {message.msg_id} from {sender} at {when} ---\n{peer_text.body(prompt)}")

@@ -15,7 +15,7 @@ from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from miadi_tui.backends.hub import settings, wire
-from miadi_tui.backends.hub.rules import Hub
+from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.backends.hub.wire import RequestRefusal
 from miadi_tui.backends.platform.text import count

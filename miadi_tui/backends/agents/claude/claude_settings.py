@@ -3,17 +3,13 @@
 import json
 import os
 import re
-from abc import ABC
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import places, user_file
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import programs, user_file
-from miadi_tui.backends.setup.change import Change
 
 Json = dict[str, Any]
 _LEFT_EMPTY = ("enabledPlugins", "extraKnownMarketplaces", "env")
@@ -57,11 +53,12 @@ def edit(source: str) -> Iterator[Json]:
         _save(before, content)
 
 
-def plugin_command(*arguments: str) -> None:
+@contextmanager
+def form_kept() -> Iterator[None]:
     """`claude plugin` rewrites the settings in a form of its own, so theirs is put back."""
     before = user_file.read(path())
     _parse(before.text, before.path)
-    programs.run("claude", "plugin", *arguments)
+    yield
     if user_file.read(path()) != before:
         _save(before, read())
 
@@ -109,24 +106,7 @@ def capture_root() -> str:
     return named_root(hook_environment()) or capture_paths.root()
 
 
-@dataclass(frozen=True)
-class SettingsChange(Change, ABC):
-    path: str
-
-    @property
-    def edits(self) -> str:
-        return self.path
-
-    @staticmethod
-    def meaning(text: str) -> object:
-        content = _parse(text, path())
-        return {key: value for key, value in content.items() if value != {} or key not in _LEFT_EMPTY}
-
-    def run(self, *arguments: str) -> None:
-        self.require_same_folder()
-        plugin_command(*arguments)
-
-    def require_same_folder(self) -> None:
-        if os.path.realpath(self.path) != os.path.realpath(path()):
-            folder = os.path.dirname(self.path)
-            raise Problem(f"that was done in {folder}", f"Run this again with CLAUDE_CONFIG_DIR={folder}.")
+def meaning(text: str) -> Json:
+    """The settings in `text`, less the empty tables that `claude plugin` leaves behind."""
+    content = _parse(text, path())
+    return {key: value for key, value in content.items() if value != {} or key not in _LEFT_EMPTY}

@@ -8,7 +8,7 @@ from miadi_tui.backends.network.peer_text import labelled
 from miadi_tui.backends.network.protocol import WrongToken
 from miadi_tui.backends.platform import clock, processes
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.cli.mpn import common
+from miadi_tui.cli.mpn import shared_options
 from miadi_tui.cli.output import json_option, say, say_json, warn
 
 watch_option = click.option(
@@ -24,11 +24,11 @@ def show_status(name: str | None, as_json: bool = False) -> int:
         say_json(found._asdict() | {"health": found.health and found.health._asdict()})
     else:
         say("\n".join(found.lines()))
-    return 0 if found.health else common.EXIT_WAIT_ENDED
+    return 0 if found.health else shared_options.EXIT_WAIT_ENDED
 
 
 @click.command("status")
-@common.name_option
+@shared_options.name_option
 @json_option
 def status_command(name: str | None, as_json: bool) -> int:
     """Show the hub, the token and this identity."""
@@ -94,13 +94,13 @@ def show_peers(name: str | None, as_json: bool = False, *, beat: bool = True) ->
         own.peer(hub).beat()
     cards = [card for card in hub.agents(project) if not own or card.session_id != own.profile.session_id]
     if as_json:
-        say_json(list(map(common.as_json, cards)))
+        say_json(list(map(shared_options.as_json, cards)))
     else:
         say("\n".join(map(peer_text.peer, cards)) or f'no peers online in project "{project}"')
 
 
 @click.command()
-@common.name_option
+@shared_options.name_option
 @json_option
 def peers(name: str | None, as_json: bool) -> None:
     """List the other peers in the room."""
@@ -108,7 +108,7 @@ def peers(name: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@common.name_option
+@shared_options.name_option
 @json_option
 def leave(name: str | None, as_json: bool) -> int:
     """Leave the room. Prompts to you wait for your next join."""
@@ -129,7 +129,7 @@ def leave(name: str | None, as_json: bool) -> int:
 
 
 @click.command()
-@common.name_option
+@shared_options.name_option
 @watch_option
 def keepalive(name: str | None, watch_pid: int | None) -> None:
     """Send heartbeats. `join` runs this in the background."""

@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from miadi_tui.backends.hub import wire
-from miadi_tui.backends.hub.message import DELIVERED, QUEUED, StoredMessage
 from miadi_tui.backends.hub.roster import Roster
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.storage import BATCH, Storage, WriteFailed
+from miadi_tui.backends.hub.stored_message import DELIVERED, QUEUED, StoredMessage
 from miadi_tui.backends.hub.streams import ServedStream, Streams
 from miadi_tui.backends.hub.wire import Fields, Json, RequestRefusal
 
