@@ -17,7 +17,7 @@ from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.capture import archive, session_timeline, token_usage
-from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import files, hook_failures
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.demo import panes
@@ -87,7 +87,7 @@ def _turns(megabytes: int) -> Iterator[Result]:
     recorded = (RECORDINGS / "transcript.jsonl").read_bytes()
     turn = recorded[: recorded.index(b"\n", recorded.index(b"stop_hook_summary")) + 1]
     files.write(TRANSCRIPT, recorded * (megabytes * 1_000_000 // len(recorded)), sync=False)
-    folder = Folder(capture_paths.session_folder(SESSION))
+    folder = SessionFolder(capture_paths.session_folder(SESSION))
     first = milliseconds(lambda: archive.archive(folder, str(TRANSCRIPT)))
     yield Result(f"first archive of a {megabytes} MB transcript, detached", first)
     stop = _hook("Stop", last_assistant_message="Done.")

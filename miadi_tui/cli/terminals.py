@@ -16,8 +16,8 @@ from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.cli import output
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.restore.planner import Step
-    from miadi_tui.backends.restore.restore_plan import Plan
+    from miadi_tui.backends.restore.planner import RestoreStep
+    from miadi_tui.backends.restore.restore_plan import RestorePlan
 
 
 @click.group(context_settings=output.HELP)
@@ -101,7 +101,7 @@ def crashes(as_json: bool) -> None:
         output.say_table((str(number), restore_plan.describe(crash)) for number, crash in enumerate(found, 1))
 
 
-def _step_fields(step: Step) -> dict[str, object]:
+def _step_fields(step: RestoreStep) -> dict[str, object]:
     run, line = (step.candidate.run, step.candidate.launch.command) if step.candidate else (None, "")
     return {
         "action": step.action,
@@ -116,7 +116,7 @@ def _step_fields(step: Step) -> dict[str, object]:
     }
 
 
-def _show(steps: Sequence[Step], say: Callable[[str], None]) -> None:
+def _show(steps: Sequence[RestoreStep], say: Callable[[str], None]) -> None:
     from miadi_tui.backends.restore import plan_text
 
     width = max((len(step.address) for step in steps), default=0)
@@ -133,7 +133,7 @@ def _asked(question: str, default: bool = False) -> bool:
         raise Problem("nothing was restored", "Answer the question, or pass --yes.") from None
 
 
-def _agreed(plan: Plan) -> Plan:
+def _agreed(plan: RestorePlan) -> RestorePlan:
     from miadi_tui.backends.platform.text import visible
     from miadi_tui.backends.restore import planner
 
@@ -184,7 +184,9 @@ def restore(
             output.warn("This tmux server has had its restore.")
     else:
         recreate, read = not (no_recreate or at_boot), not (yes or at_boot)
-        plan = restore_plan.plan(restore_plan.Choice(crash or 0, snapshot, only, recreate, close, read))
+        plan = restore_plan.plan(
+            restore_plan.RestoreChoice(crash or 0, snapshot, only, recreate, close, read)
+        )
         for warning in plan.warnings:
             output.warn(warning)
         for line in plan_text.summary(plan):

@@ -1,7 +1,7 @@
 """Claude Code events. `miadi-console hook NAME` calls `handle(payload)` in the module NAME.
 
 A handler returns the JSON object to print, or None. Whatever goes wrong, the hook exits 0 and
-prints nothing: exit code 2 would block the agent, and only a `Refusal` asks for that.
+prints nothing: exit code 2 would block the agent, and only a `ToolRefusal` asks for that.
 """
 
 import json
@@ -11,7 +11,7 @@ import sys
 LARGEST_PAYLOAD = 128 * 1024 * 1024
 
 
-class Refusal(Exception):
+class ToolRefusal(Exception):
     """Stop the tool call, and tell the model why."""
 
 
@@ -28,7 +28,7 @@ def run(name: str) -> None:
         answer = __import__(f"{__name__}.{name}", fromlist=["handle"]).handle(payload)
         if answer is not None:
             print(json.dumps(answer), flush=True)
-    except Refusal as refusal:
+    except ToolRefusal as refusal:
         sys.stderr.buffer.write(f"{refusal}\n".encode(errors="replace"))
         sys.stderr.flush()
         code = 2

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture import events
-from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform.redact import redact_json
-from miadi_tui.hooks import Refusal
+from miadi_tui.hooks import ToolRefusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _AT_EXIT = 0.05  # seconds to wait for each lock: Claude Code allows SessionEnd 1.5 s in all
-# After the ledger: modules of backends.capture, loaded only for their events, and the function to call.
+# After the log: modules of backends.capture, loaded only for their events, and the function to call.
 _STEPS = {
     "SessionStart": ("binding_triggers.start", "archive.start_sweep"),
     "UserPromptSubmit": ("binding_triggers.check", "feedback.derive"),
@@ -37,7 +37,7 @@ def _failed(event: str, error: Exception) -> None:
 
 
 def _capture(event: str, tool: str, payload: dict[str, Any]) -> dict[str, Any] | None:
-    folder = Folder(
+    folder = SessionFolder(
         capture_paths.session_folder(payload.get("session_id")), _AT_EXIT if event == "SessionEnd" else 5
     )
     redacted, answer = redact_json(payload), None
@@ -68,5 +68,5 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         from miadi_tui.backends.capture import git_guard
 
         if reason := git_guard.refusal(command):
-            raise Refusal(reason)
+            raise ToolRefusal(reason)
     return answer

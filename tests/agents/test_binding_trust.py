@@ -30,7 +30,7 @@ def share(sandbox, file=0o666, data=0o755, home=0o755):
 
 def unasked(sandbox):
     share(sandbox)
-    (step,) = restore_plan.plan(restore_plan.Choice()).steps
+    (step,) = restore_plan.plan(restore_plan.RestoreChoice()).steps
     return step.action, step.reason.removeprefix("another account may have written ")
 
 

@@ -5,14 +5,14 @@ import pytest
 
 from miadi_tui.backends.agents import resume_command
 from miadi_tui.backends.restore import pane_survey, restore_plan
-from miadi_tui.backends.restore.restore_plan import Choice
+from miadi_tui.backends.restore.restore_plan import RestoreChoice
 from tests.support.terminals import folder, past, settings
 
 
 def planned(sandbox, session_id="abc", **fields):
     settings(sandbox)
     past(sandbox, session_id, **fields)
-    (step,) = restore_plan.plan(Choice()).steps
+    (step,) = restore_plan.plan(RestoreChoice()).steps
     return step
 
 
@@ -104,7 +104,7 @@ def test_a_session_without_its_transcript_or_its_folder_is_not_started(sandbox):
     cwd.rmdir()
     past(sandbox, "borrowed", "lab:2.0", transcript_path=f"{sandbox.home}/other.jsonl")
     past(sandbox, "--help", "lab:3.0")
-    steps = restore_plan.plan(Choice()).steps
+    steps = restore_plan.plan(RestoreChoice()).steps
     assert {step.session_id: (step.action, step.reason) for step in steps} == {
         "no-transcript": ("skip", "its transcript is gone"),
         "no-folder": ("skip", f"its folder {cwd} is gone"),
@@ -116,7 +116,7 @@ def test_a_session_without_its_transcript_or_its_folder_is_not_started(sandbox):
 def test_a_transcript_that_moved_to_another_project_is_found(sandbox):
     settings(sandbox)
     past(sandbox, "abc").rename(folder(sandbox, ".claude/projects/moved") / "abc.jsonl")
-    assert [step.action for step in restore_plan.plan(Choice()).steps] == ["relaunch"]
+    assert [step.action for step in restore_plan.plan(RestoreChoice()).steps] == ["relaunch"]
 
 
 def test_another_accounts_session_is_not_started(sandbox, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture import archive, transcript_copy
-from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import RECORDINGS
@@ -21,7 +21,7 @@ def copy(session):
 
 
 def update(session):
-    archive.archive(Folder(str(session.folder)), str(session.transcript))
+    archive.archive(SessionFolder(str(session.folder)), str(session.transcript))
 
 
 def test_stop_archives_the_transcript_and_its_replies(session):

@@ -3,7 +3,8 @@ import os
 import time
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture import events, health, session_timeline, token_usage
+from miadi_tui.backends.agents.claude import capture_health
+from miadi_tui.backends.capture import events, session_timeline, token_usage
 from miadi_tui.backends.platform import files, jsonl, places
 from tests.support import RECORDINGS
 from tests.support.capture import recorded_payloads, reply
@@ -15,7 +16,7 @@ KINDS = "start prompt tool reply subagent subagent reply notice".split()  # noqa
 def replay():
     folder = capture_paths.session_folder(SESSION)
     for payload in recorded_payloads():
-        if payload["session_id"] == SESSION and payload["hook_event_name"] in events.LEDGERS:
+        if payload["session_id"] == SESSION and payload["hook_event_name"] in events.LOGS:
             events.write(folder, payload)
     return folder
 
@@ -36,9 +37,10 @@ def test_a_kit_capture_is_read_through_glued_blank_and_half_written_lines():
 
     folder = capture_paths.session_folder("kit")
     prompts = line("UserPromptSubmit", "1", prompt="Sow") + line("UserPromptSubmit", "2", prompt="Water")
-    files.write(capture_paths.ledger(folder, "user_inputs"), f'{prompts}\n\n{{"prompt":"ha')
+    files.write(capture_paths.event_log(folder, "user_inputs"), f'{prompts}\n\n{{"prompt":"ha')
     files.write(
-        capture_paths.ledger(folder, "Stop"), "\n" + line("Stop", "1", last_assistant_message="Sown") + "\n"
+        capture_paths.event_log(folder, "Stop"),
+        "\n" + line("Stop", "1", last_assistant_message="Sown") + "\n",
     )
     assert [(moment.at, moment.text) for moment in session_timeline.timeline("kit")] == [
         (None, "Sow"),
@@ -101,9 +103,9 @@ def test_tokens_of_a_long_transcript_without_a_count_say_that_they_are_partial(s
 def test_a_root_that_tide_would_not_find_is_reported(sandbox, monkeypatch):
     monkeypatch.setattr(capture_paths, "SHARED_ROOT", str(sandbox.root / "absent"))
     sandbox.program("tide", "true")
-    assert health.problems() == []
+    assert capture_health.problems() == []
     del os.environ["CLAUDE_SESSIONDATA_ROOT"]
-    assert "Set CLAUDE_SESSIONDATA_ROOT" in health.problems()[0].fix
+    assert "Set CLAUDE_SESSIONDATA_ROOT" in capture_health.problems()[0].fix
 
 
 def handlers(*commands):
@@ -111,20 +113,25 @@ def handlers(*commands):
 
 
 def test_the_kits_capture_is_reported_with_its_fix_and_can_be_taken_out():
-    assert health.problems() == []
+    assert capture_health.problems() == []
     kit = "bash /opt/binscripts/hooks/claude_hooks/stop_hook.sh"
-    enabled = {"miadi-session-observability@miadi-orchestration-kit": True, health.OURS: True}
+    enabled = {"miadi-session-observability@miadi-orchestration-kit": True, capture_health.OURS: True}
     content = {
         "hooks": {"Stop": handlers(kit, "say done"), "SessionEnd": handlers(kit)},
         "enabledPlugins": enabled,
     }
     files.write(places.claude_config("settings.json"), json.dumps(content))
-    plugin, wired = health.problems()
+    plugin, wired = capture_health.problems()
     assert "claude plugin uninstall miadi-session-observability@miadi-orchestration-kit" in plugin.fix
     assert ("twice" in wired.cause, "miadi-console setup" in wired.fix) == (True, True)
-    assert [(hook.event, hook.command) for hook in health.kit_hooks()] == [("Stop", kit), ("SessionEnd", kit)]
-    assert health.without_kit_hooks(content) == {
+    assert [(hook.event, hook.command) for hook in capture_health.kit_hooks()] == [
+        ("Stop", kit),
+        ("SessionEnd", kit),
+    ]
+    assert capture_health.without_kit_hooks(content) == {
         "hooks": {"Stop": handlers("say done")},
         "enabledPlugins": enabled,
     }
-    assert health.without_kit_hooks({"hooks": {"Stop": handlers(kit)}, "model": "x"}) == {"model": "x"}
+    assert capture_health.without_kit_hooks({"hooks": {"Stop": handlers(kit)}, "model": "x"}) == {
+        "model": "x"
+    }

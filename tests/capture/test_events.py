@@ -50,9 +50,9 @@ def test_starts_and_replies_have_ledgers_of_their_own(session):
     session.fire("SessionStart", source="startup")
     session.fire("Stop", last_assistant_message="")
     session.fire("Stop", last_assistant_message="Done.")
-    assert strict_lines(session.root / "data/session_starts_all.jsonl") == session.ledger("session_starts")
-    assert session.ledger("AssistantResponse") == session.ledger("Stop")[1:]
-    assert strict_lines(session.folder / "last_claude_AssistantResponse.json") == session.ledger("Stop")[1:]
+    assert strict_lines(session.root / "data/session_starts_all.jsonl") == session.log("session_starts")
+    assert session.log("AssistantResponse") == session.log("Stop")[1:]
+    assert strict_lines(session.folder / "last_claude_AssistantResponse.json") == session.log("Stop")[1:]
 
 
 def test_event_times_are_kept_outside_the_ledgers(session):
@@ -61,7 +61,7 @@ def test_event_times_are_kept_outside_the_ledgers(session):
     (line,) = strict_lines(session.folder / capture_paths.EVENTS)
     assert before <= line["at"] <= clock.iso()
     assert (line["version"], line["event"], line["id"]) == (1, "PreToolUse", "toolu_1")
-    assert "at" not in session.ledger("PreToolUse")[0]
+    assert "at" not in session.log("PreToolUse")[0]
 
 
 def test_concurrent_large_hooks_never_glue_or_tear_a_line(session, sandbox):
@@ -75,24 +75,24 @@ def test_concurrent_large_hooks_never_glue_or_tear_a_line(session, sandbox):
             with path.open() as payload:
                 hooks.append(sandbox.start(*command("PostToolUse"), stdin=payload))
         assert [hook.wait() for hook in hooks] == [0] * 20
-    assert sorted(line["n"] for line in session.ledger("PostToolUse")) == list(range(100))
+    assert sorted(line["n"] for line in session.log("PostToolUse")) == list(range(100))
     assert len(strict_lines(session.folder / "last_claude_PostToolUse.json")) == 1
     assert len(strict_lines(session.folder / capture_paths.EVENTS)) == 100
 
 
 def test_a_line_torn_by_a_crash_costs_no_other(session):
     session.tool("Bash", command="one")
-    with open(capture_paths.ledger(session.folder, "PreToolUse"), "a") as ledger:
-        ledger.write('{"session_id":"s-1","tool_in')
+    with open(capture_paths.event_log(session.folder, "PreToolUse"), "a") as log:
+        log.write('{"session_id":"s-1","tool_in')
     session.tool("Bash", command="two")
-    kept = jsonl.read(capture_paths.ledger(session.folder, "PreToolUse"))
+    kept = jsonl.read(capture_paths.event_log(session.folder, "PreToolUse"))
     assert [line["tool_input"]["command"] for line in kept] == ["one", "two"]
 
 
 def test_session_end_does_not_wait_for_stuck_locks(session, sandbox):
     session.transcribe({"type": "user"})
     session.fire("SessionEnd", reason="clear")
-    locked = [capture_paths.ledger(session.folder, "SessionEnd"), capture_paths.bindings_path()]
+    locked = [capture_paths.event_log(session.folder, "SessionEnd"), capture_paths.bindings_path()]
     for path in (*locked, session.folder / ".binding.lock", session.folder / ".archive.lock"):
         fcntl.flock(sandbox.cleanup.enter_context(open(path)), fcntl.LOCK_EX)  # noqa: SIM115
     assert silent(session.fire("SessionEnd", reason="other"))
@@ -118,7 +118,7 @@ def test_an_unknown_event_is_recorded_and_harmless(session):
 def test_fields_of_the_wrong_type_do_no_harm(session, event):
     odd = dict.fromkeys(("cwd", "transcript_path", "prompt", "tool_input", "agent_id", "source"), [{"a": 1}])  # noqa: RUF024
     assert session.fire(event, tool_name="Write", **odd).returncode == 0
-    assert (len(session.ledger(FILES[event][0])), causes()) == (1, [])
+    assert (len(session.log(FILES[event][0])), causes()) == (1, [])
 
 
 @pytest.mark.parametrize("session_id", ["../out", "/tmp/out", "..", "a/b", "data", "a\0b", "x" * 300, 7])
@@ -133,7 +133,7 @@ def test_a_full_disk_is_recorded_and_leaves_whole_lines(session, sandbox):
     session.tool("Bash", command="ls")
     large = json.dumps(session.payload("PreToolUse", tool_name="Bash", tool_input={"command": "a " * 50_000}))
     assert silent(sandbox.run("sh", "-c", 'ulimit -f 16; "$@"', "sh", *command(), input=large, check=False))
-    assert len(session.ledger("PreToolUse")) == 1
+    assert len(session.log("PreToolUse")) == 1
     assert "_claude_PreToolUse.jsonl" in causes()[0]
 
 
@@ -206,7 +206,7 @@ def test_a_secret_of_the_agents_environment_is_hidden_even_with_no_name_beside_i
     }
     session.tool("Bash", "PostToolUse", {"stdout": " ".join(env.values())}, env, command="printenv")
     assert (
-        session.ledger("PostToolUse")[0]["tool_response"]["stdout"]
+        session.log("PostToolUse")[0]["tool_response"]["stdout"]
         == "[redacted] /home/ana/keys/2026.pem postgres"
     )
 
@@ -217,7 +217,7 @@ def test_redaction_leaves_each_line_valid_json(session):
         "said": f'PuTTY-User-Key-File-3: "x"\n{DASHES}BEGIN PRIVATE KEY{DASHES}',
     }
     session.fire("Notification", **fields, odd="\ud83d \u2028")
-    assert session.ledger("Notification")[0].items() >= {**fields, "odd": "\ud83d \u2028"}.items()
+    assert session.log("Notification")[0].items() >= {**fields, "odd": "\ud83d \u2028"}.items()
 
 
 def test_a_dialog_is_captured_before_it_is_offered_to_the_console():

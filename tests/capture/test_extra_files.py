@@ -115,7 +115,7 @@ def test_an_agent_id_cannot_pick_a_path(session, sandbox):
     session.fire("SubagentStop", agent_id="../../../out", last_assistant_message="m")
     assert list(sandbox.root.rglob("out.*")) == []
     assert len(causes()) == 2
-    assert len(session.ledger("SubagentStop")) == 1
+    assert len(session.log("SubagentStop")) == 1
 
 
 def call(number):
@@ -136,7 +136,7 @@ def test_what_the_person_said_to_a_tool_call_is_filed_once(session):
     )
     for prompt in ("one", "two"):
         session.fire("UserPromptSubmit", prompt=prompt)
-    (refusal,), (acceptance,) = session.ledger("CorrectiveFeedback"), session.ledger("AcceptedRedirection")
+    (refusal,), (acceptance,) = session.log("CorrectiveFeedback"), session.log("AcceptedRedirection")
     assert refusal.pop("timestamp")
     assert refusal == {
         "session_id": "s-1",
@@ -151,7 +151,7 @@ def test_what_the_person_said_to_a_tool_call_is_filed_once(session):
         "t2",
         "Then water them.",
     )
-    inputs = [(line["prompt"], line.get("source")) for line in session.ledger("user_inputs")]
+    inputs = [(line["prompt"], line.get("source")) for line in session.log("user_inputs")]
     assert inputs == [("one", None), ("Then water them.", "accepted_redirection"), ("two", None)]
 
 

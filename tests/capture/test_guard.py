@@ -119,7 +119,7 @@ def test_mentions_and_specific_paths_pass(script):
 def test_a_refusal_is_exit_2_with_advice_after_the_ledger_write(session):
     done = session.tool("Bash", command="git add -A")
     assert (done.returncode, done.stdout, "specific paths" in done.stderr) == (2, "", True)
-    assert len(session.ledger("PreToolUse")) == 1
+    assert len(session.log("PreToolUse")) == 1
     assert session.tool("Bash", "PostToolUse", {}, command="git add -A").returncode == 0
 
 

@@ -94,7 +94,7 @@ def test_setup_installs_the_packaged_plugins_and_doctor_finds_nothing_broken(san
     assert [each for each in host.doctor() if each["state"] == "broken"] == []
     launch = package / "marketplace/plugins/miadi-session-observability/launch"
     sandbox.run(launch, "hook", "capture", input='{"session_id": "s1", "hook_event_name": "PreCompact"}')
-    assert len(jsonl.read(capture_paths.ledger(capture_paths.session_folder("s1"), "PreCompact"))) == 1
+    assert len(jsonl.read(capture_paths.event_log(capture_paths.session_folder("s1"), "PreCompact"))) == 1
     assert "💕" in sandbox.run(launch, "ava-diary", "card").stdout
     host.setup("--undo", "--yes")
     assert not host.settings_file.exists() or host.plugins_on() == []

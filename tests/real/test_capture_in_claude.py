@@ -32,7 +32,7 @@ def test_a_session_is_captured_guarded_renamed_and_ended(claude, sandbox, garden
     claude.say(terminal, f"stage it {token}")
     wait_for(lambda: "reply" in [moment.kind for moment in session_timeline.timeline(session.id)])
     claude.say(terminal, "thank you")
-    wait_for(lambda: len(session.ledger("Stop")) == 2)
+    wait_for(lambda: len(session.log("Stop")) == 2)
     claude.say(terminal, "/exit")
     wait_for(lambda: bindings()[-1]["event"] == "session.end")
 

@@ -58,7 +58,7 @@ def test_a_session_from_start_to_diary_to_restore(sandbox):
     folder = capture_paths.session_folder(session)
 
     def ledger(stem):
-        return jsonl.read(capture_paths.ledger(folder, stem))
+        return jsonl.read(capture_paths.event_log(folder, stem))
 
     def turn(words):
         stops = len(ledger("Stop"))

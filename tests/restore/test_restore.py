@@ -26,7 +26,7 @@ def _stand_in(sandbox, monkeypatch):
 
 
 def perform(**choice):
-    steps = relaunch.perform(restore_plan.plan(restore_plan.Choice(**choice)), 0, lambda _: None)
+    steps = relaunch.perform(restore_plan.plan(restore_plan.RestoreChoice(**choice)), 0, lambda _: None)
     return {step.session_id or step.address: step for step in steps}
 
 
@@ -142,7 +142,7 @@ def test_a_launch_that_dies_after_its_first_hook_is_still_owed(sandbox, monkeypa
     leave = f"until grep -qs ready ~/stand-in.jsonl; do sleep .05; done; tmux send -t {pane} /exit Enter"
     sandbox.start("sh", "-c", leave)
     assert perform()["a"].failed
-    assert [step.action for step in restore_plan.plan(restore_plan.Choice()).steps] == ["relaunch"]
+    assert [step.action for step in restore_plan.plan(restore_plan.RestoreChoice()).steps] == ["relaunch"]
 
 
 def test_nothing_is_typed_onto_a_pending_line_or_into_a_busy_pane(sandbox):
@@ -201,7 +201,7 @@ def test_launches_are_paced(sandbox, monkeypatch):
     monkeypatch.setattr(
         time, "sleep", lambda seconds: pauses.append(seconds) if seconds > 9 else sleep(seconds)
     )
-    relaunch.perform(restore_plan.plan(restore_plan.Choice()), 1000, lambda _: None)
+    relaunch.perform(restore_plan.plan(restore_plan.RestoreChoice()), 1000, lambda _: None)
     assert [round(pause, -2) for pause in pauses] == [1000]
 
 

@@ -17,7 +17,7 @@ def search(sandbox):
 
 
 def ledger(stem="user_inputs"):
-    return Path(capture_paths.ledger(capture_paths.session_folder("s1"), stem))
+    return Path(capture_paths.event_log(capture_paths.session_folder("s1"), stem))
 
 
 def capture(prompt):

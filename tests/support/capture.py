@@ -71,8 +71,8 @@ class Session:
         answered = {} if response is None else {"tool_response": response}
         return self.fire(event, env, tool_name=name, tool_input=arguments, tool_use_id="toolu_1", **answered)
 
-    def ledger(self, stem):
-        return strict_lines(capture_paths.ledger(self.folder, stem))
+    def log(self, stem):
+        return strict_lines(capture_paths.event_log(self.folder, stem))
 
     def transcribe(self, *records):
         self.transcript.parent.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def shows(feed, *states):
 
 
 def planned():
-    return {step.session_id: step.action for step in restore_plan.plan(restore_plan.Choice()).steps}
+    return {step.session_id: step.action for step in restore_plan.plan(restore_plan.RestoreChoice()).steps}
 
 
 def test_a_new_server_a_new_pane_a_kill_and_a_closed_pane_all_show(sandbox, feed):

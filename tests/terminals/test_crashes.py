@@ -10,7 +10,7 @@ import pytest
 from miadi_tui.backends.platform import clock, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.restore import restore_plan
-from miadi_tui.backends.restore.restore_plan import Choice
+from miadi_tui.backends.restore.restore_plan import RestoreChoice
 from miadi_tui.backends.terminals import restore_state
 from miadi_tui.demo import panes
 from tests.support.terminals import DAY, HOUR, past, picture, pictured, prompted, settings
@@ -23,7 +23,9 @@ def _plenty_of_memory(sandbox):
 
 def relaunched(**choice):
     return {
-        step.session_id for step in restore_plan.plan(Choice(**choice)).steps if step.action == "relaunch"
+        step.session_id
+        for step in restore_plan.plan(RestoreChoice(**choice)).steps
+        if step.action == "relaunch"
     }
 
 
@@ -64,7 +66,7 @@ def test_work_after_a_burst_of_ends_shows_that_the_server_lived_on(sandbox):
 def test_a_lone_pane_closed_last_week_is_restored_only_on_request(sandbox):
     past(sandbox, "closed", ago=8 * DAY, end=("other", 6 * DAY))
     assert relaunched() == set()
-    assert "too old" in restore_plan.plan(Choice()).warnings[0]
+    assert "too old" in restore_plan.plan(RestoreChoice()).warnings[0]
     assert relaunched(crash=1) == relaunched(only=["clo"]) == {"closed"}
 
 
@@ -79,7 +81,7 @@ def test_only_the_latest_session_of_a_pane_comes_back(sandbox):
     past(sandbox, "killed-long-ago", ago=3 * HOUR)
     past(sandbox, "cleared", ago=2 * HOUR, end=("clear", HOUR))
     past(sandbox, "latest", ago=HOUR, source="clear")
-    assert [step.session_id for step in restore_plan.plan(Choice()).steps] == ["latest"]
+    assert [step.session_id for step in restore_plan.plan(RestoreChoice()).steps] == ["latest"]
 
 
 def test_headless_and_paneless_sessions_are_left_alone(sandbox):
@@ -149,7 +151,7 @@ def test_a_snapshot_and_the_lines_correct_each_other(sandbox):
     picture(sandbox, "last", 120, seen)
     steps = {
         step.session_id: step.address
-        for step in restore_plan.plan(Choice()).steps
+        for step in restore_plan.plan(RestoreChoice()).steps
         if step.action == "relaunch"
     }
     assert steps == {"running": "renamed:0.0", "no-plugin": "lab:3.0", "started-since": "lab:4.0"}
@@ -158,7 +160,7 @@ def test_a_snapshot_and_the_lines_correct_each_other(sandbox):
 def test_a_corrupt_store_is_reported_and_the_lines_still_count(sandbox):
     past(sandbox, "bound")
     picture(sandbox, "one", 60, []).write_bytes(b"not a database" * 100)
-    assert "snapshots.sqlite3 cannot be read" in restore_plan.plan(Choice()).warnings[0]
+    assert "snapshots.sqlite3 cannot be read" in restore_plan.plan(RestoreChoice()).warnings[0]
     assert relaunched() == {"bound"}
 
 
@@ -191,7 +193,7 @@ def test_the_agents_of_another_server_are_not_offered(sandbox):
     ]
     picture(sandbox, "theirs", 60, seen)
     prompted(sandbox, "lab")
-    assert restore_plan.plan(Choice()).steps == []
+    assert restore_plan.plan(RestoreChoice()).steps == []
 
 
 def test_a_named_server_is_not_offered_the_default_servers_snapshot(sandbox):

@@ -24,7 +24,7 @@ Ending = Literal[
 _GONE: dict[str, Ending] = {"pane": "closed", "server": "crash"}
 
 
-class Place(NamedTuple):
+class PaneAddress(NamedTuple):
     socket: str
     session: str
     window: int
@@ -45,7 +45,7 @@ class Run(NamedTuple):
     began: float
     at: float
     ending: Ending = ""
-    place: Place | None = None
+    place: PaneAddress | None = None
     agent: str = "claude"
     name: str = ""
     cwd: str = ""  # where it was started
@@ -93,12 +93,12 @@ def words(record: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value := record.get(key), list) else ()
 
 
-def _place(line: Mapping[str, Any]) -> Place | None:
+def _place(line: Mapping[str, Any]) -> PaneAddress | None:
     pane, server = part(line, "tmux"), part(line, "tmux_server")
     if not text(pane, "session"):
         return None
     where = (text(pane, "session"), number(pane, "window"), number(pane, "pane"), text(pane, "pane_id"))
-    return Place(text(pane, "socket"), *where, number(server, "pid"), number(server, "started"))
+    return PaneAddress(text(pane, "socket"), *where, number(server, "pid"), number(server, "started"))
 
 
 def _ending(line: Mapping[str, Any]) -> Ending:

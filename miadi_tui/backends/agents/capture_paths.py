@@ -63,5 +63,5 @@ def session_folder(session_id: object) -> str:
     return os.path.join(root(), plain_id(session_id, "session_id"))
 
 
-def ledger(folder: str, stem: str) -> str:
+def event_log(folder: str, stem: str) -> str:
     return os.path.join(folder, f"_claude_{stem}.jsonl")

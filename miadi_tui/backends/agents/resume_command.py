@@ -41,7 +41,7 @@ _DROPPED = frozenset(
 _HARMLESS = frozenset(("--model", "--fallback-model", "--effort", "--verbose", "--ide", "--no-chrome"))
 
 
-class Launch(NamedTuple):
+class ResumeCommand(NamedTuple):
     command: str = ""
     refusal: str = ""  # why it must not be started
     doubt: str = ""  # the part that another account may have written
@@ -182,10 +182,10 @@ def _doubt(run: Run, program: str, options: Sequence[tuple[str, ...]]) -> str:
     return ", ".join(parts)
 
 
-def launch(run: Run, *, shared: bool) -> Launch:
+def launch(run: Run, *, shared: bool) -> ResumeCommand:
     """`shared` says that other accounts can write the binding lines."""
     if refused := refusal(run):
-        return Launch(refusal=refused)
+        return ResumeCommand(refusal=refused)
     program, arguments = _program(run)
     options = list(dict.fromkeys(_options(arguments)))
     if _BARE_WORD.fullmatch(run.alias):
@@ -205,5 +205,5 @@ def launch(run: Run, *, shared: bool) -> Launch:
         folder = quote(run.cwd + "/" * run.cwd.endswith("\n"))  # `$(…)` drops a final newline
         command = " ".join(["cd", folder, "&&", *settings, *map(quote, call)])
     except UnicodeError:
-        return Launch(refusal="its command line is not text")
-    return Launch(command, doubt=_doubt(run, program, options) if shared else "")
+        return ResumeCommand(refusal="its command line is not text")
+    return ResumeCommand(command, doubt=_doubt(run, program, options) if shared else "")

@@ -32,7 +32,7 @@ class Dialog:
             NO_SUBAGENT_DIALOG_SECONDS if payload.get("agent_id") else NO_DIALOG_SECONDS
         )
         captures = capture_paths.session_folder(payload["session_id"])
-        ledgers = (capture_paths.ledger(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
+        ledgers = (capture_paths.event_log(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
         self._read_to = {path: stamp[1] if (stamp := files.stamp(path)) else 0 for path in ledgers}
 
     def closed(self) -> bool:

@@ -11,9 +11,9 @@ import sys
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.capture.session_folder import Folder
-from miadi_tui.backends.capture.token_tally import Tally
-from miadi_tui.backends.capture.transcript_copy import Copy, redacted_line, redacted_text
+from miadi_tui.backends.capture.session_folder import SessionFolder
+from miadi_tui.backends.capture.token_tally import TokenTally
+from miadi_tui.backends.capture.transcript_copy import TranscriptCopy, redacted_line, redacted_text
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
@@ -31,7 +31,7 @@ _MODULE = "miadi_tui.backends.capture.archive"
 class SideFile:
     """Copied whole, and again whenever it is newer than its copy."""
 
-    def __init__(self, folder: Folder, source: str, name: str) -> None:
+    def __init__(self, folder: SessionFolder, source: str, name: str) -> None:
         self._folder, self._source, self._path = folder, source, folder.file(name)
 
     def backlog(self) -> int:
@@ -55,11 +55,11 @@ class SideFile:
         return data if clean == content else json.dumps(clean).encode()
 
 
-def _jobs(folder: Folder, transcript: str) -> list[Copy | Tally | SideFile]:
-    jobs: list[Copy | Tally | SideFile] = [
-        Copy(folder, transcript, capture_paths.ARCHIVE),
-        Copy(folder, transcript, capture_paths.RESPONSES, only_type="assistant"),
-        Tally(folder, transcript),
+def _jobs(folder: SessionFolder, transcript: str) -> list[TranscriptCopy | TokenTally | SideFile]:
+    jobs: list[TranscriptCopy | TokenTally | SideFile] = [
+        TranscriptCopy(folder, transcript, capture_paths.ARCHIVE),
+        TranscriptCopy(folder, transcript, capture_paths.RESPONSES, only_type="assistant"),
+        TokenTally(folder, transcript),
     ]
     side = transcript.removesuffix(".jsonl")
     for parent, _, names in os.walk(side):
@@ -70,7 +70,9 @@ def _jobs(folder: Folder, transcript: str) -> list[Copy | Tally | SideFile]:
             relative = source[len(side) + 1 :]
             agent = relative.removeprefix("subagents/agent-")
             if agent != relative and "/" not in agent and agent.endswith(".jsonl"):
-                jobs.append(Copy(folder, source, f"agents/{agent.removesuffix('.jsonl')}.transcript.jsonl"))
+                jobs.append(
+                    TranscriptCopy(folder, source, f"agents/{agent.removesuffix('.jsonl')}.transcript.jsonl")
+                )
             elif agent != relative and "/" not in agent and agent.endswith(".meta.json"):
                 jobs.append(SideFile(folder, source, f"agents/{agent}"))
             else:
@@ -78,7 +80,7 @@ def _jobs(folder: Folder, transcript: str) -> list[Copy | Tally | SideFile]:
     return jobs
 
 
-def _run(jobs: list[Copy | Tally | SideFile]) -> None:
+def _run(jobs: list[TranscriptCopy | TokenTally | SideFile]) -> None:
     for job in jobs:
         try:
             if job.backlog():
@@ -95,7 +97,7 @@ def _detach(*arguments: str) -> None:
     processes.detach([sys.executable, "-P", "-m", _MODULE, *arguments], log=os.devnull)
 
 
-def catch_up(folder: Folder, payload: dict[str, Any]) -> None:
+def catch_up(folder: SessionFolder, payload: dict[str, Any]) -> None:
     transcript = os.path.abspath(text(payload, "transcript_path"))
     if not os.path.isfile(transcript):
         return
@@ -110,12 +112,12 @@ def catch_up(folder: Folder, payload: dict[str, Any]) -> None:
     _detach("session", folder.path, transcript)
 
 
-def archive(folder: Folder, transcript: str) -> None:
+def archive(folder: SessionFolder, transcript: str) -> None:
     with folder.lock(_LOCK, wait=None):
         _run(_jobs(folder, transcript))
 
 
-def start_sweep(folder: Folder, payload: dict[str, Any]) -> None:
+def start_sweep(folder: SessionFolder, payload: dict[str, Any]) -> None:
     """A session that was killed left its last turns unarchived."""
     projects = os.path.dirname(os.path.dirname(text(payload, "transcript_path")))
     if os.path.isabs(projects) and os.path.isdir(projects):
@@ -135,7 +137,7 @@ def sweep(root: str, projects: str) -> None:
             newest[session] = max(newest.get(session, path), path, key=os.path.getmtime)
         for session, transcript in newest.items():
             if os.access(folder := os.path.join(root, session), os.W_OK):
-                archive(Folder(folder), transcript)
+                archive(SessionFolder(folder), transcript)
 
 
 def _main(job: str, folder: str, source: str) -> None:
@@ -143,7 +145,7 @@ def _main(job: str, folder: str, source: str) -> None:
 
     os.nice(10)
     try:
-        sweep(folder, source) if job == "sweep" else archive(Folder(folder), source)
+        sweep(folder, source) if job == "sweep" else archive(SessionFolder(folder), source)
     except files.Busy:
         pass  # another sweep is under way
     except Exception as error:

@@ -7,7 +7,7 @@ import os
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
-from miadi_tui.backends.agents.claude.hook_parent import Agent, Seat
+from miadi_tui.backends.agents.claude.own_agent import HookAgent, HookPane
 from miadi_tui.backends.capture.events import text
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.redact import redact_json
@@ -16,14 +16,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 _TMUX_SECONDS, _TMUX_SECONDS_AT_EXIT = 2, 0.5
 _TAIL = 256 * 1024
 _LOCK = ".binding.lock"
 
 
-def _remembered(folder: Folder) -> dict[str, Any] | None:
+def _remembered(folder: SessionFolder) -> dict[str, Any] | None:
     try:
         state = json.loads(files.read_bytes(folder.file(capture_paths.BINDING_STATE), files.MIB))
     except (OSError, ValueError):
@@ -31,18 +31,20 @@ def _remembered(folder: Folder) -> dict[str, Any] | None:
     return state if isinstance(state, dict) else None
 
 
-def _latest(folder: Folder) -> dict[str, Any]:
+def _latest(folder: SessionFolder) -> dict[str, Any]:
     lines = jsonl.read(folder.file(capture_paths.BINDINGS), last=_TAIL)
     return lines[-1] if lines else {}
 
 
-def _write(folder: Folder, event: str, payload: dict[str, Any], agent: Agent, seat: Seat) -> None:
-    from miadi_tui.backends.capture import binding_line
+def _write(
+    folder: SessionFolder, event: str, payload: dict[str, Any], agent: HookAgent, pane: HookPane
+) -> None:
+    from miadi_tui.backends.capture import binding_facts
 
     name = agent.name()
     if name is None and (known := _remembered(folder)) and known.get("name"):
         name = {"name": known["name"], "source": "last-known", "since": known.get("since"), "former": []}
-    line = redact_json(binding_line.compose(event, payload, agent, seat, name, _latest(folder)))
+    line = redact_json(binding_facts.compose(event, payload, agent, pane, name, _latest(folder)))
     encoded, name = jsonl.encode(line), line["name"] or {}
     # Flushed, since a power cut is what the line is for; at exit there is no time.
     folder.append(capture_paths.bindings_path(), encoded, sync=event != "session.end")
@@ -53,18 +55,18 @@ def _write(folder: Folder, event: str, payload: dict[str, Any], agent: Agent, se
     folder.write(capture_paths.BINDING_STATE, jsonl.encode(state))
 
 
-def _write_always(folder: Folder, event: str, payload: dict[str, Any], deadline: float) -> Agent:
-    agent = Agent(payload["session_id"])
-    seat = Seat(agent, deadline)
+def _write_always(folder: SessionFolder, event: str, payload: dict[str, Any], deadline: float) -> HookAgent:
+    agent = HookAgent(payload["session_id"])
+    pane = HookPane(agent, deadline)
     try:
         with folder.lock(_LOCK, folder.patience):
-            _write(folder, event, payload, agent, seat)
+            _write(folder, event, payload, agent, pane)
     except files.Busy:
-        _write(folder, event, payload, agent, seat)
+        _write(folder, event, payload, agent, pane)
     return agent
 
 
-def start(folder: Folder, payload: dict[str, Any]) -> dict[str, Any] | None:
+def start(folder: SessionFolder, payload: dict[str, Any]) -> dict[str, Any] | None:
     """A rename fires no event, so the answer asks Claude Code to watch the file that holds the name."""
     agent = _write_always(folder, "session.start", payload, _TMUX_SECONDS)
     if agent.pid is None:
@@ -73,11 +75,11 @@ def start(folder: Folder, payload: dict[str, Any]) -> dict[str, Any] | None:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "watchPaths": [watched]}}
 
 
-def end(folder: Folder, payload: dict[str, Any]) -> None:
+def end(folder: SessionFolder, payload: dict[str, Any]) -> None:
     _write_always(folder, "session.end", payload, _TMUX_SECONDS_AT_EXIT)
 
 
-def _renamed(agent: Agent, known: dict[str, Any]) -> bool:
+def _renamed(agent: HookAgent, known: dict[str, Any]) -> bool:
     name = redact_json(agent.name())
     return name is not None and (name["name"], name["since"]) != (known.get("name") or "", known.get("since"))
 
@@ -90,27 +92,27 @@ def _starts_mission(payload: dict[str, Any], latest: dict[str, Any]) -> bool:
     return missions.started_by(payload["prompt"]) is not None
 
 
-def check(folder: Folder, payload: dict[str, Any]) -> None:
-    agent = Agent(payload["session_id"])
-    seat = Seat(agent, _TMUX_SECONDS)
+def check(folder: SessionFolder, payload: dict[str, Any]) -> None:
+    agent = HookAgent(payload["session_id"])
+    pane = HookPane(agent, _TMUX_SECONDS)
     with folder.lock(_LOCK, folder.patience):
         known, latest = _remembered(folder), _latest(folder)
-        moved = seat.place is not None and redact_json(seat.place) != latest.get("tmux")
-        declared = os.environ.get("MIADI_TEAM") or seat.team
+        moved = pane.place is not None and redact_json(pane.place) != latest.get("tmux")
+        declared = os.environ.get("MIADI_TEAM") or pane.team
         if known is not None and _renamed(agent, known):
-            _write(folder, "session.rename", payload, agent, seat)
+            _write(folder, "session.rename", payload, agent, pane)
         elif _starts_mission(payload, latest):
-            _write(folder, "session.mission", payload, agent, seat)
+            _write(folder, "session.mission", payload, agent, pane)
         elif known is None or moved or (declared and declared != text(latest.get("team"), "id")):
-            _write(folder, "session.observed", payload, agent, seat)
+            _write(folder, "session.observed", payload, agent, pane)
 
 
-def file_changed(folder: Folder, payload: dict[str, Any]) -> None:
+def file_changed(folder: SessionFolder, payload: dict[str, Any]) -> None:
     """The session file changes with every status, and goes at exit: only a new name is news."""
-    agent = Agent(payload["session_id"])
+    agent = HookAgent(payload["session_id"])
     if agent.record is None or agent.record.get("sessionId", payload["session_id"]) != payload["session_id"]:
         return
     with folder.lock(_LOCK, folder.patience):
         known = _remembered(folder)
         if known is not None and _renamed(agent, known) and _latest(folder).get("event") != "session.end":
-            _write(folder, "session.rename", payload, agent, Seat(agent, _TMUX_SECONDS))
+            _write(folder, "session.rename", payload, agent, HookPane(agent, _TMUX_SECONDS))

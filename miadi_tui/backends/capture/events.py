@@ -1,11 +1,11 @@
-"""Each event's ledger, snapshot and line in the timeline. Every tool call comes through here."""
+"""Each event's log, snapshot and line in the timeline. Every tool call comes through here."""
 
 from __future__ import annotations
 
 import os
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import clock, jsonl
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 VERSION = 1
 EXCERPT = 300
-# Event: the stem of its ledger, and the suffix of its snapshot.
-LEDGERS = {
+# Event: the stem of its log, and the suffix of its snapshot.
+LOGS = {
     "SessionStart": ("session_starts", ".jsonl"),
     "UserPromptSubmit": ("user_inputs", ".jsonl"),
     "PreToolUse": ("PreToolUse", ""),
@@ -67,13 +67,13 @@ def summary(payload: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def log(folder: Folder, payload: dict[str, Any], at: float | None = None) -> None:
+def log(folder: SessionFolder, payload: dict[str, Any], at: float | None = None) -> None:
     """Write a payload that has been redacted."""
     event = text(payload, "hook_event_name")
-    if event not in LEDGERS:
+    if event not in LOGS:
         raise Problem(f"{event[:80]!r} is not an event that is captured")
     line = jsonl.encode(payload)
-    stem, suffix = LEDGERS[event]
+    stem, suffix = LOGS[event]
     folder.log(stem, line, suffix)
     folder.append(
         capture_paths.EVENTS, jsonl.encode({"version": VERSION, "at": clock.iso(at), **summary(payload)})
@@ -85,4 +85,4 @@ def log(folder: Folder, payload: dict[str, Any], at: float | None = None) -> Non
 
 
 def write(folder: str, payload: dict[str, Any], at: float | None = None) -> None:
-    log(Folder(folder), redact_json(payload), at)
+    log(SessionFolder(folder), redact_json(payload), at)

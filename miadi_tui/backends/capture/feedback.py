@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 _REFUSALS_WITHIN, _ACCEPTANCES_WITHIN = 50, 30  # lines of the transcript
 _TAILS = (files.MIB // 4, 4 * files.MIB)
@@ -51,7 +51,7 @@ def _from_person(first_line: str) -> bool:
 
 
 def _findings(lines: list[bytes]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """The stem of a ledger, the key of the tool call's id, and the fields."""
+    """The stem of a log, the key of the tool call's id, and the fields."""
     calls: dict[str, dict[str, Any]] = {}
     for number, line in enumerate(lines):
         for record in jsonl.parse(line) if b"tool_use" in line else ():
@@ -81,12 +81,12 @@ def _findings(lines: list[bytes]) -> Iterator[tuple[str, str, dict[str, Any]]]:
                         yield "AcceptedRedirection", "accepted_tool_use_id", fields
 
 
-def derive(folder: Folder, payload: dict[str, Any]) -> None:
+def derive(folder: SessionFolder, payload: dict[str, Any]) -> None:
     path = text(payload, "transcript_path")
     if not os.path.isfile(path):
         return
     for stem, id_key, fields in _findings(_last_lines(path)):
-        filed = jsonl.read(capture_paths.ledger(folder.path, stem), last=16 * files.MIB)
+        filed = jsonl.read(capture_paths.event_log(folder.path, stem), last=16 * files.MIB)
         if any(earlier.get(id_key) == fields[id_key] for earlier in filed):
             continue
         common = {"session_id": payload["session_id"], "hook_event_name": stem, "timestamp": clock.iso()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from miadi_tui.backends.capture import settings
 from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.capture.session_folder import Folder
+from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.capture.subagents import front_matter
 from miadi_tui.backends.platform import clock, hook_failures, processes
 from miadi_tui.backends.platform.redact import redact
@@ -16,7 +16,7 @@ from miadi_tui.backends.platform.redact import redact
 INSIGHT_SECONDS = 1800
 
 
-def _save(folder: Folder, ending: str, content: str) -> str:
+def _save(folder: SessionFolder, ending: str, content: str) -> str:
     stem = f"session_{os.path.basename(folder.path)}_{time.strftime('%y%m%d%H%M')}"
     for number in count(1):
         path = folder.file("plans", f"{stem}{f'-{number}' if number > 1 else ''}{ending}")
@@ -28,7 +28,7 @@ def _save(folder: Folder, ending: str, content: str) -> str:
     return path
 
 
-def presented(folder: Folder, payload: dict[str, Any]) -> None:
+def presented(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if not (plan := text(payload.get("tool_input"), "plan")):
         return
     path = _save(folder, ".md", plan.rstrip("\n") + "\n")
@@ -40,7 +40,7 @@ def presented(folder: Folder, payload: dict[str, Any]) -> None:
         folder.trace(f"plan insight did not run: {script} is missing")
 
 
-def accepted(folder: Folder, payload: dict[str, Any]) -> None:
+def accepted(folder: SessionFolder, payload: dict[str, Any]) -> None:
     response = payload.get("tool_response")
     if plan := text(response, "plan") or text(payload.get("tool_input"), "plan"):
         header = front_matter(
@@ -52,7 +52,7 @@ def accepted(folder: Folder, payload: dict[str, Any]) -> None:
         _save(folder, "_accepted.md", header + plan.rstrip("\n") + "\n")
 
 
-def _run_insight(folder: Folder, script: str, plan: str) -> None:
+def _run_insight(folder: SessionFolder, script: str, plan: str) -> None:
     import subprocess
 
     argv = [script, plan] if os.access(script, os.X_OK) else ["bash", script, plan]
@@ -74,4 +74,4 @@ def _run_insight(folder: Folder, script: str, plan: str) -> None:
 
 
 if __name__ == "__main__":
-    _run_insight(Folder(sys.argv[1]), *sys.argv[2:])
+    _run_insight(SessionFolder(sys.argv[1]), *sys.argv[2:])

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 _LONGEST_NAME = 200  # bytes, which leaves room for a suffix
 _SECRET_NAMES = (".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials", "credentials")
@@ -23,7 +23,7 @@ def _holds_secrets(name: str) -> bool:
     return (dotenv and not name.endswith(_SAMPLES)) or name in _SECRET_NAMES
 
 
-def _keep(folder: Folder, path: str, suffix: str, content: str) -> None:
+def _keep(folder: SessionFolder, path: str, suffix: str, content: str) -> None:
     name = (
         os.path.basename(path)
         .replace("\0", "")
@@ -43,12 +43,12 @@ def _keep(folder: Folder, path: str, suffix: str, content: str) -> None:
         folder.write(latest, content)
 
 
-def written(folder: Folder, payload: dict[str, Any]) -> None:
+def written(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if content := text(payload.get("tool_input"), "content").rstrip("\n"):
         _keep(folder, text(payload["tool_input"], "file_path"), "", content)
 
 
-def edited(folder: Folder, payload: dict[str, Any]) -> None:
+def edited(folder: SessionFolder, payload: dict[str, Any]) -> None:
     edit = payload.get("tool_input")
     if new := text(edit, "new_string"):
         path, old, fence = text(edit, "file_path"), text(edit, "old_string"), "```"

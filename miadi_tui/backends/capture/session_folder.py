@@ -6,7 +6,7 @@ from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import clock, files
 
 
-class Folder:
+class SessionFolder:
     def __init__(self, path: str, patience: float = 5) -> None:
         self.path = path
         self.patience = patience  # seconds to wait for a lock before writing regardless
@@ -22,8 +22,8 @@ class Folder:
         files.write(self.file(name), content, mode=self.mode, sync=False, replace=replace)
 
     def log(self, stem: str, line: bytes, snapshot_suffix: str = "") -> None:
-        """Add to a ledger, and replace its snapshot if it has one."""
-        self.append(capture_paths.ledger(self.path, stem), line)
+        """Add to a log, and replace its snapshot if it has one."""
+        self.append(capture_paths.event_log(self.path, stem), line)
         if snapshot_suffix:
             self.write(f"last_claude_{stem}{snapshot_suffix}", line)
 

@@ -62,12 +62,12 @@ def _moment(line: dict[str, Any]) -> Moment | None:
     )
 
 
-def _from_ledgers(session_id: str, most: int) -> list[dict[str, Any]]:
-    """Ledgers hold no times, so events are placed by the prompt that they belong to."""
+def _from_logs(session_id: str, most: int) -> list[dict[str, Any]]:
+    """Logs hold no times, so events are placed by the prompt that they belong to."""
     payloads = [
         payload | {"hook_event_name": event}
         for event in _KINDS
-        for payload in _tail(session_id, capture_paths.ledger("", events.LEDGERS[event][0]))[-most:]
+        for payload in _tail(session_id, capture_paths.event_log("", events.LOGS[event][0]))[-most:]
     ]
     prompts = [text(each, "prompt_id") for each in payloads if each["hook_event_name"] == "UserPromptSubmit"]
     turns = {prompt: turn for turn, prompt in enumerate(prompts) if prompt}
@@ -82,7 +82,7 @@ def _from_ledgers(session_id: str, most: int) -> list[dict[str, Any]]:
 
 def timeline(session_id: str, most: int = 200) -> list[Moment]:
     """The latest moments, oldest first."""
-    lines = _tail(session_id, capture_paths.EVENTS) or _from_ledgers(session_id, most)
+    lines = _tail(session_id, capture_paths.EVENTS) or _from_logs(session_id, most)
     return [moment for line in lines if (moment := _moment(line))][-most:]
 
 

@@ -15,7 +15,7 @@ class Command:
         self.piped_from = piped_from
 
 
-class _Reader:
+class _ScriptReader:
     def __init__(self, script: str, found: list[Command]) -> None:
         self._text, self._at, self._found = script, 0, found
         self._documents: list[tuple[Command, str, bool, bool]] = []
@@ -117,7 +117,7 @@ class _Reader:
                 lines.append(line)
             command.input = "\n".join(lines)
             if expands:
-                _Reader(command.input, self._found).quoted(closing="")
+                _ScriptReader(command.input, self._found).quoted(closing="")
         self._documents.clear()
 
     def _word(self) -> str:
@@ -155,7 +155,7 @@ class _Reader:
 
     def _substitution(self) -> str:
         if self._take("`"):
-            _Reader(self._until_unescaped("`").replace("\\`", "`"), self._found).commands()
+            _ScriptReader(self._until_unescaped("`").replace("\\`", "`"), self._found).commands()
         elif self._arithmetic("$(("):
             pass
         elif self._take("$("):
@@ -168,5 +168,5 @@ class _Reader:
 def parse(script: str) -> list[Command]:
     """Every simple command, those inside substitutions included, with quotes removed from its words."""
     found: list[Command] = []
-    _Reader(script, found).commands()
+    _ScriptReader(script, found).commands()
     return found

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 
 def front_matter(**fields: str) -> str:
@@ -26,7 +26,7 @@ def front_matter(**fields: str) -> str:
     return "---\n" + "".join(f"{key}: {scalar(value)}\n" for key, value in fields.items()) + "---\n\n"
 
 
-def launched(folder: Folder, payload: dict[str, Any]) -> None:
+def launched(folder: SessionFolder, payload: dict[str, Any]) -> None:
     request, response = payload.get("tool_input"), payload.get("tool_response")
     if not text(response, "agentId"):
         return
@@ -47,12 +47,12 @@ def launched(folder: Folder, payload: dict[str, Any]) -> None:
     _write_prompt(folder, agent, launch)
 
 
-def _write_prompt(folder: Folder, agent: str, launch: object) -> None:
+def _write_prompt(folder: SessionFolder, agent: str, launch: object) -> None:
     if prompt := text(launch, "prompt"):
         folder.write(f"agents/{agent}.prompt.txt", prompt + "\n")
 
 
-def stopped(folder: Folder, payload: dict[str, Any]) -> None:
+def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
     message = text(payload, "last_assistant_message")
     if not (message and text(payload, "agent_id")):
         return

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 VERSION = 1
 FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -62,8 +62,8 @@ def add(tally: dict[str, Any], records: list[dict[str, Any]]) -> None:
         tally.update(last=counts, id=str(message.get("id") or ""), model=str(message.get("model") or ""))
 
 
-class Tally:
-    def __init__(self, folder: Folder, transcript: str) -> None:
+class TokenTally:
+    def __init__(self, folder: SessionFolder, transcript: str) -> None:
         self._folder, self._transcript = folder, transcript
 
     def _stored(self) -> dict[str, Any]:

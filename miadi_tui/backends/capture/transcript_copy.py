@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from miadi_tui.backends.capture.session_folder import Folder
+    from miadi_tui.backends.capture.session_folder import SessionFolder
 
 _STEP = 2 * files.MIB
 
@@ -48,10 +48,10 @@ def redacted_line(line: bytes, only_type: str = "") -> bytes:
     return line if clean == record else jsonl.encode(clean)
 
 
-class Copy:
+class TranscriptCopy:
     """Beside the copy, an offset file holds the source bytes consumed and the copy's size."""
 
-    def __init__(self, folder: Folder, source: str, name: str, only_type: str = "") -> None:
+    def __init__(self, folder: SessionFolder, source: str, name: str, only_type: str = "") -> None:
         self._folder, self._source, self._only_type = folder, source, only_type
         self._path = folder.file(name)
         parent, base = os.path.split(self._path)

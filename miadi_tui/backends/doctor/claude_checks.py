@@ -6,8 +6,7 @@ import time
 from collections.abc import Iterator
 
 from miadi_tui.backends.agents import capture_paths, teams
-from miadi_tui.backends.agents.claude import claude_sessions, claude_settings
-from miadi_tui.backends.capture import health
+from miadi_tui.backends.agents.claude import capture_health, claude_sessions, claude_settings
 from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform import hook_failures as failures
@@ -28,7 +27,9 @@ def installed() -> Iterator[Finding]:
             yield Finding(
                 "plugins", "broken", f"{plugins_part.ours(name)} is enabled but not installed", _SETUP
             )
-        elif (rivals := kit_plugins.rivals(name)) and name != health.PLUGIN:  # `capture` reports that one
+        elif (
+            rivals := kit_plugins.rivals(name)
+        ) and name != capture_health.PLUGIN:  # `capture` reports that one
             yield Finding("plugins", "broken", f"{rivals[0]} is enabled beside ours, so both act", _SWITCH)
     if off := [name for name in plugins_part.NAMES if name not in on]:
         kits = [rival for name in off for rival in kit_plugins.rivals(name)]
@@ -54,7 +55,7 @@ def _launch(names: list[str]) -> Finding:
 
 def projects() -> Iterator[Finding]:
     """The settings of each folder that a session runs in, which setup leaves alone."""
-    if not claude_settings.enabled().get(health.OURS):
+    if not claude_settings.enabled().get(capture_health.OURS):
         return
     folders = sorted({session.cwd for session in claude_sessions.sessions() if session.cwd})
     for path in (f"{folder}/.claude/{name}" for folder in folders for name in _PROJECT_SETTINGS):
@@ -62,26 +63,28 @@ def projects() -> Iterator[Finding]:
             continue
         content, shown = claude_settings.read(path), places.shorten(path)
         enabled = claude_settings.table(content, "enabledPlugins")
-        twins = [name for name, on in enabled.items() if on and name.startswith(f"{health.PLUGIN}@")]
-        if set(twins) - {health.OURS} or health.without_kit_hooks(content) != content:
+        twins = [name for name, on in enabled.items() if on and name.startswith(f"{capture_health.PLUGIN}@")]
+        if set(twins) - {capture_health.OURS} or capture_health.without_kit_hooks(content) != content:
             fix = f"Remove that plugin, or the hooks that run claude_hooks/, from {shown}."
             yield Finding("double capture", "broken", f"{shown} also runs the kit's capture", fix)
-        if content.get("disableAllHooks") or enabled.get(health.OURS) is False:
-            fix = f"Remove `disableAllHooks`, or enable {health.OURS}, in {shown}."
+        if content.get("disableAllHooks") or enabled.get(capture_health.OURS) is False:
+            fix = f"Remove `disableAllHooks`, or enable {capture_health.OURS}, in {shown}."
             yield Finding(
                 "plugins", "warning", f"{shown} turns capture off: no restore knows that session", fix
             )
 
 
 def capture() -> Iterator[Finding]:
-    ours = claude_settings.enabled().get(health.OURS)
-    others = [name for _, name in health.kit_plugins()]
-    if wired := health.kit_hooks():
+    ours = claude_settings.enabled().get(capture_health.OURS)
+    others = [name for _, name in capture_health.kit_plugins()]
+    if wired := capture_health.kit_hooks():
         others.append(f"{count(len(wired), 'hook')} in {places.shorten(wired[0].file)}")
-    capturers = [health.OURS, *others] if ours else others
+    capturers = [capture_health.OURS, *others] if ours else others
     if capturers[1:]:
         evidence = f"every event is captured more than once: by {' and by '.join(capturers)}"
-        yield Finding("double capture", "broken", evidence, _SWITCH if health.kit_plugins() else _SETUP)
+        yield Finding(
+            "double capture", "broken", evidence, _SWITCH if capture_health.kit_plugins() else _SETUP
+        )
     elif capturers:
         yield Finding("double capture", "ok", f"none: only {capturers[0]}")
     for problem in teams.load().problems:

@@ -10,7 +10,7 @@ from miadi_tui.backends.platform.text import one_line
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore.pane_survey import Census
 from miadi_tui.backends.terminals import restore_state, shell_prompt
-from miadi_tui.backends.terminals.pane_notes import Note
+from miadi_tui.backends.terminals.pane_notes import PaneNote
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 
 SURVIVES = 2  # seconds that an agent must outlast its start
@@ -19,7 +19,7 @@ _UNDER_WAY = 1
 
 
 def leave_note(pane: Pane, run: Run, command: str, state: str) -> None:
-    note = Note(run.agent, state, run.session_id, run.name, run.cwd, command, clock.iso())
+    note = PaneNote(run.agent, state, run.session_id, run.name, run.cwd, command, clock.iso())
     tmux.set_note(tmux.fresh(pane), note.encode())
 
 

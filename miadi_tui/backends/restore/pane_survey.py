@@ -9,10 +9,10 @@ from miadi_tui.backends.agents.bindings import Bindings, Run, config_of
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.platform import files, places, processes, tmux
 from miadi_tui.backends.platform.tmux import Pane
-from miadi_tui.backends.restore.planner import Candidate, Host, Seat
+from miadi_tui.backends.restore.planner import Candidate, Survey, SurveyedPane
 from miadi_tui.backends.terminals import pane_notes, restore_state, shell_prompt
-from miadi_tui.backends.terminals.crashes import Snapshot
-from miadi_tui.backends.terminals.pane_matching import Joiner, resumed_in
+from miadi_tui.backends.terminals.crashes import TideSnapshot
+from miadi_tui.backends.terminals.pane_matching import PaneMatcher, resumed_in
 from miadi_tui.backends.terminals.settings import AGENT_MEMORY_MB, MEMORY_FLOOR_GB
 
 GIB = 1024 * files.MIB
@@ -81,7 +81,7 @@ def obstacle(pane: Pane, command: str, cursor: tmux.Cursor) -> str:
     return ""
 
 
-def survey(candidates: Sequence[Candidate], again: bool) -> Host:
+def survey(candidates: Sequence[Candidate], again: bool) -> Survey:
     """With `again`, an agent that a restore has already brought back once may come back again."""
     server, panes = tmux.server_and_panes()
     census, tried, runs = Census(), restore_state.read(), [each.run for each in candidates]
@@ -92,7 +92,7 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Host:
     }
     settled |= {name: f"it already runs in {at}" for name, at in census.whereabouts(runs, panes).items()}
     current = [run for run in census.runs() if server and run.on(server)]
-    agents = {terminal.id for terminal in Joiner().terminals(panes, current) if terminal.live}
+    agents = {terminal.id for terminal in PaneMatcher().terminals(panes, current) if terminal.live}
     ours = set(processes.lineage(os.getpid()))
     commands: Mapping[str, str] = {
         key: each.launch.command
@@ -100,8 +100,8 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Host:
         if each.running and each.run.session_id not in settled
         for key in (each.place.address, each.run.session_id)
     }
-    seats = [
-        Seat(
+    surveyed_panes = [
+        SurveyedPane(
             pane,
             note.session_id if (note := pane_notes.on(pane)) else "",
             pane.id in agents or pane.pid in ours,
@@ -109,16 +109,21 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Host:
         for pane in panes
     ]
     wanted = {
-        seat.pane: command
-        for seat in seats
-        if not seat.taken and (command := commands.get(seat.noted) or commands.get(seat.pane.address))
+        surveyed.pane: command
+        for surveyed in surveyed_panes
+        if not surveyed.taken
+        and (command := commands.get(surveyed.noted) or commands.get(surveyed.pane.address))
     }
     cursors = tmux.cursors(list(wanted))
     obstacles = {pane: obstacle(pane, command, cursors[pane.pane_id]) for pane, command in wanted.items()}
-    return Host([seat._replace(obstacle=obstacles.get(seat.pane, "")) for seat in seats], settled, room())
+    return Survey(
+        [surveyed._replace(obstacle=obstacles.get(surveyed.pane, "")) for surveyed in surveyed_panes],
+        settled,
+        room(),
+    )
 
 
-def closed_before(snapshot: Snapshot, panes: Sequence[Pane]) -> list[Pane]:
+def closed_before(snapshot: TideSnapshot, panes: Sequence[Pane]) -> list[Pane]:
     """A pane of each all-shell session that an older tmux save holds, and the snapshot no longer does."""
     folders = (tmux.option("@resurrect-dir").replace("$HOME", "~"), *_SAVE_FOLDERS)
     saves = [

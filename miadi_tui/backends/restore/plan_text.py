@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.restore import planner
-from miadi_tui.backends.restore.planner import Step
-from miadi_tui.backends.restore.restore_plan import Plan
+from miadi_tui.backends.restore.planner import RestoreStep
+from miadi_tui.backends.restore.restore_plan import RestorePlan
 
 
-def summary(plan: Plan) -> list[str]:
+def summary(plan: RestorePlan) -> list[str]:
     """The evidence, beside what tmux has brought back."""
     if not plan.steps and not plan.closable:
         return ["Nothing to restore."]
@@ -27,11 +27,11 @@ def summary(plan: Plan) -> list[str]:
     return lines
 
 
-def verdict(step: Step) -> str:
+def verdict(step: RestoreStep) -> str:
     return step.outcome.partition(":")[0] or step.action
 
 
-def account(step: Step) -> str:
+def account(step: RestoreStep) -> str:
     run = step.candidate.run if step.candidate else None
     who = f"{run.name or run.session_id} in {places.shorten(run.cwd)}" if run else ""
     made = f"new {step.create}" if step.create and not step.failed else ""
@@ -39,5 +39,5 @@ def account(step: Step) -> str:
     return " · ".join(filter(None, (who, made, why)))
 
 
-def tally(steps: Sequence[Step]) -> str:
+def tally(steps: Sequence[RestoreStep]) -> str:
     return ", ".join(f"{number} {word}" for word, number in Counter(map(verdict, steps)).items()) + "."

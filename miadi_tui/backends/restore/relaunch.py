@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.agents import binding_trust, bindings, capture_paths, resume_command
 from miadi_tui.backends.agents.bindings import Run
-from miadi_tui.backends.agents.resume_command import Launch
+from miadi_tui.backends.agents.resume_command import ResumeCommand
 from miadi_tui.backends.platform import files, places, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore import pane_survey, restore_plan
 from miadi_tui.backends.restore.agent_launch import Launched, leave_note, type_command
-from miadi_tui.backends.restore.planner import DOUBTED, NO_MEMORY, Candidate, Step
-from miadi_tui.backends.restore.restore_plan import Choice, Plan
+from miadi_tui.backends.restore.planner import DOUBTED, NO_MEMORY, Candidate, RestoreStep
+from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
 from miadi_tui.backends.terminals import pane_notes, restore_state, shell_prompt, tide
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -69,7 +69,7 @@ def _new_pane(candidate: Candidate) -> Pane:
 
 
 class _Restore:
-    def __init__(self, plan: Plan, server: tmux.Server, tell: Tell) -> None:
+    def __init__(self, plan: RestorePlan, server: tmux.Server, tell: Tell) -> None:
         self.steps, self._server, self._tell = list(plan.steps), server, tell
         self._census = pane_survey.Census()
         self._launched: dict[int, Launched] = {}
@@ -105,7 +105,7 @@ class _Restore:
             with self._trying(index):
                 self.steps[index] = self.steps[index]._replace(reason=launched.verify(), outcome="relaunched")
 
-    def _prepared(self, step: Step) -> Step:
+    def _prepared(self, step: RestoreStep) -> RestoreStep:
         assert step.candidate
         if step.action == "skip":
             return step._replace(outcome="skipped")
@@ -116,7 +116,7 @@ class _Restore:
             pane=pane, address=pane.address, outcome="noted" if step.action == "note" else ""
         )
 
-    def _performed(self, index: int, step: Step) -> Step:
+    def _performed(self, index: int, step: RestoreStep) -> RestoreStep:
         assert step.pane
         if step.candidate is None:
             session = [pane for pane in tmux.panes() if pane.session_id == step.pane.session_id]
@@ -137,7 +137,7 @@ class _Restore:
         return step
 
 
-def perform(plan: Plan, pace: float, tell: Tell) -> list[Step]:
+def perform(plan: RestorePlan, pace: float, tell: Tell) -> list[RestoreStep]:
     """The steps, each with what really came of it."""
     server = running_server()
     tide.claim(server)  # so that an unattended restore, ours or tide's, stands down
@@ -147,12 +147,12 @@ def perform(plan: Plan, pace: float, tell: Tell) -> list[Step]:
     return restore.steps
 
 
-def at_boot(pace: float, tell: Tell) -> list[Step] | None:
+def at_boot(pace: float, tell: Tell) -> list[RestoreStep] | None:
     """The unattended restore, which recreates and closes nothing. None if this server has had one."""
     if not tide.claim(running_server()):
         return None
     deadline = time.monotonic() + PROMPT_WAIT()
-    plan = restore_plan.plan(Choice(recreate=False))
+    plan = restore_plan.plan(RestoreChoice(recreate=False))
     # A shell's startup files may run programs of their own, which makes its pane look busy.
     while any(step.action == "skip" and step.pane for step in plan.steps) and time.monotonic() < deadline:
         time.sleep(1)
@@ -162,7 +162,7 @@ def at_boot(pace: float, tell: Tell) -> list[Step] | None:
     return perform(plan, pace, tell)
 
 
-def resumption(terminal: Terminal) -> tuple[Run, Launch]:
+def resumption(terminal: Terminal) -> tuple[Run, ResumeCommand]:
     """The agent that a pane held, and the command that resumes it."""
     if terminal.live or not terminal.session_id or terminal.pane is None:
         what = "already runs an agent" if terminal.live else "has no agent to resume"
@@ -181,7 +181,7 @@ def resumption(terminal: Terminal) -> tuple[Run, Launch]:
     if not line.startswith("cd "):  # tide's notes leave the folder to chance
         line = f"cd {resume_command.quote(run.cwd)} && {line}"
     # A note is made from a binding line, perhaps another than the one that we have just judged.
-    return run, launch if line == launch.command else Launch(line, doubt="its note" if shared else "")
+    return run, launch if line == launch.command else ResumeCommand(line, doubt="its note" if shared else "")
 
 
 def resume(terminal: Terminal, tell: Tell, *, patient: bool = False) -> str:

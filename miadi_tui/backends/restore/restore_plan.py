@@ -11,13 +11,13 @@ from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore import pane_survey, planner
-from miadi_tui.backends.restore.planner import Candidate, Step
+from miadi_tui.backends.restore.planner import Candidate, RestoreStep
 from miadi_tui.backends.terminals import crashes, restore_state, tide
 from miadi_tui.backends.terminals.crashes import Crash
 from miadi_tui.backends.terminals.source import evidence
 
 
-class Choice(NamedTuple):
+class RestoreChoice(NamedTuple):
     """What the person has decided."""
 
     crash: int = 0  # counted back from 1; 0 is the last, with those it soon followed
@@ -28,13 +28,13 @@ class Choice(NamedTuple):
     read: bool = False  # he is shown each command, and asked
 
 
-class Plan(NamedTuple):
-    choice: Choice
+class RestorePlan(NamedTuple):
+    choice: RestoreChoice
     basis: Sequence[str]  # the evidence, in words
     warnings: Sequence[str]
     candidates: Sequence[Candidate]
     closable: Sequence[Pane]  # one of each session that tmux brought back though he had closed it
-    steps: Sequence[Step] = ()
+    steps: Sequence[RestoreStep] = ()
     panes: Sequence[Pane] = ()  # what tmux has now
 
 
@@ -78,7 +78,7 @@ def _named(wanted: str, groups: Sequence[Sequence[Run]]) -> Run:
     raise Problem(f"no agent is known as {wanted!r}", "Give its session id, its name or its pane's address.")
 
 
-def plan(choice: Choice) -> Plan:
+def plan(choice: RestoreChoice) -> RestorePlan:
     known, found, warnings = history()
     if choice.snapshot:
         chosen = [crashes.of_snapshot(tide.chosen_snapshot(choice.snapshot), known)]
@@ -109,10 +109,10 @@ def plan(choice: Choice) -> Plan:
     if found and not chosen and not choice.only:
         warnings.append(f"The last crash is too old to restore unasked: {describe(found[0])}.")
     basis = [describe(crash) for crash in chosen if crash.running and not choice.only]
-    return refreshed(Plan(choice, basis, warnings, candidates, closable))
+    return refreshed(RestorePlan(choice, basis, warnings, candidates, closable))
 
 
-def refreshed(earlier: Plan) -> Plan:
+def refreshed(earlier: RestorePlan) -> RestorePlan:
     """The same agents, against the panes and the memory there are now."""
     choice = earlier.choice
     now = pane_survey.survey(earlier.candidates, again=bool(choice.only))
@@ -122,5 +122,7 @@ def refreshed(earlier: Plan) -> Plan:
     needed = {each.place.session for each in earlier.candidates if each.running}
     closable = [pane for pane in earlier.closable if pane.session not in needed]
     if choice.close:
-        steps += [Step("close", pane.session, pane=pane, reason="you had closed it") for pane in closable]
-    return earlier._replace(steps=steps, closable=closable, panes=[seat.pane for seat in now.seats])
+        steps += [
+            RestoreStep("close", pane.session, pane=pane, reason="you had closed it") for pane in closable
+        ]
+    return earlier._replace(steps=steps, closable=closable, panes=[surveyed.pane for surveyed in now.panes])

@@ -131,7 +131,7 @@ def captures() -> Iterator[Unit]:
     folders = [folder for folder in _listed(capture_paths.root()) if folder.is_dir(follow_symlinks=False)]
     for folder in sorted(folders, key=lambda folder: (folder.stat().st_mtime, folder.name)):
         for stem, field, kind in _LOGS:
-            if os.access(path := capture_paths.ledger(folder.path, stem), os.R_OK):
+            if os.access(path := capture_paths.event_log(folder.path, stem), os.R_OK):
                 yield Unit(path, partial(_log_steps, path, field, kind))
 
 

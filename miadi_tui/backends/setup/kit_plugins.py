@@ -5,9 +5,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.agents.claude import capture_health, claude_settings
 from miadi_tui.backends.agents.claude.claude_settings import table
-from miadi_tui.backends.capture import health
 from miadi_tui.backends.chronicle.settings import VOICE_GUIDE
 from miadi_tui.backends.diary.settings import CARD, PROMPT
 from miadi_tui.backends.platform import places
@@ -22,7 +21,7 @@ _VOICES = {
 _PIECES = {"commands/*.md": "the command /{}", "skills/*": "the skill {}", "agents/*.md": "the agent {}"}
 # What no listing of the folder shows.
 _UNLISTED = {
-    health.PLUGIN: [
+    capture_health.PLUGIN: [
         "what its later releases add: guards other than git's, steering, notices of neighbouring "
         "sessions, and ledgers of written files, images, publications and memory"
     ],

@@ -4,9 +4,8 @@ import os
 from abc import ABC
 from dataclasses import dataclass
 
-from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.agents.claude import capture_health, claude_settings
 from miadi_tui.backends.agents.claude.claude_settings import Json, table
-from miadi_tui.backends.capture import health
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import programs
@@ -138,7 +137,7 @@ class Launcher(SettingsChange):
 
 
 def _without_kit(hooks: Json) -> Json:
-    return table(health.without_kit_hooks({"hooks": hooks}), "hooks")
+    return table(capture_health.without_kit_hooks({"hooks": hooks}), "hooks")
 
 
 def _handlers(groups: object) -> list[tuple[Json, object]]:
@@ -164,8 +163,8 @@ class KitHooks(SettingsChange):
         return f"Put the kit's capture hooks ({self.count}) back in {places.shorten(self.path)}"
 
     def apply(self) -> None:
-        if not claude_settings.active(health.OURS):
-            raise Problem(f"{health.OURS} is not enabled, so the kit's capture stays")
+        if not claude_settings.active(capture_health.OURS):
+            raise Problem(f"{capture_health.OURS} is not enabled, so the kit's capture stays")
         with claude_settings.edit(self.path) as content:
             if remaining := _without_kit(table(content, "hooks")):
                 content["hooks"] = remaining

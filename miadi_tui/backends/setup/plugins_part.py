@@ -6,9 +6,8 @@ import shutil
 import sys
 from contextlib import suppress
 
-from miadi_tui.backends.agents.claude import claude_sessions, claude_settings
+from miadi_tui.backends.agents.claude import capture_health, claude_sessions, claude_settings
 from miadi_tui.backends.agents.claude.claude_settings import table
-from miadi_tui.backends.capture import health
 from miadi_tui.backends.platform import clock, places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import kit_plugins
@@ -16,7 +15,7 @@ from miadi_tui.backends.setup.change import Part, SwitchOffer, Unsupported, Wish
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE, KitHooks, Launcher, Marketplace, Plugin
 
-NAMES = (health.PLUGIN, "mia-episode-companion", "ava-companion", "miadi-pi-network")
+NAMES = (capture_health.PLUGIN, "mia-episode-companion", "ava-companion", "miadi-pi-network")
 
 
 def ours(name: str) -> str:
@@ -65,7 +64,7 @@ def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     for name in wanted:
         if (rivals := kit_plugins.rivals(name)) or not claude_settings.active(ours(name)):
             part.changes.append(Plugin(path, name, rivals, ours(name) in installed, enabled.get(ours(name))))
-        if name == health.PLUGIN and (wired := health.kit_hooks()):
+        if name == capture_health.PLUGIN and (wired := capture_health.kit_hooks()):
             part.changes.append(KitHooks(path, table(content, "hooks"), len(wired)))
 
 

@@ -18,7 +18,7 @@ RECENT_IF_UNSURE = 3.0 * DAY  # ends within one tmux session may be his own doin
 _SIGNALLED = ("hangup", "crash")
 
 
-class Snapshot(NamedTuple):
+class TideSnapshot(NamedTuple):
     """One of tide's pictures of a tmux server."""
 
     id: str
@@ -36,7 +36,7 @@ class Crash(NamedTuple):
     running: Sequence[Run]
     exited: Sequence[Run]  # each the last in its pane
     stale_after: float  # seconds after which it is restored only on request
-    snapshot: Snapshot | None = None
+    snapshot: TideSnapshot | None = None
 
 
 class Evidence(NamedTuple):
@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
     socket: str
     server: Server | None
     starts: Sequence[int] = ()  # of earlier servers, where known
-    snapshots: Sequence[Snapshot] = ()
+    snapshots: Sequence[TideSnapshot] = ()
     active: Callable[[Run], float] = lambda run: run.at
 
 
@@ -140,7 +140,7 @@ def _lives(evidence: Evidence) -> list[list[Run]]:
     return list(lives.values())
 
 
-def _as_pictured(run: Run, snapshot: Snapshot, pictured: Mapping[tuple[str, str], Run]) -> Run:
+def _as_pictured(run: Run, snapshot: TideSnapshot, pictured: Mapping[tuple[str, str], Run]) -> Run:
     """A run, corrected by a later picture of its server. `pictured` is by session and pane."""
     if run.ending or run.at + AT_ONCE > snapshot.at:
         return run
@@ -154,7 +154,7 @@ def _as_pictured(run: Run, snapshot: Snapshot, pictured: Mapping[tuple[str, str]
     return run._replace(ending="closed") if closed else run
 
 
-def _crash(life: Sequence[Run], snapshot: Snapshot | None, active: Callable[[Run], float]) -> Crash:
+def _crash(life: Sequence[Run], snapshot: TideSnapshot | None, active: Callable[[Run], float]) -> Crash:
     runs = _with_shutdown(list(life))
     if snapshot:
         bound = {run.session_id for run in life}
@@ -181,12 +181,12 @@ def _crash(life: Sequence[Run], snapshot: Snapshot | None, active: Callable[[Run
     return Crash(began, at, kind if life else "snapshot", running, exited, stale_after, snapshot)
 
 
-def _pictures(snapshot: Snapshot, life: Sequence[Run]) -> bool:
+def _pictures(snapshot: TideSnapshot, life: Sequence[Run]) -> bool:
     seen = {(run.session_id, run.pid) for run in snapshot.runs}
     return any((run.session_id, run.pid) in seen for run in life)
 
 
-def _foreign(snapshot: Snapshot, evidence: Evidence) -> bool:
+def _foreign(snapshot: TideSnapshot, evidence: Evidence) -> bool:
     """Snapshots name no server. tide's daemon watches the default one, unless the lines say otherwise."""
     seen = {(run.session_id, run.pid) for run in snapshot.runs}
     sockets = {run.place.socket for run in evidence.runs if run.place and (run.session_id, run.pid) in seen}
@@ -205,7 +205,7 @@ def crashes(evidence: Evidence) -> list[Crash]:
     return sorted(found, key=lambda crash: crash.at, reverse=True)
 
 
-def of_snapshot(snapshot: Snapshot, evidence: Evidence) -> Crash:
+def of_snapshot(snapshot: TideSnapshot, evidence: Evidence) -> Crash:
     """A snapshot that the person chose, with what the binding lines add about each launch."""
     bound = {run.session_id: run for run in evidence.runs if run.began <= snapshot.at}
     runs = [

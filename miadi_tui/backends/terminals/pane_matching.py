@@ -60,7 +60,7 @@ def described(terminal: Terminal, run: Run) -> Terminal:
     )
 
 
-class Joiner:
+class PaneMatcher:
     """Remembers what does not change about a process, and the agents it has seen."""
 
     def __init__(self) -> None:
@@ -206,7 +206,7 @@ def _after_run(terminal: Terminal, run: Run) -> Terminal:
     )
 
 
-def _noted(terminal: Terminal, note: pane_notes.Note) -> Terminal:
+def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
     return terminal._replace(
         state="exited" if note.state == "exited" else "lost",
         evidence="a restore left a note on this pane",

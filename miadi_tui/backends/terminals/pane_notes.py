@@ -8,7 +8,7 @@ from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.tmux import Pane
 
 
-class Note(NamedTuple):
+class PaneNote(NamedTuple):
     kind: str
     state: str
     session_id: str
@@ -25,11 +25,11 @@ class Note(NamedTuple):
         return json.dumps(self._asdict(), separators=(",", ":"))
 
 
-def on(pane: Pane) -> Note | None:
+def on(pane: Pane) -> PaneNote | None:
     try:
         record = json.loads(pane.note) if pane.note else None
     except ValueError:
         return None
     if not isinstance(record, dict) or not text(record, "session_id"):
         return None
-    return Note._make(text(record, field) for field in Note._fields)
+    return PaneNote._make(text(record, field) for field in PaneNote._fields)

@@ -23,7 +23,7 @@ class Attempt(NamedTuple):
     at: float
 
 
-class Journal(NamedTuple):
+class RestoreState(NamedTuple):
     attempts: Mapping[str, Attempt] = {}  # the latest of each session
     dismissed: Mapping[str, float] = {}
     servers: Sequence[int] = ()  # start times of those that a restore has run on
@@ -57,12 +57,14 @@ def _name(server: Server) -> str:
     return f"{server.pid}.{server.started}"
 
 
-def read() -> Journal:
+def read() -> RestoreState:
     content = document().read()
     try:
         attempts = {name: Attempt(**each) for name, each in content.get("attempts", {}).items()}
         dead = {name: (float(first), float(last)) for name, (first, last) in content.get("dead", {}).items()}
-        return Journal(attempts, dict(content.get("dismissed", {})), list(content.get("servers", [])), dead)
+        return RestoreState(
+            attempts, dict(content.get("dismissed", {})), list(content.get("servers", [])), dead
+        )
     except (TypeError, AttributeError, ValueError):
         raise Problem(f"{document().path} is damaged", "Repair it, or move it aside.") from None
 

@@ -8,15 +8,14 @@ from contextlib import contextmanager, suppress
 
 from miadi_tui.backends.agents import capture_paths, resume_command
 from miadi_tui.backends.agents.bindings import Bindings, Run
-from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.backends.capture import health
+from miadi_tui.backends.agents.claude import capture_health, claude_sessions
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide
-from miadi_tui.backends.terminals.pane_matching import Joiner, described
-from miadi_tui.backends.terminals.restore_state import Journal
+from miadi_tui.backends.terminals.pane_matching import PaneMatcher, described
+from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
 
 
@@ -28,7 +27,7 @@ def _noting(problems: list[str]) -> Iterator[None]:
         problems.append(explain(error))
 
 
-def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: Journal) -> crashes.Evidence:
+def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: RestoreState) -> crashes.Evidence:
     """What the binding lines say about earlier servers."""
     return crashes.Evidence(
         [run._replace(ending="lost") if tried.died(run) else run for run in runs if not tried.failed(run)],
@@ -40,7 +39,7 @@ def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: Journal) ->
 
 
 def _settled(
-    terminal: Terminal, live: dict[str, Terminal], tried: Journal, server: tmux.Server | None
+    terminal: Terminal, live: dict[str, Terminal], tried: RestoreState, server: tmux.Server | None
 ) -> Terminal:
     """An agent that is not running here, in the light of what has been done about it since."""
     if terminal.live or not terminal.state:
@@ -63,12 +62,12 @@ def glance(problems: list[str]) -> list[Terminal]:
     server, panes = tmux.server_and_panes()
     if server is None:
         raise tmux.NoServer
-    runs, tried = [], Journal()
+    runs, tried = [], RestoreState()
     with _noting(problems):
         runs = [run for run in Bindings().holders(capture_paths.bindings_path()) if run.on(server)]
     with _noting(problems):
         tried = restore_state.read()
-    terminals = Joiner().terminals(panes, runs)
+    terminals = PaneMatcher().terminals(panes, runs)
     live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
     return [_settled(terminal, live, tried, server) for terminal in terminals]
 
@@ -87,7 +86,7 @@ class TerminalsSource(Source[Terminals]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._bindings, self._joiner = Bindings(), Joiner()
+        self._bindings, self._matcher = Bindings(), PaneMatcher()
         self._basis: object = None
         self._current: list[Run] = []
         self._lost: list[Terminal] = []
@@ -100,14 +99,14 @@ class TerminalsSource(Source[Terminals]):
     def watched(self) -> Iterable[str]:
         paths = [
             capture_paths.bindings_path(),
-            *(os.path.join(each, "sessions") for each in self._joiner.configs),
+            *(os.path.join(each, "sessions") for each in self._matcher.configs),
         ]
         # A missing path would put the watch on a busier folder above it, so the pulse looks out for it.
         self._missing = [path for path in paths if not os.path.exists(path)]
         return [path for path in paths if path not in self._missing]
 
     def start(self) -> None:
-        seldom_changed = [restore_state.document().path, hook_failures.log_path(), *health.watched()]
+        seldom_changed = [restore_state.document().path, hook_failures.log_path(), *capture_health.watched()]
         threading.Thread(target=self._take_pulse, args=(seldom_changed,), daemon=True).start()
 
     def close(self) -> None:
@@ -125,20 +124,20 @@ class TerminalsSource(Source[Terminals]):
                 self.poke()
             elif self._server and time.monotonic() - witnessed > restore_state.OUTLIVED:
                 witnessed = time.monotonic()
-                with suppress(Problem, OSError):  # a read reports a damaged journal
+                with suppress(Problem, OSError):  # a read reports a damaged state file
                     restore_state.witness(self._current)
 
     def read(self) -> Terminals:
         problems: list[str] = []
         server, panes = tmux.server_and_panes()
         runs: Sequence[Run] = ()
-        tried, failed = Journal(), []
+        tried, failed = RestoreState(), []
         with _noting(problems):
             runs = self._bindings.read(capture_paths.bindings_path())
         with _noting(problems):
             tried = restore_state.read()
         with _noting(problems):
-            problems += map(str, health.problems())
+            problems += map(str, capture_health.problems())
             failed = hook_failures.recent()
         if failed:
             problems.append(
@@ -148,14 +147,14 @@ class TerminalsSource(Source[Terminals]):
             self._basis = (runs, server, tried)
             self._current = [run for run in runs if server and run.on(server)]
             self._lost = list(_crashed(evidence(runs, server, tried), tried))
-        terminals = self._joiner.terminals(panes, self._current)
+        terminals = self._matcher.terminals(panes, self._current)
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]
         if lost:  # he may have resumed one outside this server
             resumed = {
                 each.session_id
-                for config in self._joiner.configs
+                for config in self._matcher.configs
                 for each in claude_sessions.sessions(config)
             }
             lost = [each for each in lost if each.session_id not in resumed]
@@ -172,7 +171,7 @@ class TerminalsSource(Source[Terminals]):
         return known if known is not None and known == terminal else terminal
 
 
-def _crashed(known: crashes.Evidence, tried: Journal) -> Iterator[Terminal]:
+def _crashed(known: crashes.Evidence, tried: RestoreState) -> Iterator[Terminal]:
     for crash in crashes.unsettled(crashes.crashes(known), known, time.time()):
         for run in crash.running:
             attempt = tried.on(known.server, run.session_id)
@@ -186,7 +185,7 @@ def _crashed(known: crashes.Evidence, tried: Journal) -> Iterator[Terminal]:
                 )
 
 
-def _needs(terminals: Sequence[Terminal], tried: Journal) -> list[Need]:
+def _needs(terminals: Sequence[Terminal], tried: RestoreState) -> list[Need]:
     needs = [
         Need(each, "agents", each.wants or "waiting", each.since, blocks=True)
         if each.state == "waiting"

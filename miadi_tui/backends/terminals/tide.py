@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from miadi_tui.backends.agents.bindings import Ending, Place, Run, number, part, text, words
+from miadi_tui.backends.agents.bindings import Ending, PaneAddress, Run, number, part, text, words
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Server
-from miadi_tui.backends.terminals.crashes import Snapshot
+from miadi_tui.backends.terminals.crashes import TideSnapshot
 from miadi_tui.backends.terminals.settings import TIDE_HOME
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _run(terminal: Mapping[str, Any], at: float) -> Run | None:
         began=(clock.parse(agent.get("at")) or 0) if ending else at,  # a note alone proves no run
         at=min(updated, at),
         ending=ending,
-        place=Place("", text(terminal, "session_name"), *indexes, text(terminal, "tmux_pane")),
+        place=PaneAddress("", text(terminal, "session_name"), *indexes, text(terminal, "tmux_pane")),
         agent=text(agent, "kind") or "claude",
         name=text(agent, "name"),
         cwd=text(agent, "cwd") or text(terminal, "cwd"),
@@ -121,10 +121,10 @@ def _terminals(connection: "sqlite3.Connection", row: int) -> tuple[str, list[di
         return str(name), []
 
 
-def _snapshot(name: str, terminals: list[dict[str, Any]], at: float, first: float) -> Snapshot:
+def _snapshot(name: str, terminals: list[dict[str, Any]], at: float, first: float) -> TideSnapshot:
     runs = [run for terminal in terminals if (run := _run(terminal, at))]
     pane_ids = frozenset(text(terminal, "tmux_pane") for terminal in terminals)
-    return Snapshot(
+    return TideSnapshot(
         name, at, first, runs, pane_ids, frozenset(text(each, "session_name") for each in terminals)
     )
 
@@ -140,7 +140,7 @@ def _breaks(panes: Callable[[int], set[object]], low: int, high: int) -> Iterato
         yield from _breaks(panes, middle, high)
 
 
-def last_snapshots(before: float) -> list[Snapshot]:
+def last_snapshots(before: float) -> list[TideSnapshot]:
     """The last picture of each server that ended before `before`."""
     if not os.path.exists(path := store()):
         return []
@@ -161,7 +161,7 @@ def last_snapshots(before: float) -> list[Snapshot]:
         ]
 
 
-def chosen_snapshot(name_or_time: str) -> Snapshot:
+def chosen_snapshot(name_or_time: str) -> TideSnapshot:
     """The snapshot whose id starts so, else the last one with panes up to that local time."""
     if os.path.exists(path := store()):
         with _copy(path) as connection:

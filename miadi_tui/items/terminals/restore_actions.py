@@ -16,7 +16,7 @@ from miadi_tui.widgets.item_list import Row
 from miadi_tui.widgets.tones import Tone
 
 if TYPE_CHECKING:
-    from miadi_tui.backends.restore.restore_plan import Choice, Plan
+    from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
 
 RESTORE, RESTORE_EARLIER = Action("restore", "b"), Action("restore_earlier", "B")
 _TONES: dict[str, Tone] = {
@@ -28,7 +28,7 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def _blocks(plan: Plan) -> list[Block]:
+def _blocks(plan: RestorePlan) -> list[Block]:
     from miadi_tui.backends.restore import plan_text
 
     blocks = [*(text(warning, "warn") for warning in plan.warnings), *map(text, plan_text.summary(plan)), GAP]
@@ -49,7 +49,7 @@ def _decided(ui: Ui, question: str, yes: str, no: str) -> bool:
     return ui.choose(question, options)
 
 
-def _restore(ui: Ui, choice: Choice) -> str | None:
+def _restore(ui: Ui, choice: RestoreChoice) -> str | None:
     from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
 
     plan = restore_plan.plan(choice := choice._replace(read=True))
@@ -74,10 +74,10 @@ def _restore(ui: Ui, choice: Choice) -> str | None:
 
 
 def restore_last(ui: Ui) -> str | None:
-    from miadi_tui.backends.restore.restore_plan import Choice
+    from miadi_tui.backends.restore.restore_plan import RestoreChoice
 
     ui.working("Reading the evidence…")
-    return _restore(ui, Choice())
+    return _restore(ui, RestoreChoice())
 
 
 def restore_earlier(ui: Ui) -> str | None:
@@ -91,13 +91,13 @@ def restore_earlier(ui: Ui) -> str | None:
         (Row("", str(number), "accent", "", crash.at, restore_plan.describe(crash)), number)
         for number, crash in enumerate(found, 1)
     ]
-    return _restore(ui, restore_plan.Choice(crash=ui.choose("Restore from", options)))
+    return _restore(ui, restore_plan.RestoreChoice(crash=ui.choose("Restore from", options)))
 
 
 def resume(ui: Ui, terminals: Sequence[Terminal]) -> str | None:
     from miadi_tui.backends.restore import relaunch, restore_plan
 
     if terminals[1:] or terminals[0].pane is None:
-        return _restore(ui, restore_plan.Choice(only=[terminal.session_id for terminal in terminals]))
+        return _restore(ui, restore_plan.RestoreChoice(only=[terminal.session_id for terminal in terminals]))
     ui.working(f"Resuming {terminals[0].name or terminals[0].address}…")
     return relaunch.resume(terminals[0], ui.working)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from miadi_tui.backends.agents import teams
-from miadi_tui.backends.agents.claude.hook_parent import Agent, Seat
+from miadi_tui.backends.agents.claude.own_agent import HookAgent, HookPane
 from miadi_tui.backends.capture import missions, settings
 from miadi_tui.backends.capture.events import text
 from miadi_tui.backends.chronicle import agent_episode
@@ -22,8 +22,8 @@ CARRIED = (
 def compose(
     event: str,
     payload: dict[str, Any],
-    agent: Agent,
-    seat: Seat,
+    agent: HookAgent,
+    pane: HookPane,
     name: dict[str, Any] | None,
     earlier: dict[str, Any],
 ) -> dict[str, Any]:
@@ -32,9 +32,9 @@ def compose(
     env, cwd, known_teams = os.environ.get, text(payload, "cwd"), teams.load()
     for problem in known_teams.problems if event == "session.start" else ():
         hook_failures.record("teams", problem)
-    if seat.error:
-        hook_failures.record("binding to a pane", seat.error)
-    names = (text(seat.place, "session"), text(name, "name"))
+    if pane.error:
+        hook_failures.record("binding to a pane", pane.error)
+    names = (text(pane.place, "session"), text(name, "name"))
     project = env("CLAUDE_PROJECT_DIR", "")
     declared_episode = env("MIADI_CHRONICLE_PROD_EPISODE", "")
     line = {
@@ -50,8 +50,8 @@ def compose(
         "argv": agent.argv,
         "launch_alias": env("MIADI_LAUNCH_ALIAS", ""),
         "name": name,
-        "tmux": seat.place,
-        "team": known_teams.resolve(env("MIADI_TEAM") or seat.team, names, cwd),
+        "tmux": pane.place,
+        "team": known_teams.resolve(env("MIADI_TEAM") or pane.team, names, cwd),
         "episode": agent_episode.resolve(
             CHRONICLE_ROOT(), cwd, agent.argv, declared_episode, started_in=project
         ),
@@ -61,13 +61,13 @@ def compose(
         or earlier.get("mission")
         or missions.started_by(text(payload, "prompt")),
         "account_person": missions.account_person(),
-        "tmux_gone": seat.gone,
+        "tmux_gone": pane.gone,
     }
     for_restore = {
         "version": VERSION,
         "pid_start": agent.started,
         "boot_id": procfs.boot_id(),
-        "tmux_server": seat.server,
+        "tmux_server": pane.server,
         "project_dir": project,
         "headless": agent.headless,
         "env": {variable: env(variable) for variable in CARRIED if env(variable)},

@@ -53,7 +53,7 @@ def _search(session_id: str) -> int | None:
     return named
 
 
-class Agent:
+class HookAgent:
     def __init__(self, session_id: str) -> None:
         given = os.environ.get("CLAUDE_PID", "")
         self.pid = int(given) if given.isdecimal() else _search(session_id)
@@ -90,10 +90,10 @@ class Agent:
         return self.headless  # detached from whatever started it
 
 
-class Seat:
+class HookPane:
     """The agent's pane as tmux has it now. `place` is None outside tmux, and in another agent's pane."""
 
-    def __init__(self, agent: Agent, deadline: float) -> None:
+    def __init__(self, agent: HookAgent, deadline: float) -> None:
         self.place: dict[str, Any] | None = None
         self.server: dict[str, int] | None = None
         self.team = ""
@@ -106,7 +106,7 @@ class Seat:
             except OSError as error:
                 self.error = error
 
-    def _ask(self, agent: Agent, pane: str, socket: str, server: str, deadline: float) -> None:
+    def _ask(self, agent: HookAgent, pane: str, socket: str, server: str, deadline: float) -> None:
         token = os.urandom(4).hex()  # names may hold any separator
         wanted = "".join(f"#{{{field}}}{token}" for field in _FIELDS)
         code, printed = spawn.output(
