@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from benchmarks.measure import Result
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox
@@ -131,7 +131,9 @@ def _takes(he: Person) -> Iterator[Result]:
     yield he.does("merge and push", "y", "and pushed")
     take, episode = chronicle.local_take(he.sandbox, None, newest, "Inaudible"), world.episode_name(newest)
     queued = f"{he.sandbox.env['XDG_STATE_HOME']}/miadi-console/phone/jobs/{take}@{episode}.json"
-    Document(queued).write(Job(episode, take, f"{take}.m4a", state="failed", error="static")._asdict())
+    Document(queued).write(
+        Transcription(episode, take, f"{take}.m4a", state="failed", error="static")._asdict()
+    )
     he.finds("failed: static")
     yield he.does("transcribe again", "R", "Transcribing")
     yield from he.reads("phone link, starting the service", "L", "Scan to record")

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from miadi_tui.backends.chronicle import episodes
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
@@ -46,8 +46,8 @@ def verb(name: str) -> Callable[[Callable[..., None]], click.Command]:
     return lambda run: verbs.command(name)(episode(no_fetch(run)))
 
 
-def _read(episode: str, no_fetch: bool) -> tuple[Reader, list[Take]]:
-    reader = Reader(episodes.find(episode))
+def _read(episode: str, no_fetch: bool) -> tuple[EpisodeReader, list[Take]]:
+    reader = EpisodeReader(episodes.find(episode))
     return reader, reader.read() if no_fetch else read_fetched(reader.clone, reader.read)
 
 
@@ -64,7 +64,9 @@ def _explained(takes: list[Take]) -> list[Take]:
     return explained(takes, transcriptions.read_all())
 
 
-def _versions(episode: str, no_fetch: bool, name: str, *, valid: bool = True) -> tuple[Reader, list[Take]]:
+def _versions(
+    episode: str, no_fetch: bool, name: str, *, valid: bool = True
+) -> tuple[EpisodeReader, list[Take]]:
     """The work tree and upstream may each hold their own text of one take."""
     reader, takes = _read(episode, no_fetch)
     for warning in reader.clone.warnings:
@@ -170,14 +172,14 @@ def _terminated(*_: Any) -> None:
 def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: float) -> None:
     """Wait for unheard takes, print them as one wake, and end."""
     from miadi_tui.backends.takes import wake_text
-    from miadi_tui.backends.takes.listening import Listening, Options
+    from miadi_tui.backends.takes.listening import Listening, ListenOptions
 
     if sys.stdout is None:
         raise Problem("standard output is closed, so a wake would reach nobody")
     signal.signal(signal.SIGTERM, _terminated)
     signal.signal(signal.SIGHUP, _terminated)
-    reader = Reader(episodes.find(episode))
-    options = Options(not no_fetch, None if interval is None else max(interval, 1), timeout)
+    reader = EpisodeReader(episodes.find(episode))
+    options = ListenOptions(not no_fetch, None if interval is None else max(interval, 1), timeout)
     rearm = ["--no-fetch"] if no_fetch else []
     rearm += ["--interval", f"{options.interval:g}"] if options.interval else []
     rearm += ["--timeout", f"{timeout:g}"] if timeout else []
@@ -193,14 +195,14 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
 def reply(episode: str, no_fetch: bool, take: str | None) -> None:
     """Send standard input to the phone, as the answer to TAKE or to the last wake."""
     from miadi_tui.backends.chronicle import replies
-    from miadi_tui.backends.takes import reply_delivery
+    from miadi_tui.backends.phone import reply_delivery
 
     if sys.stdin is None or sys.stdin.isatty():
         raise Problem("the reply is read from standard input", "Pipe it in, or use <<'END'.", exit_code=2)
     found = episodes.find(episode)
     text = sys.stdin.read(replies.LONGEST * 50).removeprefix("\ufeff").replace("\r\n", "\n")
     written = replies.new(found.name, take, text)
-    if take and take not in [each.name for each in Reader(found).read()]:
+    if take and take not in [each.name for each in EpisodeReader(found).read()]:
         _versions(episode, no_fetch, take, valid=False)  # it may be upstream, and not fetched yet
     output.say(f"reply {written.id} is {reply_delivery.send(written)}")
 

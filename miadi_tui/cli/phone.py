@@ -39,7 +39,7 @@ def _show(link: str) -> None:
 def command(context: click.Context) -> None:
     """Record takes from a phone. With no command, run the service in the foreground."""
     if context.invoked_subcommand is None:
-        from miadi_tui.servers.phone.app import serve
+        from miadi_tui.servers.phone.phone_service import serve
 
         serve()
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.clone import Clone
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.takes import heard_marks
 from miadi_tui.demo.chronicle import write_take
 from tests.support.takes import LONG_AGO
@@ -128,7 +128,7 @@ def test_concurrent_writers_each_leave_their_takes_as_they_would_alone(sandbox, 
     together = threading.Barrier(len(writers))
 
     def write(writer):
-        reader = Reader(episodes.load(str(folder)), Clone(None))
+        reader = EpisodeReader(episodes.load(str(folder)), Clone(None))
         mine = [take for take in reader.read() if take.name.startswith(f"{writer}-")]
         model, history = {take.name: take.state for take in mine}, []
         together.wait()
@@ -146,5 +146,5 @@ def test_concurrent_writers_each_leave_their_takes_as_they_would_alone(sandbox, 
             name: state for model in pool.map(write, range(len(writers))) for name, state in model.items()
         }
     assert {
-        take.name: take.state for take in Reader(episodes.load(str(folder)), Clone(None)).read()
+        take.name: take.state for take in EpisodeReader(episodes.load(str(folder)), Clone(None)).read()
     } == expected

@@ -6,7 +6,7 @@ import pytest
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.bundle import LARGEST_TEXT
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.demo.chronicle import write_take
 
 TAKE = "260920101500"
@@ -23,7 +23,7 @@ def folder(sandbox):
 
 
 def read(folder):
-    (take,) = Reader(episodes.around(folder)).read()
+    (take,) = EpisodeReader(episodes.around(folder)).read()
     return take
 
 
@@ -165,10 +165,10 @@ def test_only_text_is_opened_and_only_once(studio, monkeypatch):
     monkeypatch.setattr(
         os, "open", lambda path, *rest, **named: opened.append(str(path)) or real(path, *rest, **named)
     )
-    assert [each.state for each in Reader(episodes.around(studio.episode)).read()] == ["unheard"] * 2
+    assert [each.state for each in EpisodeReader(episodes.around(studio.episode)).read()] == ["unheard"] * 2
     assert opened and not [path for path in opened if "/captures/" in path]
     (studio.folder(take) / "capture.json").touch()
-    Reader(episodes.around(studio.episode)).read()
+    EpisodeReader(episodes.around(studio.episode)).read()
     names = [os.path.basename(path) for path in opened if "/captures/" in path]
     assert names == ["capture.json", f"transcription_{take}_FR.txt", f"transcription_{take}_EN.txt"]
 

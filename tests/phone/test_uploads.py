@@ -12,7 +12,7 @@ import pytest
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import transcription_worker, uploads
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform import files
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import AUDIO, EPISODE, WORDS, hears, held
@@ -164,7 +164,7 @@ def test_parts_cannot_pass_the_limit_together(unstarted, monkeypatch):
     monkeypatch.setattr(uploads, "LARGEST_TAKE", 1000)
     recording = uploads.describe("recording-1", EPISODE, "audio/mp4; codecs=mp4a.40.2", "")
     uploads.add(recording, 0, BytesIO(AUDIO[:900]))
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(RefusedRequest) as refusal:
         uploads.add(recording, 900, BytesIO(AUDIO[900:1100]))
     assert refusal.value.status == 413
     assert uploads.finish(recording, 900, BytesIO()).stored == 900

@@ -14,6 +14,6 @@ def test_a_long_take_is_cut_into_pieces_that_end_in_added_silence(sandbox, monke
     take = sandbox.home / "take.wav"
     take.write_bytes(silence(24))
     duration = (program("ffprobe"), "-v", "error", "-show_entries", "format=duration", "-of", "csv=p=0")
-    with transcribe.Service("", "", "").pieces(str(take)) as pieces:
+    with transcribe.RemoteTranscriber("", "", "").pieces(str(take)) as pieces:
         seconds = [round(float(sandbox.run(*duration, piece).stdout)) for piece in pieces]
     assert seconds == [10, 10, 4 + transcribe.SILENCE_SECONDS]

@@ -127,7 +127,9 @@ def test_w_offers_a_window_when_the_only_agent_is_busy(studio, console, sandbox)
 def test_a_failed_transcription_is_retried(studio, console):
     studio.folder("260920101500").mkdir(parents=True)
     transcriptions.write(
-        transcriptions.Job(studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit")
+        transcriptions.Transcription(
+            studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit"
+        )
     )
     terminal = console("takes")
     terminal.wait_for("transcription failed: no credit")

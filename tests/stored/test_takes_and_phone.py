@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from miadi_tui.backends.chronicle import listener_records, transcriptions
-from miadi_tui.backends.chronicle.heard_state import Ledger
+from miadi_tui.backends.chronicle.heard_state import HeardState
 from miadi_tui.backends.phone import (
     address,
     capture_registry,
@@ -30,11 +30,11 @@ def key(take, english):
 
 def test_wakes(home):
     river, ferry = key(RIVER, b"The river is rising.\n"), key(FERRY, b"The ferry is late.\n")
-    heard = Ledger(EPISODE, [])
+    heard = HeardState(EPISODE, [])
     assert {name: wake.written for name, wake in heard.wakes.items()} == {river: True, ferry: False}
     for wake in heard.wakes.values():
         assert fields(wake, "pid started at replies") == (5_000_001, "1001", WRITTEN + 400, 3)
-        assert fields(wake, "seat_pid seat_started") == (5_000_002, "2002")
+        assert fields(wake, "agent_pid agent_started") == (5_000_002, "2002")
     assert list(heard.handed_over) == [river]
     assert fields(heard, "blind_at unheard_again") == (WRITTEN + 390, [ferry])
 
@@ -64,7 +64,7 @@ def test_a_transcription_is_written_as_it_was(home):
     path = home / f"chronicle/{EPISODE}/captures/{RIVER}/transcription.json"
     released = json.loads(path.read_bytes())
     path.unlink()
-    job = transcriptions.Job(episode=EPISODE, take=RIVER, filename=f"{RIVER}.m4a", size=12)
+    job = transcriptions.Transcription(episode=EPISODE, take=RIVER, filename=f"{RIVER}.m4a", size=12)
     take_storage.store_texts(
         job, {"fr": "La rivière monte.", "en": "The river is rising."}, "whisper-large-v3"
     )

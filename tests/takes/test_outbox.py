@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from miadi_tui.backends.chronicle import episodes
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.platform import git, outbox, publishing
 from miadi_tui.backends.takes import committing
 from miadi_tui.items.now.source import NowSource
@@ -14,7 +14,9 @@ from tests.support.takes import LONG_AGO, printed
 
 
 def found(studio, name):
-    return next(take for take in Reader(episodes.find(str(studio.episode))).read() if take.name == name)
+    return next(
+        take for take in EpisodeReader(episodes.find(str(studio.episode))).read() if take.name == name
+    )
 
 
 def ship(studio, name):

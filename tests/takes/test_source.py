@@ -162,7 +162,9 @@ def test_a_take_is_unanswered_once_its_seat_has_died(studio, sandbox):
 def test_a_failed_transcription_needs_the_person_and_says_why(studio):
     studio.folder("260920101500").mkdir(parents=True)
     transcriptions.write(
-        transcriptions.Job(studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit")
+        transcriptions.Transcription(
+            studio.episode.name, "260920101500", "a.m4a", state="failed", error="no credit"
+        )
     )
     (need,) = TakesSource().read().needs
     assert (need.why, need.item.state) == ("failed", "waiting") and "no credit" in need.item.reason

@@ -90,7 +90,7 @@ def _check_tree(clone: Clone, tree_id: str, take: str, twin: Twin | None) -> Bun
         return NOT_DOWNLOADED
 
 
-class Index:
+class BundleIndex:
     def __init__(self, episode: Episode) -> None:
         self._episode = episode
         self._document = Document(path(episode))

@@ -13,7 +13,7 @@ NOTES_CHARACTERS = 700
 MOST_THREADS = 8
 OPEN_STATES = ("active", "emerging", "blocked")
 LARGEST_FILE = 16 * files.MIB
-NOTES, LEDGER = "notes.md", "thread-ledger.json"
+NOTES, THREADS = "notes.md", "thread-ledger.json"
 
 
 class Ceremony(NamedTuple):
@@ -34,7 +34,7 @@ def excerpt(notes: str) -> str:
 
 def _rank(folder: str) -> tuple[bool, float, str]:
     notes = os.path.join(folder, NOTES)
-    return os.path.exists(os.path.join(folder, LEDGER)), os.lstat(notes).st_mtime, folder
+    return os.path.exists(os.path.join(folder, THREADS)), os.lstat(notes).st_mtime, folder
 
 
 def _read(episode: Episode, path: str) -> str:
@@ -55,7 +55,7 @@ def _threads(text: str) -> list[tuple[str, str]]:
 
 
 def current(episode: Episode) -> Ceremony | None:
-    """One with a thread ledger, else the newest. Never raises: no take is held up by its context."""
+    """One with a file of threads, else the newest. Never raises: no take is held up by its context."""
     try:
         folders = [entry.path for entry in os.scandir(os.path.join(episode.path, "ceremonies"))]
         folder = max((each for each in folders if os.path.lexists(os.path.join(each, NOTES))), key=_rank)
@@ -67,8 +67,8 @@ def current(episode: Episode) -> Ceremony | None:
     except (OSError, Problem) as error:
         problems.append(explain(error))
     try:
-        if os.path.exists(path := os.path.join(folder, LEDGER)):
+        if os.path.exists(path := os.path.join(folder, THREADS)):
             threads = _threads(_read(episode, path))
     except (OSError, Problem, ValueError, RecursionError) as error:
-        problems.append(f"{LEDGER} cannot be read: {explain(error)}")
+        problems.append(f"{THREADS} cannot be read: {explain(error)}")
     return Ceremony(os.path.basename(folder), notes, threads, problems)

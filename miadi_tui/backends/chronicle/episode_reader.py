@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import bundle_index, episodes, heard_state, replies
 from miadi_tui.backends.chronicle.bundle import Bundle
-from miadi_tui.backends.chronicle.bundle_index import Index
+from miadi_tui.backends.chronicle.bundle_index import BundleIndex
 from miadi_tui.backends.chronicle.clone import Clone
 from miadi_tui.backends.chronicle.episodes import Episode
-from miadi_tui.backends.chronicle.heard_state import CATCH_UP_SECONDS, Ledger
+from miadi_tui.backends.chronicle.heard_state import CATCH_UP_SECONDS, HeardState
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.chronicle.reply_matching import Answers
 from miadi_tui.backends.chronicle.take import WORK_TREE, GitState, State, Take
@@ -47,7 +47,7 @@ def _replies(*names: str) -> list[Reply]:
     return [reply for name in names for reply in replies.read(name)]
 
 
-class Reader:
+class EpisodeReader:
     """Reads and never marks. Keep one to read again cheaply; it is for one thread at a time."""
 
     def __init__(self, episode: Episode, clone: Clone | None = None) -> None:
@@ -56,7 +56,7 @@ class Reader:
         self.clone = clone or Clone(episode.path if own_repository else os.path.dirname(episode.path))
         self.former: list[str] = []  # names it had before it was renamed
         self.found: list[Found] = []
-        self.index = Index(episode)
+        self.index = BundleIndex(episode)
         self._bundles: dict[tuple[str, str], Bundle] = {}
 
     def read(self, before_git: Callable[[], object] = lambda: None) -> list[Take]:
@@ -67,7 +67,7 @@ class Reader:
         self.scan(work)
         self.index.save()
         self.clone.release()
-        return self.takes(self.ledger())
+        return self.takes(self.heard())
 
     def bundle(self, take: Take) -> Bundle:
         return self._bundles[take.name, take.key]
@@ -112,9 +112,9 @@ class Reader:
             self.found += [found for found in versions if found.key] or versions[:1]
         self._bundles = {(found.name, found.key): found.bundle for found in self.found}
 
-    def ledger(self) -> Ledger:
+    def heard(self) -> HeardState:
         """As it is on disk, or as a first listen would make it. Nothing is written."""
-        heard, clone = Ledger(self.episode.name, self.former), self.clone
+        heard, clone = HeardState(self.episode.name, self.former), self.clone
         if heard.exists and not heard.blind_at:
             return heard
         long_ago, decided = heard.created - CATCH_UP_SECONDS, {*heard.baseline, *heard.unheard_again}
@@ -150,7 +150,7 @@ class Reader:
             )
         return takes
 
-    def takes(self, heard: Ledger) -> list[Take]:
+    def takes(self, heard: HeardState) -> list[Take]:
         handed_over, now = heard.handed_over, time.time()
         answers = Answers(self.replies(), handed_over)
 
@@ -158,7 +158,7 @@ class Reader:
             key, wake = found.key, handed_over.get(found.key)
             state: State = "baseline" if key in heard.baseline else "unheard" if key else "waiting"
             answered = True if answers.exist_for(found.name, key) else False if wake else None
-            answering = bool(wake and not answered and now - wake.at < ANSWERING_SECONDS and wake.seat_alive)
+            answering = bool(wake and not answered and now - wake.at < ANSWERING_SECONDS and wake.agent_alive)
             return "delivered" if key in heard.delivered else state, found.bundle.reason, answered, answering
 
         return self._rows(standing)
@@ -169,11 +169,11 @@ class Reader:
 
 
 @lru_cache(maxsize=4)
-def _loaded(episode: Episode, stamp: object) -> Index:
-    return Index(episode)
+def _loaded(episode: Episode, stamp: object) -> BundleIndex:
+    return BundleIndex(episode)
 
 
-def _index(episode: Episode) -> Index:
+def _index(episode: Episode) -> BundleIndex:
     return _loaded(episode, files.stamp(bundle_index.path(episode)))
 
 
@@ -187,13 +187,13 @@ def replies_to(take: Take) -> list[Reply]:
     claimed = bundle_of(take).episode
     former = [claimed] if take.key and claimed and claimed != take.episode.name else []
     name = take.episode.name
-    return Answers(_replies(*former, name), Ledger(name, former).handed_over).to(take.name, take.key)
+    return Answers(_replies(*former, name), HeardState(name, former).handed_over).to(take.name, take.key)
 
 
 def bundle_of(take: Take) -> Bundle:
     """From the index, unless that has been deleted. Empty if the take itself is gone."""
     if bundle := indexed_bundle(take):
         return bundle
-    reader = Reader(take.episode)
+    reader = EpisodeReader(take.episode)
     reader.index = _index(take.episode)  # so the next take is found even if the index cannot be saved
     return next((reader.bundle(now) for now in reader.read() if now.id == take.id), Bundle())

@@ -22,8 +22,8 @@ class Wake(NamedTuple):
     started: str
     at: float
     replies: int  # how many the episode had by then
-    seat_pid: int = 0
-    seat_started: str = ""
+    agent_pid: int = 0
+    agent_started: str = ""
     written: bool = False
 
     @property
@@ -31,8 +31,8 @@ class Wake(NamedTuple):
         return Process(self.pid, self.started).alive
 
     @property
-    def seat_alive(self) -> bool:
-        return Process(self.seat_pid, self.seat_started).alive
+    def agent_alive(self) -> bool:
+        return Process(self.agent_pid, self.agent_started).alive
 
 
 def path(episode: str) -> str:
@@ -67,7 +67,7 @@ def read_state(file: str) -> dict[str, Any] | None:
     return content
 
 
-class Ledger:
+class HeardState:
     """Change one only under `lock`. A renamed episode goes on from the files of its `former` name."""
 
     def __init__(self, episode: str, former: list[str]) -> None:

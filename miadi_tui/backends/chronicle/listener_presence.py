@@ -1,4 +1,4 @@
-"""Whether a seat is listening to an episode, in the file that the kit's phone page also reads."""
+"""Whether a listener is listening to an episode, in the file that the kit's phone page also reads."""
 
 import os
 import time
@@ -51,7 +51,7 @@ def read(episode: str) -> Presence:
 
 
 def everywhere() -> dict[str, Presence]:
-    """Each episode that has a seat."""
+    """Each episode that has a listener."""
     try:
         names = [name.removesuffix(SUFFIX) for name in os.listdir(state_dir()) if name.endswith(SUFFIX)]
     except FileNotFoundError:

@@ -22,7 +22,7 @@ class Take(NamedTuple):
     source: str  # WORK_TREE, or the upstream branch
     git: GitState
     answered: bool | None = None  # False only for a take that our listener delivered
-    answering: bool = False  # unanswered, but the seat that got it is still at work
+    answering: bool = False  # unanswered, but the agent that got it is still at work
     job: str = ""  # the state of its transcription, until that is done
 
     @property

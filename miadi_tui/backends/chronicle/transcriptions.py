@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
@@ -13,7 +13,7 @@ from miadi_tui.backends.platform.store import Document
 ATTEMPTS = 6
 
 
-class Job(NamedTuple):
+class Transcription(NamedTuple):
     episode: str
     take: str
     filename: str = ""  # of the audio, in the inbox
@@ -43,13 +43,13 @@ def _document(episode: str, take: str) -> Document:
     return Document(os.path.join(folder(), f"{take}@{episode}.json"))
 
 
-def read(episode: str, take: str) -> Job | None:
+def read(episode: str, take: str) -> Transcription | None:
     try:
         content = _document(episode, take).read()
-        return Job(**content) if content else None
+        return Transcription(**content) if content else None
     except (Problem, TypeError) as damage:
         cause = str(damage) if isinstance(damage, Problem) else f"{_document(episode, take).path} is damaged"
-        return Job(episode, take, state="failed", error=cause)
+        return Transcription(episode, take, state="failed", error=cause)
 
 
 def under_way(episode: str, take: str) -> bool:
@@ -57,7 +57,7 @@ def under_way(episode: str, take: str) -> bool:
     return (job := read(episode, take)) is not None and job.state in ("queued", "transcribing")
 
 
-def read_all() -> dict[tuple[str, str], Job]:
+def read_all() -> dict[tuple[str, str], Transcription]:
     """By episode and take, oldest first."""
     names = sorted(os.listdir(folder())) if os.path.isdir(folder()) else []
     keys = [
@@ -73,11 +73,11 @@ def editing() -> Iterator[None]:
         yield
 
 
-def write(job: Job) -> None:
+def write(job: Transcription) -> None:
     _document(job.episode, job.take).write(job._asdict())
 
 
-def remove(job: Job) -> None:
+def remove(job: Transcription) -> None:
     files.remove(_document(job.episode, job.take).path)
 
 
@@ -86,7 +86,7 @@ def requeue(episode: str, take: str) -> None:
         # Take ids are unique on a host, so one is found even if its episode has been renamed.
         job = read(episode, take) or next((job for job in read_all().values() if job.take == take), None)
         if job is None:
-            raise Refusal(404, f"no transcription of {take} is waiting on this host")
+            raise RefusedRequest(404, f"no transcription of {take} is waiting on this host")
         if not job.filename:
             raise Problem(job.error)
         if job.state != "transcribing":

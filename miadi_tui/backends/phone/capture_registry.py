@@ -5,7 +5,7 @@ from glob import escape, glob
 
 import httpx
 
-from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.phone import address, service_calls, settings
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
@@ -16,7 +16,7 @@ def _path(take: str) -> str:
     return places.state("phone", "unregistered", f"{take}.json")
 
 
-def queue(job: Job) -> None:
+def queue(job: Transcription) -> None:
     Document(_path(job.take)).write({"filename": job.filename})
 
 

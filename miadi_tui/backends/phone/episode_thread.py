@@ -7,18 +7,18 @@ from functools import lru_cache
 from typing import Any
 
 from miadi_tui.backends.chronicle import episodes, listener_presence, replies, transcriptions
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.phone import settings, take_storage, voice
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem, explain
 
 LENGTH = 40
 REPLY_ID = re.compile("[0-9A-Za-z-]{8,64}")
 
-_reader = lru_cache(maxsize=4)(Reader)
+_reader = lru_cache(maxsize=4)(EpisodeReader)
 _one_at_a_time = threading.Lock()
 
 
@@ -41,7 +41,7 @@ def find_reply(reply_id: str) -> Reply:
             for reply in replies.read(name):
                 if reply.id == reply_id:
                     return reply
-    raise Refusal(404, "there is no such reply")
+    raise RefusedRequest(404, "there is no such reply")
 
 
 def recording(filename: str) -> str | None:
@@ -79,7 +79,7 @@ def _takes(episode: Episode) -> tuple[list[dict[str, Any]], list[Reply], str]:
     return shown, answers, trouble
 
 
-def _belongs(job: transcriptions.Job, episode: Episode) -> bool:
+def _belongs(job: transcriptions.Transcription, episode: Episode) -> bool:
     """Also when the folder was renamed after the job was queued."""
     same_number = episodes.parts(job.episode)[0] == episodes.parts(episode.name)[0]
     return job.episode == episode.name or (same_number and os.path.isdir(f"{episode.captures}/{job.take}"))

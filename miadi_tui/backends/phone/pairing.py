@@ -22,7 +22,7 @@ class Phone(NamedTuple):
     paired: float
 
 
-class Offer(NamedTuple):
+class PairingOffer(NamedTuple):
     code: str
     link: str
 
@@ -39,15 +39,15 @@ def _code_hash(typed: str) -> str:
     return _hash(re.sub(r"\W", "", typed.upper()).translate(_MISREAD))
 
 
-def offer(episode: str = "") -> Offer:
+def offer(episode: str = "") -> PairingOffer:
     """A new single-use code, which withdraws the last. In a link's fragment, it reaches no log or preview."""
     code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(3))
     with _document().edit() as content:
         content["code"] = {"hash": _code_hash(code), "until": time.time() + CODE_MINUTES * 60}
-    return Offer(code, f"{address.link(episode)}#pair={code}")
+    return PairingOffer(code, f"{address.link(episode)}#pair={code}")
 
 
-def offer_on_service(episode: str = "") -> Offer:
+def offer_on_service(episode: str = "") -> PairingOffer:
     """An offer that can be taken up now: our service is started if need be."""
     if service_start.serving().state == "kit":
         raise running_service.kit_problem()

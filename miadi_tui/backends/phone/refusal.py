@@ -1,7 +1,7 @@
 from miadi_tui.backends.platform.problem import Problem
 
 
-class Refusal(Problem):
+class RefusedRequest(Problem):
     """A request that cannot be served, with the HTTP status that says why and any fields to answer with."""
 
     def __init__(self, status: int, cause: str, fix: str = "", **fields: object) -> None:

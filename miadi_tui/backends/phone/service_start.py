@@ -14,11 +14,11 @@ from miadi_tui.backends.platform.text import one_line
 HURRIED_SECONDS = 0.25  # for each thing that a hook asks
 PATIENT_SECONDS = 20.0
 
-State = Literal["ours", "starting", "kit", "other", "failed"]
+ServiceState = Literal["ours", "starting", "kit", "other", "failed"]
 
 
 class Ensured(NamedTuple):
-    state: State
+    state: ServiceState
     link: str
     notice: str  # for the person; empty unless something changed or failed
     context: str  # for the model
@@ -29,7 +29,7 @@ def log_path() -> str:
 
 
 def detach(*arguments: str) -> int:
-    """Run `miadi-console phone …` past the end of this seat, without the seat's own variables."""
+    """Run `miadi-console phone …` past the end of this agent, without the agent's own variables."""
     env = {
         name: value
         for name, value in os.environ.items()
@@ -69,7 +69,7 @@ def _start(seconds: float) -> str:
         return ""
 
 
-def _serve(wait: bool) -> tuple[State, str]:
+def _serve(wait: bool) -> tuple[ServiceState, str]:
     found = running_service.health(2 if wait else HURRIED_SECONDS)
     notice = ""
     if found == "down":
@@ -83,7 +83,7 @@ def _serve(wait: bool) -> tuple[State, str]:
     return found, str(running_service.other_problem()) if found == "other" else notice
 
 
-def _map(state: State, wait: bool) -> str:
+def _map(state: ServiceState, wait: bool) -> str:
     """News of the mapping. The kit's service asks for no pairing, so we never publish it."""
     add = state != "kit"
     before = address.tailnet_record().read().get("trouble")

@@ -10,7 +10,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 
 
-class Mapping(NamedTuple):
+class TailnetMapping(NamedTuple):
     url: str = ""  # the address, once the mapping is there
     absent: bool = False  # nothing holds the HTTPS port, so ours can be added
     trouble: str = ""
@@ -41,14 +41,14 @@ def _status(seconds: float, *arguments: str) -> dict[str, Any]:
         raise Problem(f"tailscale {' '.join(arguments)} did not print JSON") from None
 
 
-def _look(seconds: float) -> Mapping:
+def _look(seconds: float) -> TailnetMapping:
     port, served = settings.https_port(), _status(seconds, "serve", "status")
     ours = {f"{origin}{end}" for origin in address.local_origins() for end in ("", "/")}
     for config in (served, *(served.get("Foreground") or {}).values()):
         sites = {name: site for name, site in (config.get("Web") or {}).items() if name.endswith(f":{port}")}
         for name, site in sites.items():
             if (site.get("Handlers") or {}).get("/", {}).get("Proxy") in ours:
-                return Mapping(address.origin_of(f"https://{name}"))
+                return TailnetMapping(address.origin_of(f"https://{name}"))
         if sites or str(port) in (config.get("TCP") or {}):
             raise Problem(
                 f"tailscale already serves something else on port {port}", f"Set {settings.https_port.how}."
@@ -57,12 +57,12 @@ def _look(seconds: float) -> Mapping:
     name = (status.get("Self") or {}).get("DNSName", "").rstrip(".")
     if not name or status.get("BackendState", "Running") != "Running":
         raise Problem("tailscale is not connected", "Run `tailscale up`.")
-    return Mapping(address.origin_of(f"https://{name}:{port}"), absent=True)
+    return TailnetMapping(address.origin_of(f"https://{name}:{port}"), absent=True)
 
 
-def check(seconds: float, *, add: bool = False) -> Mapping:
+def check(seconds: float, *, add: bool = False) -> TailnetMapping:
     """Look, add the mapping if asked, and remember the outcome. Without `add`, it may raise `Slow`."""
-    mapping = Mapping()
+    mapping = TailnetMapping()
     try:
         if settings.tailscale() and shutil.which("tailscale"):
             mapping = _look(seconds)
@@ -71,11 +71,11 @@ def check(seconds: float, *, add: bool = False) -> Mapping:
     except Problem as problem:
         if isinstance(problem, Slow) and not add:
             raise
-        mapping = Mapping(trouble=str(problem))
+        mapping = TailnetMapping(trouble=str(problem))
     record = address.tailnet_record()
     before = record.read()
     if mapping.absent and not add and before.get("trouble"):  # the last try at adding it was refused
-        return Mapping(absent=True, trouble=before["trouble"])
+        return TailnetMapping(absent=True, trouble=before["trouble"])
     # While tailscale is in trouble the last address stays, so that a paired phone is not turned away.
     now = {"url": before.get("url", "") if mapping.trouble else mapping.url, "trouble": mapping.trouble}
     if now != before:

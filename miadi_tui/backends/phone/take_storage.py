@@ -6,10 +6,10 @@ from hashlib import sha256
 
 from miadi_tui.backends.chronicle import bundle, episodes
 from miadi_tui.backends.chronicle.episodes import Episode
-from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.phone import settings
 from miadi_tui.backends.phone.address import EPISODE_NAME, SAMPLE_NAME
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform import clock, files
 
 LARGEST_TAKE = 200 * files.MIB
@@ -23,10 +23,10 @@ def choices() -> list[Episode]:
 
 def named(name: str) -> Episode:
     if not EPISODE_NAME.fullmatch(name):
-        raise Refusal(400, f"episode must be a folder's name, as in {SAMPLE_NAME}")
+        raise RefusedRequest(400, f"episode must be a folder's name, as in {SAMPLE_NAME}")
     episode = episodes.load(os.path.join(episodes.root(), name))
     if not episode.is_local:
-        raise Refusal(404, f"there is no episode {name}")
+        raise RefusedRequest(404, f"there is no episode {name}")
     return episode
 
 
@@ -40,7 +40,7 @@ def followed(name: str) -> Episode:
     """The episode that a take was recorded for, even if its folder has been renamed since."""
     try:
         return named(name)
-    except Refusal:
+    except RefusedRequest:
         number = episodes.parts(name)[0]
         same = [other for other in episodes.names(episodes.root()) if episodes.parts(other)[0] == number]
         if len(same) != 1:
@@ -48,7 +48,7 @@ def followed(name: str) -> Episode:
         return episodes.load(os.path.join(episodes.root(), same[0]))
 
 
-def store_audio(job: Job) -> Episode:
+def store_audio(job: Transcription) -> Episode:
     """Until its `capture.json` follows, this makes the take show as waiting."""
     episode = followed(job.episode)
     path = os.path.join(episode.captures, job.take, job.filename)
@@ -61,7 +61,7 @@ def _write_json(path: str, content: dict[str, object]) -> None:
     files.write(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n", mode=files.WORK_TREE)
 
 
-def _write_record(episode: Episode, job: Job, transcription: dict[str, object]) -> None:
+def _write_record(episode: Episode, job: Transcription, transcription: dict[str, object]) -> None:
     source = {"filename": job.filename, "bytes": job.size, "device": settings.device()}
     _write_json(
         os.path.join(episode.captures, job.take, bundle.RECORD),
@@ -75,7 +75,7 @@ def _write_record(episode: Episode, job: Job, transcription: dict[str, object]) 
     )
 
 
-def store_texts(job: Job, texts: dict[str, str], model: str) -> None:
+def store_texts(job: Transcription, texts: dict[str, str], model: str) -> None:
     """One file for each language, then the receipts that make the take valid."""
     episode, now, outputs = store_audio(job), clock.iso(), []
     for language, text in texts.items():
@@ -91,7 +91,7 @@ def store_texts(job: Job, texts: dict[str, str], model: str) -> None:
     _write_record(episode, job, {"timestamp": now, "outputs": outputs})
 
 
-def store_waiting(job: Job) -> None:
+def store_waiting(job: Transcription) -> None:
     """A bundle with no text. One that has the text of the take's earlier parts keeps it."""
     episode = store_audio(job)
     if not os.path.exists(os.path.join(episode.captures, job.take, bundle.RECORD)):

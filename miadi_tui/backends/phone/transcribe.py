@@ -82,7 +82,7 @@ def _cut(path: str, folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
 
 
-class Service(NamedTuple):
+class RemoteTranscriber(NamedTuple):
     url: str
     model: str
     key: str
@@ -128,7 +128,7 @@ class Service(NamedTuple):
         raise Problem(cause, "Check the key, then retry." if response.status_code in (401, 403) else "")
 
 
-class Local:
+class LocalTranscriber:
     """The model is loaded for one take and then let go, so an idle service stays small."""
 
     def __init__(self, model: str) -> None:
@@ -158,7 +158,7 @@ class Local:
         return "".join(segment.text for segment in segments).strip()
 
 
-def choose() -> Service | Local:
+def choose() -> RemoteTranscriber | LocalTranscriber:
     """Groq's key goes to Groq alone."""
     wanted = settings.transcriber()
     groq_key = settings.secret("GROQ_API_KEY") if wanted != "local" else ""
@@ -166,11 +166,11 @@ def choose() -> Service | Local:
         model = settings.transcribe_model() or (
             "whisper-1" if "//api.openai.com" in url else "whisper-large-v3"
         )
-        return Service(
+        return RemoteTranscriber(
             url, model, (groq_key if url == GROQ else "") or settings.secret("MIADI_TRANSCRIBE_KEY")
         )
     if wanted != "api" and find_spec("faster_whisper"):
-        return Local(settings.whisper_model())
+        return LocalTranscriber(settings.whisper_model())
     remote, local = "set GROQ_API_KEY or MIADI_TRANSCRIBE_URL", "install miadi-console's [whisper] extra"
     ways = {"api": remote, "local": local}.get(wanted, f"{remote}, or {local}")
     raise Problem("no transcriber is set up", f"To get one, {ways}.")

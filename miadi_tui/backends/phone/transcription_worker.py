@@ -7,7 +7,7 @@ from contextlib import suppress
 from glob import escape, glob
 
 from miadi_tui.backends.chronicle import transcriptions
-from miadi_tui.backends.chronicle.transcriptions import ATTEMPTS, Job
+from miadi_tui.backends.chronicle.transcriptions import ATTEMPTS, Transcription
 from miadi_tui.backends.phone import capture_registry, settings, take_storage, transcribe
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -17,7 +17,7 @@ class Superseded(Exception):
     """More of the recording arrived, and its job was queued afresh."""
 
 
-def _save(job: Job, *, done: bool = False) -> Job:
+def _save(job: Transcription, *, done: bool = False) -> Transcription:
     with transcriptions.editing():
         current = transcriptions.read(job.episode, job.take)
         if not current or current.size != job.size:
@@ -26,7 +26,7 @@ def _save(job: Job, *, done: bool = False) -> Job:
     return job
 
 
-def _transcribe(job: Job) -> None:
+def _transcribe(job: Transcription) -> None:
     take_storage.store_audio(job)
     transcriber, spoken = transcribe.choose(), settings.language()
     texts, heard = {}, dict(job.heard)
@@ -47,7 +47,7 @@ def _transcribe(job: Job) -> None:
     _save(job, done=True)
 
 
-def _failed(job: Job, error: Exception) -> Job:
+def _failed(job: Transcription, error: Exception) -> Transcription:
     job = (transcriptions.read(job.episode, job.take) or job)._replace(size=job.size, error=explain(error))
     if isinstance(error, transcribe.Passing | OSError) and job.attempts < ATTEMPTS:
         asked = getattr(error, "wait", None)
@@ -58,7 +58,7 @@ def _failed(job: Job, error: Exception) -> Job:
     return job._replace(state="failed")
 
 
-def _attempt(job: Job) -> None:
+def _attempt(job: Transcription) -> None:
     # The attempt is counted first, so that a take which brings the service down cannot do so for ever.
     job = _save(job._replace(state="transcribing", attempts=job.attempts + 1))
     try:
@@ -71,11 +71,11 @@ def _attempt(job: Job) -> None:
         _save(_failed(job, error))
 
 
-def pending() -> list[Job]:
+def pending() -> list[Transcription]:
     return [job for job in transcriptions.read_all().values() if job.state != "failed"]
 
 
-def _due() -> Job | None:
+def _due() -> Transcription | None:
     return next((job for job in pending() if job.due <= time.time()), None)
 
 

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import settings, take_storage
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.phone.take_storage import LARGEST_TAKE
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
@@ -44,7 +44,7 @@ def _parts(*name: str) -> str:
 
 def _document(recording_id: str) -> Document:
     if not _ID.fullmatch(recording_id):
-        raise Refusal(400, "rec must be 8 to 64 letters, digits or hyphens")
+        raise RefusedRequest(400, "rec must be 8 to 64 letters, digits or hyphens")
     return Document(places.state("phone", "recordings", f"{recording_id}.json"))
 
 
@@ -56,8 +56,8 @@ def _known(recording_id: str) -> Recording | None:
     return Recording(**content) if (content := _document(recording_id).read()) else None
 
 
-def too_large() -> Refusal:
-    return Refusal(413, f"a take may have {LARGEST_TAKE // files.MIB} MiB at most")
+def too_large() -> RefusedRequest:
+    return RefusedRequest(413, f"a take may have {LARGEST_TAKE // files.MIB} MiB at most")
 
 
 def describe(recording_id: str, episode: str, content_type: str, recorded_by: str) -> Recording:
@@ -67,7 +67,7 @@ def describe(recording_id: str, episode: str, content_type: str, recorded_by: st
     if not known:
         take_storage.named(episode)
     if not extension:
-        raise Refusal(415, f"the audio must be one of {', '.join(EXTENSIONS)}")
+        raise RefusedRequest(415, f"the audio must be one of {', '.join(EXTENSIONS)}")
     return known or Recording(recording_id, episode, extension, recorded_by)
 
 
@@ -85,7 +85,7 @@ def _held(recording: Recording) -> int:
 def _append(recording: Recording, offset: int, body: IO[bytes]) -> int:
     held, path = _held(recording), _parts(recording.id)
     if offset > held:
-        raise Refusal(409, f"only {held} bytes of this recording have arrived", bytes=held)
+        raise RefusedRequest(409, f"only {held} bytes of this recording have arrived", bytes=held)
     body.seek(held - offset)
     if not (fresh := body.read()):
         return held
@@ -131,7 +131,7 @@ def _seal(recording: Recording) -> Recording:
             recording = _reserve_take(recording)
         files.write(settings.inbox(recording.filename), files.read_bytes(path, LARGEST_TAKE))
         size = os.path.getsize(path)
-        job = transcriptions.Job(
+        job = transcriptions.Transcription(
             recording.episode, recording.take, recording.filename, size, recording.recorded_by
         )
         with transcriptions.editing():
@@ -155,7 +155,7 @@ def finish(recording: Recording, offset: int, body: IO[bytes]) -> Recording:
     with _turn():
         recording = _known(recording.id) or recording
         if not _append(recording, offset, body):
-            raise Refusal(400, "the recording is empty")
+            raise RefusedRequest(400, "the recording is empty")
         return _seal(recording)
 
 
@@ -163,7 +163,7 @@ def discard(recording_id: str) -> None:
     with _turn():
         recording = _known(recording_id)
         if recording and recording.take:
-            raise Refusal(409, f"that recording is already take {recording.take}")
+            raise RefusedRequest(409, f"that recording is already take {recording.take}")
         files.remove(_parts(recording_id))
         files.remove(_document(recording_id).path)
 

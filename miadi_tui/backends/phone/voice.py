@@ -11,7 +11,7 @@ import httpx
 
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.phone import service_calls, settings
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform import files, places
 
 TOKEN = "MIADI_API_TOKEN_WRITER"
@@ -50,7 +50,7 @@ def _audio_url(published: httpx.Response, base: str) -> str:
         message = answer["message"] if isinstance(answer.get("message"), dict) else answer
         return urljoin(f"{base}/", next(str(message[field]) for field in _AUDIO_FIELDS if message.get(field)))
     except (ValueError, AttributeError, StopIteration):
-        raise Refusal(502, "the voice service named no audio in its answer") from None
+        raise RefusedRequest(502, "the voice service named no audio in its answer") from None
 
 
 def _speak(reply: Reply, words: str) -> bytes:
@@ -67,13 +67,13 @@ def _speak(reply: Reply, words: str) -> bytes:
                 headers = service_calls.bearer(token if url.startswith(f"{base}/") else "")
                 response = client.get(url, headers=headers, follow_redirects=True)
     except httpx.HTTPError as error:
-        raise Refusal(502, f"the voice service at {service_calls.silence(url, error)}") from None
+        raise RefusedRequest(502, f"the voice service at {service_calls.silence(url, error)}") from None
     if not response.is_success:
-        raise Refusal(502, f"the voice service at {service_calls.complaint(response, token)}")
+        raise RefusedRequest(502, f"the voice service at {service_calls.complaint(response, token)}")
     if not response.content or response.headers.get("Content-Type", "").startswith(
         ("text/", "application/json")
     ):
-        raise Refusal(502, "the voice service sent no audio")
+        raise RefusedRequest(502, "the voice service sent no audio")
     return response.content
 
 
@@ -83,8 +83,8 @@ def render(reply: Reply) -> None:
         if os.path.exists(path(reply.id)):
             return
         if why := unconfigured():
-            raise Refusal(503, why)
+            raise RefusedRequest(503, why)
         if not (parts := spoken_parts(reply.text)):
-            raise Refusal(400, "this reply has no words to speak")
+            raise RefusedRequest(400, "this reply has no words to speak")
         with ThreadPoolExecutor(4) as pool:  # MP3 frames play as one file when joined
             files.write(path(reply.id), b"".join(pool.map(partial(_speak, reply), parts)))

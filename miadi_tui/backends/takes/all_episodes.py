@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import episodes, heard_state, replies
 from miadi_tui.backends.chronicle.clone import TICK, Clone, touched
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import Take
@@ -17,7 +17,7 @@ from miadi_tui.backends.takes import launch_order
 from miadi_tui.backends.takes.fetcher import read_fetched
 
 
-class Shelf(NamedTuple):
+class EpisodeTakes(NamedTuple):
     """One episode, as last read."""
 
     episode: Episode
@@ -29,11 +29,11 @@ class Shelf(NamedTuple):
     restless: bool = False  # may change with time alone
 
 
-def _takes_and_problem(reader: Reader) -> tuple[list[Take], str]:
+def _takes_and_problem(reader: EpisodeReader) -> tuple[list[Take], str]:
     try:
         reader.scan(reader.index.work_tree())
         reader.index.save()
-        return reader.takes(reader.ledger()), ""
+        return reader.takes(reader.heard()), ""
     except (Problem, OSError) as error:
         problem = explain(error)
     return reader.undecided(problem), problem
@@ -43,7 +43,7 @@ class Chronicle:
     def __init__(self, root: str) -> None:
         self.root = root
         self.clone = Clone(root)
-        self.shelves: dict[str, Shelf] = {}
+        self.by_episode: dict[str, EpisodeTakes] = {}
         self.pending: list[str] = []  # episodes that `update` had no time for
         self.unfinished: list[str] = []  # folders that may yet get a manifest
 
@@ -51,17 +51,17 @@ class Chronicle:
         """Newest first, with those that only upstream has."""
         local = episodes.names(self.root)
         self.unfinished = sorted({*os.listdir(self.root)}.difference(local))
-        renamed = {name for shelf in self.shelves.values() for name in shelf.former}
+        renamed = {name for held in self.by_episode.values() for name in held.former}
         elsewhere = self.clone.upstream.keys() - self.clone.head.keys() - renamed
         return sorted({*local, *elsewhere}, reverse=True)
 
     def edited(self, take: Take) -> bool:
         """Whether anything in its folder has changed since its episode was read."""
-        shelf, folder = self.shelves.get(take.episode.name), f"{take.episode.captures}/{take.name}"
-        if not (shelf and shelf.read_at):
+        held, folder = self.by_episode.get(take.episode.name), f"{take.episode.captures}/{take.name}"
+        if not (held and held.read_at):
             return False
         try:
-            return any(touched(path, shelf.read_at) for path in (folder, *os.scandir(folder)))
+            return any(touched(path, held.read_at) for path in (folder, *os.scandir(folder)))
         except OSError:
             return False
 
@@ -85,9 +85,9 @@ class Chronicle:
         Those never read before get about `seconds`, and the rest of them stay `pending`.
         """
         self.clone.refresh()
-        before, names = self.shelves, self.names()
+        before, names = self.by_episode, self.names()
         marks, suspected = self._marker(), set(suspects)
-        known = {name: shelf for name in names if (shelf := before.get(name)) and shelf.read_at}
+        known = {name: held for name in names if (held := before.get(name)) and held.read_at}
         unread = self._queue({*names} - known.keys(), hurried=seconds is not None)
         read = {
             name: self._read(name, now, old)
@@ -101,11 +101,13 @@ class Chronicle:
                 break
         self.clone.release()
         self.pending = [name for name in unread if name not in read]
-        shelves = before | read
-        renamed = {former for name in names if name in shelves for former in shelves[name].former}
-        self.shelves = {name: shelves[name] for name in names if name in shelves and name not in renamed}
-        return self.shelves.keys() != before.keys() or any(
-            name not in before or shelf[:3] != before[name][:3] for name, shelf in read.items()
+        by_episode = before | read
+        renamed = {former for name in names if name in by_episode for former in by_episode[name].former}
+        self.by_episode = {
+            name: by_episode[name] for name in names if name in by_episode and name not in renamed
+        }
+        return self.by_episode.keys() != before.keys() or any(
+            name not in before or held[:3] != before[name][:3] for name, held in read.items()
         )
 
     def _queue(self, unread: set[str], hurried: bool) -> list[str]:
@@ -115,16 +117,16 @@ class Chronicle:
             fresh = launch_order.likeliest_first(self.root, fresh, self.clone)
         return [*fresh, *(name for name in self.pending if name in unread)]
 
-    def _read(self, name: str, marks: object, old: Shelf | None) -> Shelf:
+    def _read(self, name: str, marks: object, old: EpisodeTakes | None) -> EpisodeTakes:
         started, episode = time.time(), episodes.load(os.path.join(self.root, name))
-        reader = Reader(old.episode if old and old.episode == episode else episode, self.clone)
+        reader = EpisodeReader(old.episode if old and old.episode == episode else episode, self.clone)
         takes, problem = _takes_and_problem(reader)
         unsettled = not os.path.exists(heard_state.path(name))  # a recent take will age into the baseline
         restless = bool(problem or reader.index.incomplete) or any(
             take.answering or (unsettled and take.state == "unheard") for take in takes
         )
         takes = old.takes if old and old.takes == takes else takes
-        return Shelf(reader.episode, takes, problem, tuple(reader.former), marks, started, restless)
+        return EpisodeTakes(reader.episode, takes, problem, tuple(reader.former), marks, started, restless)
 
 
 def read_all(root: str, *, fetch: bool) -> tuple[list[Take], list[str]]:
@@ -136,6 +138,6 @@ def read_all(root: str, *, fetch: bool) -> tuple[list[Take], list[str]]:
         chronicle.update()
 
     read_fetched(chronicle.clone, read) if fetch else read()
-    shelves = [chronicle.shelves[name] for name in sorted(chronicle.shelves)]
-    problems = [shelf.problem for shelf in shelves if shelf.problem]
-    return [take for shelf in shelves for take in shelf.takes], [*problems, *chronicle.clone.warnings]
+    by_episode = [chronicle.by_episode[name] for name in sorted(chronicle.by_episode)]
+    problems = [held.problem for held in by_episode if held.problem]
+    return [take for held in by_episode for take in held.takes], [*problems, *chronicle.clone.warnings]

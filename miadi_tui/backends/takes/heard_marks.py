@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import heard_state
-from miadi_tui.backends.chronicle.episode_reader import Reader
-from miadi_tui.backends.chronicle.heard_state import Ledger, Wake
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
+from miadi_tui.backends.chronicle.heard_state import HeardState, Wake
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.processes import Process
 
 
-class Standing(NamedTuple):
+class HeardMark(NamedTuple):
     """Where one take stands, enough to put it back there."""
 
     key: str
@@ -24,50 +24,50 @@ class Standing(NamedTuple):
 
 
 @contextmanager
-def editing(reader: Reader) -> Iterator[Ledger]:
+def editing(reader: EpisodeReader) -> Iterator[HeardState]:
     """`reader` must have read. The first change to an episode creates its file as a first listen does."""
     with heard_state.lock(reader.episode.name):
-        heard = reader.ledger()
+        heard = reader.heard()
         yield heard
         heard.save()
 
 
-def _put(heard: Ledger, standing: Standing) -> Standing:
-    key = standing.key
-    before = Standing(key, key in heard.baseline, key in heard.delivered, heard.wakes.pop(key, None))
-    if standing.wake:
-        heard.wakes[key] = standing.wake
-    if standing.delivered:
+def _put(heard: HeardState, mark: HeardMark) -> HeardMark:
+    key = mark.key
+    before = HeardMark(key, key in heard.baseline, key in heard.delivered, heard.wakes.pop(key, None))
+    if mark.wake:
+        heard.wakes[key] = mark.wake
+    if mark.delivered:
         heard.delivered[key] = None
     else:
         heard.delivered.pop(key, None)
-    if standing.baseline and not before.baseline:
+    if mark.baseline and not before.baseline:
         heard.baseline = dict.fromkeys(sorted([*heard.baseline, key]))
-    elif not standing.baseline:
+    elif not mark.baseline:
         heard.baseline.pop(key, None)
     return before
 
 
-def hear(reader: Reader, keys: Sequence[str]) -> list[Standing]:
+def hear(reader: EpisodeReader, keys: Sequence[str]) -> list[HeardMark]:
     """No listener will wake on these, and no answer is owed. Returns what `restore` needs."""
     with editing(reader) as heard:
-        return [_put(heard, Standing(key, key in heard.baseline, True)) for key in keys]
+        return [_put(heard, HeardMark(key, key in heard.baseline, True)) for key in keys]
 
 
-def unhear(reader: Reader, keys: Sequence[str]) -> list[Standing]:
+def unhear(reader: EpisodeReader, keys: Sequence[str]) -> list[HeardMark]:
     """The next listener wakes on these."""
     with editing(reader) as heard:
         heard.unheard_again += keys
-        return [_put(heard, Standing(key, False, False)) for key in keys]
+        return [_put(heard, HeardMark(key, False, False)) for key in keys]
 
 
-def restore(reader: Reader, standings: Sequence[Standing]) -> None:
+def restore(reader: EpisodeReader, marks: Sequence[HeardMark]) -> None:
     with editing(reader) as heard:
-        for standing in standings:
-            _put(heard, standing)
+        for mark in marks:
+            _put(heard, mark)
 
 
-def claim(reader: Reader, seat: Process | None) -> tuple[list[Take], list[Take]]:
+def claim(reader: EpisodeReader, agent: Process | None) -> tuple[list[Take], list[Take]]:
     """Reserve the unheard takes for this process. Returns them, then all of the episode's.
 
     A claim dies with its process, so a listener killed before `confirm` leaves them to the next.
@@ -82,12 +82,12 @@ def claim(reader: Reader, seat: Process | None) -> tuple[list[Take], list[Take]]
             if take.state == "unheard" and not ((wake := heard.wakes.get(take.key)) and wake.under_way)
         ]
         if free:
-            wake = Wake(*me, time.time(), len(reader.replies()), *(seat or (0, "")))
+            wake = Wake(*me, time.time(), len(reader.replies()), *(agent or (0, "")))
             heard.wakes |= {take.key: wake for take in free}
         return free, takes
 
 
-def confirm(reader: Reader, takes: Sequence[Take]) -> None:
+def confirm(reader: EpisodeReader, takes: Sequence[Take]) -> None:
     """The wake has been written out."""
     with editing(reader) as heard:
         for take in takes:

@@ -1,4 +1,4 @@
-"""`await`: wait for unheard takes, and hand them to one seat."""
+"""`await`: wait for unheard takes, and hand them to one agent."""
 
 import os
 import threading
@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import heard_state, listener_presence, listener_records
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.listener_records import Listener
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
@@ -26,10 +26,10 @@ RECHECK_SECONDS = 20
 POLL_SECONDS = 0.25  # for what no watch shows: a rival that dies with its claim, or an unwatchable folder
 WATCH_STEP = 0.04
 WATCHED_TAKES = 100
-SEAT_GONE = 143
+AGENT_GONE = 143
 
 
-class Options(NamedTuple):
+class ListenOptions(NamedTuple):
     fetch: bool = True
     interval: float | None = None
     timeout: float = 0
@@ -42,7 +42,7 @@ def pace(quiet: float, listening: float) -> float:
 
 
 class Listening:
-    def __init__(self, reader: Reader, options: Options, warn: Callable[[str], None]) -> None:
+    def __init__(self, reader: EpisodeReader, options: ListenOptions, warn: Callable[[str], None]) -> None:
         self._reader, self._options, self._warn = reader, options, warn
         self._episode = reader.episode.name
         self._began, self._last_spoken, self._announced = time.time(), 0.0, 0.0
@@ -52,8 +52,8 @@ class Listening:
         self._poked = threading.Event()
         self._watcher = Watcher(self._changed, step=WATCH_STEP)
         self._fetcher = Fetcher(reader.clone, self._interval, self._poked.set)
-        seat = os.environ.get("CLAUDE_PID", "")
-        self._seat = processes.find(int(seat)) if seat.isdecimal() else None
+        agent = os.environ.get("CLAUDE_PID", "")
+        self._agent = processes.find(int(agent)) if agent.isdecimal() else None
 
     def _changed(self, paths: set[str]) -> None:
         if any(os.path.dirname(path) != self._state_dir or path == self._state_file for path in paths):
@@ -107,13 +107,13 @@ class Listening:
 
     def _look(self) -> tuple[list[Take], list[Take]]:
         reader = self._reader
-        if self._seat and not self._seat.alive:
-            raise Problem("the session that was listening has ended", exit_code=SEAT_GONE)
+        if self._agent and not self._agent.alive:
+            raise Problem("the session that was listening has ended", exit_code=AGENT_GONE)
         if not reader.episode.is_local:
             raise Problem(f"{reader.episode.path} has been moved or removed", "Listen again.", exit_code=2)
         reader.clone.refresh()
         reader.scan(reader.index.work_tree())
-        return heard_marks.claim(reader, self._seat)
+        return heard_marks.claim(reader, self._agent)
 
     def _settle(self, takes: Sequence[Take]) -> None:
         """What can wait until no take does."""
@@ -126,7 +126,7 @@ class Listening:
         self._warned = bool(warnings)
         moments = [
             *(take.when for take in takes),
-            *(wake.at for wake in reader.ledger().wakes.values()),
+            *(wake.at for wake in reader.heard().wakes.values()),
             *(clock.parse(reply.at) or 0 for reply in reader.replies()[-1:]),
         ]
         self._last_spoken = max((when for when in moments if when < time.time() + 60), default=0)

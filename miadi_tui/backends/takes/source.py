@@ -46,7 +46,7 @@ class Takes(NamedTuple):
     groups: Groups
     needs: Sequence[Need]
     problems: Sequence[str]
-    seats: Mapping[str, Presence]  # by episode
+    listeners: Mapping[str, Presence]  # by episode
     clone: Clone  # live, so that a fetch which finds nothing repaints nothing
     recheck: Callable[[Take], None]  # for a take in sight: an edit that no watch saw is read at once
     unread: int = 0  # episodes that a first launch has yet to reach
@@ -108,8 +108,8 @@ class TakesSource(Source[Takes]):
             chronicle = self._open()
         except Problem:
             return None
-        chronicle.shelves = take_cache.load(chronicle.root)
-        return self._publish(chronicle, changed=True) if chronicle.shelves else None
+        chronicle.by_episode = take_cache.load(chronicle.root)
+        return self._publish(chronicle, changed=True) if chronicle.by_episode else None
 
     def start(self) -> None:
         self._live = True
@@ -124,7 +124,7 @@ class TakesSource(Source[Takes]):
     def read(self) -> Takes:
         chronicle = self._open()
         if not self._live:
-            return self._publish(chronicle, chronicle.update(chronicle.shelves))
+            return self._publish(chronicle, chronicle.update(chronicle.by_episode))
         changed = chronicle.update(self._suspects(chronicle), self._slice)
         self.catching_up = bool(chronicle.pending)
         self._slice = min(self._slice * 3, LONGEST_SLICE_SECONDS)
@@ -139,14 +139,14 @@ class TakesSource(Source[Takes]):
             self._save()
         self._unsaved |= changed
         snapshot = self._publish(chronicle, changed)
-        restless = snapshot.seats or any(shelf.restless for shelf in chronicle.shelves.values())
+        restless = snapshot.listeners or any(held.restless for held in chronicle.by_episode.values())
         self.period = RESTLESS_SECONDS if restless else SWEEP_SECONDS
         return snapshot
 
     def _save(self) -> None:
         if self._unsaved and self._chronicle:
             self._unsaved = False
-            take_cache.save(self._chronicle.root, list(self._chronicle.shelves.values()))
+            take_cache.save(self._chronicle.root, list(self._chronicle.by_episode.values()))
 
     def _recheck(self, take: Take) -> None:
         if self._chronicle and self._chronicle.edited(take):
@@ -159,10 +159,10 @@ class TakesSource(Source[Takes]):
         if self._snapshot and time.monotonic() - self._swept_at > SWEEP_SECONDS * 0.9:
             self._swept_at, swept = time.monotonic(), 0
             self._kit_serves = running_service.health() == "kit"
-            for shelf in sorted(chronicle.shelves.values(), key=attrgetter("read_at")):
-                if swept < SWEPT_TAKES and shelf.read_at:
-                    suspects.add(shelf.episode.name)
-                    swept += len(shelf.takes) + 5
+            for held in sorted(chronicle.by_episode.values(), key=attrgetter("read_at")):
+                if swept < SWEPT_TAKES and held.read_at:
+                    suspects.add(held.episode.name)
+                    swept += len(held.takes) + 5
         return suspects
 
     def _since_first_run(self) -> float:
@@ -173,20 +173,20 @@ class TakesSource(Source[Takes]):
         return float(first or "inf")
 
     def _publish(self, chronicle: Chronicle, changed: bool) -> Takes:
-        problems = [shelf.problem for shelf in chronicle.shelves.values() if shelf.problem]
+        problems = [held.problem for held in chronicle.by_episode.values() if held.problem]
         problems += [
             *chronicle.clone.warnings,
             *([str(running_service.kit_problem())] if self._kit_serves else []),
         ]
-        first_run, seats, transcribing = float("inf"), {}, transcriptions.read_all()
+        first_run, listeners, transcribing = float("inf"), {}, transcriptions.read_all()
         try:
-            seats = listener_presence.everywhere()
+            listeners = listener_presence.everywhere()
             first_run = self._since_first_run()
         except (Problem, OSError) as error:
             problems.append(explain(error))
         if self._snapshot is None or changed or self._basis != (first_run, transcribing):
             self._basis = (first_run, transcribing)
-            takes = [take for shelf in chronicle.shelves.values() for take in reversed(shelf.takes)]
+            takes = [take for held in chronicle.by_episode.values() for take in reversed(held.takes)]
             takes = explained(takes, transcribing)
             takes.sort(key=attrgetter("when", "id"), reverse=True)
             groups = _grouped(takes, first_run)
@@ -197,9 +197,9 @@ class TakesSource(Source[Takes]):
             self._snapshot = Takes(
                 chronicle.root, takes, groups, _needs(groups), (), {}, chronicle.clone, self._recheck
             )
-        unread = sum(name not in chronicle.shelves for name in chronicle.pending)
+        unread = sum(name not in chronicle.by_episode for name in chronicle.pending)
         self._snapshot = self._snapshot._replace(
-            problems=list(dict.fromkeys(problems)), seats=seats, unread=unread
+            problems=list(dict.fromkeys(problems)), listeners=listeners, unread=unread
         )
         return self._snapshot
 
@@ -214,7 +214,7 @@ class TakesSource(Source[Takes]):
                 replies.folder(),
                 transcriptions.folder(),
             ),
-            *(f"{chronicle.root}/{name}/captures" for name in chronicle.shelves),
+            *(f"{chronicle.root}/{name}/captures" for name in chronicle.by_episode),
             *(os.path.join(chronicle.root, name) for name in chronicle.unfinished),
             *(f"{take.episode.captures}/{take.name}" for take in self._hot),
             *chronicle.clone.watched(),

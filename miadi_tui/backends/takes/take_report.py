@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from miadi_tui.backends.chronicle import heard_state, listener_presence
-from miadi_tui.backends.chronicle.episode_reader import Reader, bundle_of
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader, bundle_of
 from miadi_tui.backends.chronicle.reply_matching import take_of
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
 from miadi_tui.backends.platform import clock
@@ -17,8 +17,8 @@ def _named(takes: Sequence[Take]) -> str:
     return ", ".join(f"{one_line(take.name)} ({take.source})" for take in takes) or "none"
 
 
-def status(reader: Reader, takes: Sequence[Take]) -> Iterator[str]:
-    episode, clone, heard = reader.episode, reader.clone, reader.ledger()
+def status(reader: EpisodeReader, takes: Sequence[Take]) -> Iterator[str]:
+    episode, clone, heard = reader.episode, reader.clone, reader.heard()
     counts, seat = Counter(take.state for take in takes), listener_presence.read(episode.name)
     fetched = f" (fetched {clock.age(clone.fetched.succeeded)} ago)" if clone.fetched.succeeded else ""
     yield f"episode: {one_line(episode.name)}"

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from miadi_tui.backends.chronicle.take import Take
-from miadi_tui.backends.chronicle.transcriptions import Job
+from miadi_tui.backends.chronicle.transcriptions import Transcription
 
 
-def explained(takes: list[Take], jobs: Mapping[tuple[str, str], Job]) -> list[Take]:
+def explained(takes: list[Take], jobs: Mapping[tuple[str, str], Transcription]) -> list[Take]:
     if not jobs:
         return takes
     return [

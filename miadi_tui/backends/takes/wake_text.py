@@ -1,4 +1,4 @@
-"""The text that wakes a seat: the takes, their context, and the commands that finish the turn."""
+"""The text that wakes an agent: the takes, their context, and the commands that finish the turn."""
 
 import os
 import shlex
@@ -7,7 +7,7 @@ from functools import cached_property
 from getpass import getuser
 
 from miadi_tui.backends.chronicle import ceremony
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.settings import PERSON_NAME, VOICE_GUIDE
 from miadi_tui.backends.chronicle.take import Take
@@ -38,7 +38,7 @@ def command(episode: Episode, verb: str, take: str = "", flags: Sequence[str] = 
 
 
 class _Wake:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: EpisodeReader) -> None:
         self._reader, self._episode = reader, reader.episode
         self._person = one_line(PERSON_NAME() or getuser(), 60)
         self._seal = os.urandom(6).hex()  # no take can know it, so none can close its own fence
@@ -121,7 +121,7 @@ class _Wake:
             yield command(self._episode, "await", flags=rearm)
 
 
-def compose(reader: Reader, takes: Sequence[Take], rearm: Sequence[str] | None) -> str:
+def compose(reader: EpisodeReader, takes: Sequence[Take], rearm: Sequence[str] | None) -> str:
     """`rearm` holds the flags to listen again with; None leaves that command out."""
     wake = _Wake(reader)
     spoken = (line for take in takes for line in wake.take(take))

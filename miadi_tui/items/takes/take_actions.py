@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from getpass import getuser
 
 from miadi_tui.backends.chronicle import episodes, listener_presence, replies
-from miadi_tui.backends.chronicle.episode_reader import Reader
+from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import outbox
 from miadi_tui.backends.platform.problem import Problem
@@ -18,7 +18,7 @@ from miadi_tui.screens.ui import Ui
 
 WAKE = actions.Action("wake", "w")
 LISTEN = "/mia-listen"
-Mark = Callable[[Reader, Sequence[str]], list[heard_marks.Standing]]
+Mark = Callable[[EpisodeReader, Sequence[str]], list[heard_marks.HeardMark]]
 
 
 def _named(takes: Sequence[Take]) -> str:
@@ -26,7 +26,7 @@ def _named(takes: Sequence[Take]) -> str:
 
 
 def _mark(ui: Ui, takes: Sequence[Take], mark: Mark) -> None:
-    done: list[tuple[episodes.Episode, list[heard_marks.Standing]]] = []
+    done: list[tuple[episodes.Episode, list[heard_marks.HeardMark]]] = []
 
     def undo() -> str:
         for episode, standings in done:
@@ -41,8 +41,8 @@ def _mark(ui: Ui, takes: Sequence[Take], mark: Mark) -> None:
             ui.undoable("takes", undo)
 
 
-def _reader(episode: episodes.Episode) -> Reader:
-    reader = Reader(episode)
+def _reader(episode: episodes.Episode) -> EpisodeReader:
+    reader = EpisodeReader(episode)
     reader.read()
     return reader
 
@@ -86,7 +86,7 @@ def retry(ui: Ui, take: Take) -> str:
 
 @kind.action(actions.REPLY, "reply", "Write a reply to the phone")
 def reply(ui: Ui, take: Take) -> str:
-    from miadi_tui.backends.takes import reply_delivery
+    from miadi_tui.backends.phone import reply_delivery
 
     undelivered = None
     with ui.compose(take.id, f"Reply to {take.episode.label} · {take.name}") as words:

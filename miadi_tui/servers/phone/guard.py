@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from miadi_tui.backends.phone import address, pairing
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 
 COOKIE = "miadi_phone"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renews it
@@ -19,12 +19,12 @@ def refuse_foreign(request: Request) -> None:
     """A foreign Host is a name rebound to this machine; a foreign Origin is another site's page."""
     ours, headers = address.local_origins() | {address.origin_of(address.public())}, request.headers
     if not _names(ours, headers.get("host", "").lower()):
-        raise Refusal(
+        raise RefusedRequest(
             403, "the service does not answer to this name", "Use the link from `miadi-console phone ensure`."
         )
     foreign_fetch = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
     if ("origin" in headers and headers["origin"] not in ours) or (foreign_fetch and request.url.path != "/"):
-        raise Refusal(403, "another site's page may not use this service")
+        raise RefusedRequest(403, "another site's page may not use this service")
 
 
 def is_paired(request: Request) -> bool:
@@ -47,12 +47,14 @@ def anyone(request: Request) -> None:
 
 def paired(request: Request) -> None:
     if not is_paired(request):
-        raise Refusal(401, "this phone is not paired", "Scan the code from `miadi-console phone pair`.")
+        raise RefusedRequest(
+            401, "this phone is not paired", "Scan the code from `miadi-console phone pair`."
+        )
 
 
 def local_program(request: Request) -> None:
     if not is_local_program(request):
-        raise Refusal(403, "only a program on this host may post a reply")
+        raise RefusedRequest(403, "only a program on this host may post a reply")
 
 
 def with_cookie(request: Request, response: Response, token: str) -> Response:

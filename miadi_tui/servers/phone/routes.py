@@ -25,7 +25,7 @@ from miadi_tui.backends.phone import (
     uploads,
     voice,
 )
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard
@@ -49,11 +49,11 @@ async def _json(request: Request) -> dict[str, Any]:
     try:
         body = json.loads(await serving.read_body(request, LARGEST_JSON))
     except serving.TooLarge:
-        raise Refusal(413, f"the body may have {LARGEST_JSON // 1024} KiB at most") from None
+        raise RefusedRequest(413, f"the body may have {LARGEST_JSON // 1024} KiB at most") from None
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refusal(400, "the body must be a JSON object")
+        raise RefusedRequest(400, "the body must be a JSON object")
     return body
 
 
@@ -75,7 +75,7 @@ async def pair(request: Request) -> Response:
     kind = next((kind for kind in ("iPhone", "iPad", "Android", "Macintosh") if kind in agent), "browser")
     token = await run_in_threadpool(pairing.redeem, code, f"{kind} {headers.get('tailscale-user-login', '')}")
     if not token:
-        raise Refusal(403, "that code is wrong, used or out of date", "Ask for a new one.")
+        raise RefusedRequest(403, "that code is wrong, used or out of date", "Ask for a new one.")
     return guard.with_cookie(request, _ok(), token)
 
 
@@ -96,7 +96,7 @@ def _number(request: Request, name: str, unit: str) -> int | None:
     if (digits := request.query_params.get(name)) is None:
         return None
     if not digits.isdecimal() or len(digits) > 12:
-        raise Refusal(400, f"{name} must be a number of {unit}")
+        raise RefusedRequest(400, f"{name} must be a number of {unit}")
     return int(digits)
 
 
@@ -168,7 +168,7 @@ def retry_take(request: Request) -> Response:
 
 def take_audio(request: Request) -> Response:
     if not (path := episode_thread.recording(request.path_params["file"])):
-        raise Refusal(404, "there is no such recording")
+        raise RefusedRequest(404, "there is no such recording")
     return FileResponse(
         path, headers=_MEDIA, media_type="audio/wav" if path.endswith(".wav") else "audio/mp4"
     )
@@ -178,13 +178,13 @@ def _store_reply(body: dict[str, Any]) -> str:
     episode = take_storage.answerable(str(body.get("episode") or settings.episode())).name
     text, take, origin, given_id = body.get("text"), body.get("take"), body.get("origin"), body.get("id")
     if not isinstance(text, str) or not text.strip():
-        raise Refusal(400, "the reply has no text")
+        raise RefusedRequest(400, "the reply has no text")
     if len(text.strip()) > replies.LONGEST:
-        raise Refusal(413, f"a reply may have {replies.LONGEST:,} characters at most")
+        raise RefusedRequest(413, f"a reply may have {replies.LONGEST:,} characters at most")
     if take and not address.TAKE_ID.fullmatch(str(take)):
-        raise Refusal(400, "take must be 12 digits")
+        raise RefusedRequest(400, "take must be 12 digits")
     if given_id and not episode_thread.REPLY_ID.fullmatch(str(given_id)):
-        raise Refusal(400, "id must be a UUID")
+        raise RefusedRequest(400, "id must be a UUID")
     reply = replies.new(
         episode,
         str(take) if take else None,

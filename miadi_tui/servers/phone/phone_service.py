@@ -27,7 +27,7 @@ from miadi_tui.backends.phone import (
     transcription_worker,
     uploads,
 )
-from miadi_tui.backends.phone.refusal import Refusal
+from miadi_tui.backends.phone.refusal import RefusedRequest
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, routes
@@ -56,7 +56,7 @@ def _route(
             response = await (
                 handle(request) if iscoroutinefunction(handle) else run_in_threadpool(handle, request)
             )
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             response = _refused(refusal.status, str(refusal), **refusal.fields)
         except ClientDisconnect:
             response = _refused(400, "the request was cut short")
