@@ -5,7 +5,8 @@ import sys
 
 import click
 
-from miadi_tui.backends.diary import settings
+from miadi_tui.backends.diary import ava_card, git_state, jobs, session_lookup, settings, writer
+from miadi_tui.backends.diary.entry_listing import EntryLister
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
@@ -23,7 +24,6 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
         if any(context.params.values()):
             raise click.UsageError(f"the writer's options do not apply to `{context.invoked_subcommand}`")
         return
-    from miadi_tui.backends.diary import jobs, session_lookup, writer
 
     settings.GIT()  # a mistake is reported before anything is recorded
     cwd = cwd and os.path.abspath(cwd)
@@ -38,8 +38,6 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
 @output.json_option
 def list_entries(as_json: bool) -> None:
     """List the entries, newest first."""
-    from miadi_tui.backends.diary.entry_listing import EntryLister
-
     folder = settings.folder()
     entries, problems = EntryLister(folder).read()
     for problem in problems:
@@ -79,8 +77,6 @@ def list_entries(as_json: bool) -> None:
 @output.json_option
 def list_jobs(as_json: bool) -> None:
     """List the entries that are being written or have failed."""
-    from miadi_tui.backends.diary import git_state, jobs
-
     found = [job for job in jobs.listed() if not git_state.shipped(job, git_state.state_of)]
     if as_json:
         output.say_json(
@@ -108,8 +104,6 @@ def list_jobs(as_json: bool) -> None:
 @click.argument("sessions", nargs=-1)
 def retry(sessions: tuple[str, ...]) -> None:
     """Run the jobs of these SESSIONS (the start of an id will do), or else every job, and wait."""
-    from miadi_tui.backends.diary import jobs, writer
-
     found = [job.session for job in reversed(jobs.listed()) if job.session.startswith(sessions or "")]
     for named in sessions:
         if not any(session.startswith(named) for session in found):
@@ -130,16 +124,12 @@ def retry(sessions: tuple[str, ...]) -> None:
 @click.argument("session")
 def work(session: str) -> None:
     """The detached writer."""
-    from miadi_tui.backends.diary import writer
-
     writer.run(session, output.say)
 
 
 @ava_diary.command()
 def card() -> None:
     """Print her presence card, as a session gets it."""
-    from miadi_tui.backends.diary import ava_card
-
     output.say(ava_card.card())
 
 

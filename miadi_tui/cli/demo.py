@@ -9,6 +9,6 @@ from miadi_tui.items import systems
 )
 def command(screen: str) -> None:
     """Open the console on a throwaway world of sample data."""
-    from miadi_tui.demo.show import show
+    from miadi_tui.demo.show import show  # `--help` loads every command, and need not load the console
 
     show(screen)

@@ -5,9 +5,11 @@ from importlib import import_module
 
 import click
 
+from miadi_tui.backends.doctor import all_checks
+from miadi_tui.backends.doctor.finding import MARKS, tally
 from miadi_tui.backends.platform import console_settings, settings
 from miadi_tui.cli import output
-from miadi_tui.items import systems
+from miadi_tui.items import snoozes, systems
 
 
 def _check_the_console() -> None:
@@ -32,10 +34,7 @@ def _check_the_console() -> None:
 @output.json_option
 def command(as_json: bool) -> None:
     """Check this host, and say how to fix what is wrong. Exits 1 if something is broken."""
-    from miadi_tui.backends.doctor import all_checks
-    from miadi_tui.backends.doctor.finding import MARKS, tally
-
-    findings = all_checks.examine(_check_the_console)
+    findings = all_checks.examine(_check_the_console, snoozes.read)
     if as_json:
         output.say_json([finding._asdict() | {"fix": finding.fix or None} for finding in findings])
     else:

@@ -16,6 +16,6 @@ def command() -> None:
 
     The message lifetime, other timers and limits are under [hub] in config.toml.
     """
-    from miadi_tui.servers.hub_server import serve
+    from miadi_tui.servers.hub_server import serve  # `--help` loads every command, and need not load a server
 
     serve()

@@ -1,7 +1,6 @@
 """The `miadi-console` command: the console itself, or a subcommand imported on use."""
 
 import sys
-from importlib import import_module
 
 import click
 
@@ -17,15 +16,7 @@ COMMANDS = {
 }
 
 
-class Subcommands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"miadi_tui.cli.{COMMANDS[cmd_name]}").command if cmd_name in COMMANDS else None
-
-
-@click.group(cls=Subcommands, invoke_without_command=True, context_settings=output.HELP)
+@click.group(cls=output.LazyGroup, homes=COMMANDS, invoke_without_command=True, context_settings=output.HELP)
 @click.option(
     "--screen", type=click.Choice(systems.NAMES), default=systems.NAMES[0], help="The screen to open on."
 )

@@ -6,11 +6,13 @@ import shutil
 import click
 
 from miadi_tui import __version__
-from miadi_tui.backends.network import settings
+from miadi_tui.backends.network import client, membership, profiles, settings
+from miadi_tui.backends.network.message_log import me
 from miadi_tui.backends.network.peer_text import labelled
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
+from miadi_tui.cli.mpn import room_verbs
 
 PLUGIN = "miadi-pi-network"
 PI_EXTENSION = "pi/miadi-pi-network/extensions/miadi-pi-network.ts"
@@ -28,9 +30,6 @@ def launcher(context: click.Context, mode: str, agent: str, arguments: tuple[str
     The room is the dotenv file that MIADI_PI_NETWORK_ENV names. The profile is the nearest
     .miadi/agents/AGENT.env. `check` starts nothing.
     """
-    from miadi_tui.backends.network import profiles
-    from miadi_tui.cli.mpn import room_verbs
-
     if agent in context.help_option_names:
         output.say(context.get_help())
         return 0
@@ -83,9 +82,6 @@ def _pi() -> list[str]:
 
 
 def _join() -> None:
-    from miadi_tui.backends.network import client, membership
-    from miadi_tui.backends.network.message_log import me
-    from miadi_tui.cli.mpn import room_verbs
 
     # This very process becomes Claude Code, so the keepalive ends when that does.
     own = membership.join(client.configured(), settings.NAME(), keepalive=settings.KEEPALIVE(), agent=me())

@@ -4,7 +4,9 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
 
 import click
 
@@ -13,6 +15,25 @@ from miadi_tui.backends.platform.text import one_line, visible
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class LazyGroup(click.Group):
+    """Imports a subcommand only when it is used. `homes` gives each one's `module:name` under `cli`."""
+
+    def __init__(self, *arguments: Any, homes: Mapping[str, str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._homes = homes
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._homes)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._homes:
+            self.commands = {name: click.Command(name) for name in self._homes}  # for Click's "Did you mean"
+            return None
+        module, _, name = self._homes[cmd_name].partition(":")
+        found: click.Command = getattr(import_module(f"miadi_tui.cli.{module}"), name or "command")
+        return found
 
 
 def say(text: str = "") -> None:

@@ -1,5 +1,7 @@
 import click
 
+from miadi_tui.backends.platform import clock
+from miadi_tui.backends.search import index_update, search_index
 from miadi_tui.cli import output
 
 
@@ -16,9 +18,6 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
 
     Every word must occur, whole or as the start of a word. Case and accents do not matter.
     """
-    from miadi_tui.backends.platform import clock
-    from miadi_tui.backends.search import index_update, search_index
-
     if not (" ".join(words).strip() or update or rebuild):
         raise click.UsageError("Give the text to search for.")
     for problem in index_update.update(afresh=rebuild):

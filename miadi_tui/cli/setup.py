@@ -1,28 +1,24 @@
 """`miadi-console setup`."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import visible
+from miadi_tui.backends.setup import change_log, plugins_part, setup_parts
+from miadi_tui.backends.setup.change import Part, SwitchOffer, Wishes
+from miadi_tui.backends.setup.tmux_part import KEY
 from miadi_tui.cli import output
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.setup.change import Part, SwitchOffer
 
 PARTS = ("settings", "plugins", "tmux", "boot")
 
 
 def _key(_: click.Context, __: click.Parameter, key: str) -> str:
-    from miadi_tui.backends.setup.tmux_part import KEY
 
     if key and not KEY.fullmatch(key):
         raise click.BadParameter("give a letter, a digit or a key such as C-g, M-a, F5 or Space")
@@ -59,7 +55,6 @@ def _asks(question: str) -> bool:
 
 
 def _restarts(parts: Sequence[Part], words: str) -> None:
-    from miadi_tui.backends.setup import plugins_part
 
     changed = any(part.name == "plugins" and part.changes for part in parts)
     if changed and (sessions := plugins_part.sessions_from_before(time.time())):
@@ -96,9 +91,6 @@ def command(
       tmux      the console's window, a popup and the status segment
       boot      tmux, its layout and its agents return after a reboot
     """
-    from miadi_tui.backends.setup import change_log, setup_parts
-    from miadi_tui.backends.setup.change import Wishes
-
     if undo and (switch or chronicle or popup_key or window_key):
         raise click.UsageError("--undo takes only parts, --dry-run and --yes.")
     asking = not (yes or dry_run) and sys.stdin.isatty()

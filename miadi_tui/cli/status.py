@@ -14,7 +14,7 @@ def command(as_json: bool, for_tmux: bool) -> None:
     if as_json and for_tmux:
         raise click.UsageError("Choose --json or --tmux.")
     counts = consoles.published()
-    if counts is None:
+    if counts is None:  # only now is it worth loading every source
         from miadi_tui.backends.platform import settings
         from miadi_tui.items import queue
 

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends.platform import clock, places
+from miadi_tui.backends.platform import clock, places, processes
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import visible
+from miadi_tui.backends.terminals import settings
 from miadi_tui.backends.terminals.source import glance
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.cli import output
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `list` has a budget, so restore loads only when it is used
     from miadi_tui.backends.restore.planner import RestoreStep
     from miadi_tui.backends.restore.restore_plan import RestorePlan
 
@@ -134,7 +136,6 @@ def _asked(question: str, default: bool = False) -> bool:
 
 
 def _agreed(plan: RestorePlan) -> RestorePlan:
-    from miadi_tui.backends.platform.text import visible
     from miadi_tui.backends.restore import planner
 
     missing = planner.missing_sessions(plan.steps)
@@ -172,7 +173,6 @@ def restore(
 ) -> None:
     """Bring back the agents that were running at the last crash. Exits 1 if one fails."""
     from miadi_tui.backends.restore import plan_text, relaunch, restore_plan
-    from miadi_tui.backends.terminals import settings
 
     if (crash and snapshot) or (at_boot and (crash or snapshot or only or close)):
         raise click.UsageError(
@@ -217,7 +217,6 @@ def restore(
 @click.option("--patient", is_flag=True, hidden=True)
 def resume(pane: str | None, only_print: bool, patient: bool) -> None:
     """Start the agent that PANE held: an address or a pane id, by default this pane."""
-    from miadi_tui.backends.platform import processes
     from miadi_tui.backends.restore import relaunch
 
     if not pane:

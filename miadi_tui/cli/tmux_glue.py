@@ -2,6 +2,9 @@
 
 import click
 
+from miadi_tui.backends.platform import tmux
+from miadi_tui.backends.setup import console_window, resurrect
+from miadi_tui.backends.terminals import source
 from miadi_tui.cli import output
 
 
@@ -15,9 +18,6 @@ def command() -> None:
 @click.option("--restored", is_flag=True, help="After tmux-resurrect, if the window is set up.")
 def open_window(behind: bool, restored: bool) -> None:
     """Go to the console's window, opening it if need be."""
-    from miadi_tui.backends.platform import tmux
-    from miadi_tui.backends.setup import console_window
-
     if behind or restored:
         console_window.open_behind(restored=restored)
     else:
@@ -27,16 +27,11 @@ def open_window(behind: bool, restored: bool) -> None:
 @command.command()
 def started() -> None:
     """Bring the last saved layout back into a server that has just started."""
-    from miadi_tui.backends.setup import resurrect
-
     resurrect.restore_layout()
 
 
 @command.command()
 def save() -> None:
     """Save the layout with tmux-resurrect, and note which agents have died, if a server is running."""
-    from miadi_tui.backends.setup import resurrect
-    from miadi_tui.backends.terminals import source
-
     resurrect.save()
     source.witness_deaths()

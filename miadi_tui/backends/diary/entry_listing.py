@@ -1,14 +1,17 @@
 """A folder's entries with their git state and review, kept current at little cost."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from miadi_tui.backends.diary import git_state
-from miadi_tui.backends.diary.entries import Entry, EntryFolder
+from miadi_tui.backends.diary.entries import Entry, EntryFolder, key
 from miadi_tui.backends.diary.git_state import DiaryGit
 from miadi_tui.backends.diary.reviews import Marks, Reviews, review_of
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.store import Document
 
 _DAMAGED_NAMED = 3
 
@@ -67,3 +70,20 @@ class EntryLister:
             for entry in found
         )
         return EntryListing(tuple(listed), tuple(problems))
+
+
+def _shown(folder: str) -> Document:
+    return Document(places.cache("diary", f"rows-{key(folder)}.json"))
+
+
+def keep_shown(folder: str, entries: Sequence[Entry]) -> None:
+    """So that the next console can show these rows ahead of git."""
+    with suppress(OSError):
+        _shown(folder).write({"entries": [entry[1:] for entry in entries]}, sync=False)
+
+
+def last_shown(folder: str) -> tuple[Entry, ...]:
+    try:
+        return tuple(Entry._make((folder, *row)) for row in _shown(folder).read()["entries"])
+    except (Problem, OSError, LookupError, TypeError):  # only a cache
+        return ()

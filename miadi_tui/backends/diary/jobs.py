@@ -31,7 +31,7 @@ class DiaryJob(NamedTuple):
     sent: str = ""  # the key of what the model was last sent
     draft: Mapping[str, str] | None = None  # the finished entry, until it is in the folder
     written: Sequence[str] = ()  # paths of entries that git has still to take
-    goal: str = ""  # `commit` or `push`, once that is all there is left to do
+    goal: Literal["", "commit", "push", "off"] = ""  # set once git is all there is left to do
     state: Literal["queued", "writing", "failed"] = "queued"
 
     @property

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends.diary import entry_cache, git_state, jobs, settings
+from miadi_tui.backends.diary import git_state, jobs, settings
 from miadi_tui.backends.diary.entries import Entry
-from miadi_tui.backends.diary.entry_listing import EntryLister
+from miadi_tui.backends.diary.entry_listing import EntryLister, keep_shown, last_shown
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.missed_sessions import Missed, MissedFinder
 from miadi_tui.backends.platform import files, outbox
@@ -39,13 +39,13 @@ class DiarySource(Source[Diary]):
         self._recalled: tuple[Entry, ...] = ()
 
     def recall(self) -> Diary | None:
-        self._recalled = entry_cache.load(folder := settings.folder())
+        self._recalled = last_shown(folder := settings.folder())
         return Diary(folder, self._recalled, (), (), (), ()) if self._recalled else None
 
     def close(self) -> None:
         diary = self._diary
         if diary.folder and diary.entries != self._recalled:
-            entry_cache.save(diary.folder, diary.entries)
+            keep_shown(diary.folder, diary.entries)
 
     def start(self) -> None:
         self._live = True

@@ -1,0 +1,1 @@
+"""`miadi-console doctor`: checks that change nothing."""

@@ -21,7 +21,6 @@ from miadi_tui.backends.setup import settings_part
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminals
-from miadi_tui.items import snoozes
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -44,10 +43,10 @@ def _settings(check_the_console: Callable[[], None]) -> list[Finding]:
     return found or [Finding("settings", "ok", sound)]
 
 
-def _records() -> Iterable[Finding]:
+def _state(read_console_state: Callable[[], object]) -> Iterable[Finding]:
     """Reading one that is damaged raises."""
     ChangeLog()
-    snoozes.read()
+    read_console_state()
     return ()
 
 
@@ -66,7 +65,6 @@ def _agents() -> Iterator[Finding]:
 
 
 _CHECKS: tuple[tuple[str, Check], ...] = (
-    ("state", _records),
     ("chronicle", system_checks.chronicle),
     ("diary", system_checks.diary),
     ("voices", system_checks.voices),
@@ -75,7 +73,7 @@ _CHECKS: tuple[tuple[str, Check], ...] = (
     ("plugins", claude_checks.installed),
     ("double capture", claude_checks.capture),
     ("project settings", claude_checks.projects),
-    ("hook failures", claude_checks.hook_failures),
+    ("hook failures", claude_checks.failed_hooks),
     ("restarts", claude_checks.restarts),
     ("tmux", tmux_checks.version),
     ("tmux keys", tmux_checks.our_file),
@@ -97,11 +95,12 @@ def _run(named: tuple[str, Check]) -> list[Finding]:
     return found
 
 
-def examine(check_the_console: Callable[[], None] = lambda: None) -> list[Finding]:
-    """`check_the_console` reads the settings that only the screens can judge."""
+def examine(check_the_console: Callable[[], None], read_console_state: Callable[[], object]) -> list[Finding]:
+    """The arguments read the settings and the state that only the console can judge."""
     findings = _settings(check_the_console)
+    checks = (("state", lambda: _state(read_console_state)), *_CHECKS)
     with ThreadPoolExecutor(8) as pool:
-        findings += [finding for found in pool.map(_run, _CHECKS) for finding in found]
+        findings += [finding for found in pool.map(_run, checks) for finding in found]
     # One cause, such as a broken settings.json, may stop several checks.
     distinct = {(each.evidence, each.fix or each.check): each for each in reversed(findings)}
     return [each._replace(evidence=redact(each.evidence)) for each in findings if each in distinct.values()]

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from miadi_tui.backends.agents import capture_paths, teams
 from miadi_tui.backends.agents.claude import capture_health, claude_sessions, claude_settings
 from miadi_tui.backends.doctor.finding import Finding, from_error
-from miadi_tui.backends.platform import clock, places
-from miadi_tui.backends.platform import hook_failures as failures
+from miadi_tui.backends.platform import clock, hook_failures, places
 from miadi_tui.backends.platform.text import count, one_line
 from miadi_tui.backends.setup import kit_plugins, plugins_part, programs
 
@@ -107,8 +106,8 @@ def capture() -> Iterator[Finding]:
         yield Finding("capture root", "ok", places.shorten(root))
 
 
-def hook_failures() -> Iterator[Finding]:
-    if not (failed := failures.recent()):
+def failed_hooks() -> Iterator[Finding]:
+    if not (failed := hook_failures.recent()):
         yield Finding("hook failures", "ok", "none")
         return
     when, where, cause = failed[-1]
@@ -116,7 +115,7 @@ def hook_failures() -> Iterator[Finding]:
         "hook failures",
         "broken" if time.time() - when < _FRESH_SECONDS else "warning",
         f"{count(len(failed), 'failure')}. The latest, {clock.age(when)} ago in {where}: {cause}",
-        f"Correct the cause, then run `rm {shlex.quote(failures.log_path())}`.",
+        f"Correct the cause, then run `rm {shlex.quote(hook_failures.log_path())}`.",
     )
 
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 from itertools import islice
 
 from miadi_tui.backends.agents.claude import claude_settings
-from miadi_tui.backends.chronicle import settings as takes
-from miadi_tui.backends.diary import settings as diary
+from miadi_tui.backends.chronicle import settings as chronicle_settings
+from miadi_tui.backends.diary import settings as diary_settings
 from miadi_tui.backends.doctor.finding import Finding, State
-from miadi_tui.backends.hub import settings as hub
-from miadi_tui.backends.network import settings as network
-from miadi_tui.backends.phone import settings as phone
+from miadi_tui.backends.hub import settings as hub_settings
+from miadi_tui.backends.network import settings as network_settings
+from miadi_tui.backends.phone import settings as phone_settings
 from miadi_tui.backends.platform import places
 
 MOST_FILES = 5000  # looked at in each place
@@ -31,10 +31,21 @@ def _within_reach(path: str) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def check() -> Iterator[Finding]:
-    ours = (places.state(), places.cache(), hub.store_path(), phone.env_file(), network.ROOM_FILE())
+    ours = (
+        places.state(),
+        places.cache(),
+        hub_settings.store_path(),
+        phone_settings.env_file(),
+        network_settings.ROOM_FILE(),
+    )
     # The kit's tools write here too, and leave their files to the umask.
-    shared = (claude_settings.capture_root(), phone.state_dir(), takes.state_dir(), diary.kit_state())
-    states: dict[str | None, State] = dict.fromkeys((*shared, network.identity_folder()), "warning")
+    shared = (
+        claude_settings.capture_root(),
+        phone_settings.state_dir(),
+        chronicle_settings.state_dir(),
+        diary_settings.kit_state(),
+    )
+    states: dict[str | None, State] = dict.fromkeys((*shared, network_settings.identity_folder()), "warning")
     states.update(dict.fromkeys(ours, "broken"))
     findings = []
     for place, state in states.items():

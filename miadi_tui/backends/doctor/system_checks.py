@@ -13,10 +13,10 @@ from miadi_tui.backends.diary import ava_card, git_state, jobs
 from miadi_tui.backends.diary import settings as diary_settings
 from miadi_tui.backends.diary.entries import EntryFolder
 from miadi_tui.backends.doctor.finding import Finding, from_error
-from miadi_tui.backends.network import identity
+from miadi_tui.backends.network import client, identity
 from miadi_tui.backends.network import settings as network_settings
 from miadi_tui.backends.network.protocol import HubProblem, WrongToken
-from miadi_tui.backends.phone import address, pairing, running_service
+from miadi_tui.backends.phone import address, pairing, running_service, transcribe
 from miadi_tui.backends.platform import files, git, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import NotInUse
@@ -111,7 +111,6 @@ def hub() -> Iterator[Finding]:
     if not network_settings.token():
         yield Finding("hub", "unused", f"{variable} is not set", "Export the room's token to join a room.")
         return
-    from miadi_tui.backends.network import client
 
     project = network_settings.PROJECT()
     with closing(client.configured(3)) as room:
@@ -148,7 +147,6 @@ def phone() -> Iterator[Finding]:
 
 
 def _our_phone_service(paired: int) -> Iterator[Finding]:
-    from miadi_tui.backends.phone import transcribe
 
     if not address.reaches_phone():
         yield Finding("phone", "warning", f"it serves {address.public()}", address.why_local())

@@ -13,7 +13,7 @@ from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.roster import Roster
 from miadi_tui.backends.hub.settings import Limits, Timers
 from miadi_tui.backends.hub.storage import BATCH, Storage, WriteFailed
-from miadi_tui.backends.hub.stored_message import DELIVERED, QUEUED, StoredMessage
+from miadi_tui.backends.hub.stored_message import StoredMessage
 from miadi_tui.backends.hub.streams import ServedStream, Streams
 from miadi_tui.backends.hub.wire import Fields, Json, RequestRefusal
 
@@ -101,7 +101,7 @@ class Hub:
             idempotency_key=key,
             target_session=target.session_id,
             target_name=target.name,
-            status=DELIVERED if self.streams.listening(target.session_id) else QUEUED,
+            status="delivered" if self.streams.listening(target.session_id) else "queued",
             created=now,
             expires=now + self.timers.message_seconds,
             prompt=prompt,
@@ -114,7 +114,7 @@ class Hub:
             outcome={},
         )
         self._storage.add(message)
-        if message.status == DELIVERED:
+        if message.status == "delivered":
             self.streams.to_session(target.session_id, message.frame())
         return {"ok": True, **message.receipt()}
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.hub import wire
 from miadi_tui.backends.hub.flusher import Flusher
-from miadi_tui.backends.hub.stored_message import DELIVERED, QUEUED, StoredMessage
+from miadi_tui.backends.hub.stored_message import StoredMessage
 from miadi_tui.backends.platform.problem import Problem
 
 VERSION = 1
@@ -119,7 +119,7 @@ class Storage:
         with self._writing():
             self._db.execute(
                 f"UPDATE messages SET status = ? WHERE status = ? AND {_INBOX}",
-                (DELIVERED, QUEUED, target, now),
+                ("delivered", "queued", target, now),
             )
 
     def finish(self, messages: Iterable[StoredMessage]) -> None:

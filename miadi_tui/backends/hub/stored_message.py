@@ -1,11 +1,11 @@
 """A prompt and its answer, and the shapes they take on the wire."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.hub import wire
 from miadi_tui.backends.platform import clock
 
-QUEUED, DELIVERED, COMPLETE, ERROR, TIMEOUT = "queued", "delivered", "complete", "error", "timeout"
+StoredStatus = Literal["queued", "delivered", "complete", "error", "timeout"]
 
 
 class StoredMessage(NamedTuple):
@@ -15,7 +15,7 @@ class StoredMessage(NamedTuple):
     idempotency_key: str | None
     target_session: str
     target_name: str
-    status: str
+    status: StoredStatus
     created: float
     expires: float
     prompt: str | None  # erased once the message is final, since no route gives it out after that
@@ -24,15 +24,15 @@ class StoredMessage(NamedTuple):
 
     @property
     def final(self) -> bool:
-        return self.status not in (QUEUED, DELIVERED)
+        return self.status not in ("queued", "delivered")
 
     def answered(self, response: object, error: str | None, now: float) -> "StoredMessage":
-        return self._finished(ERROR if error else COMPLETE, now, response=response, error=error)
+        return self._finished("error" if error else "complete", now, response=response, error=error)
 
     def timed_out(self, now: float) -> "StoredMessage":
-        return self._finished(TIMEOUT, now, error="message expired before a response arrived")
+        return self._finished("timeout", now, error="message expired before a response arrived")
 
-    def _finished(self, status: str, now: float, **outcome: object) -> "StoredMessage":
+    def _finished(self, status: StoredStatus, now: float, **outcome: object) -> "StoredMessage":
         return self._replace(status=status, prompt=None, outcome={**outcome, "completed_at": clock.iso(now)})
 
     def receipt(self) -> wire.Json:

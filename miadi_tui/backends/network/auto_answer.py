@@ -1,29 +1,25 @@
 """`mpn serve`: answers prompts with a command, unattended."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.network import answer_command, claims, exchange
 from miadi_tui.backends.network.live_peer import LivePeer
 from miadi_tui.backends.network.message_log import MessageLog, me
-from miadi_tui.backends.network.peer import NotJoined
+from miadi_tui.backends.network.peer import NotJoined, Peer
 from miadi_tui.backends.network.protocol import LONGEST_PURPOSE, HubProblem, Prompt, Unreachable
 from miadi_tui.backends.platform.problem import Problem, explain
 
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.peer import Peer
-
 UNATTENDED = "[unattended: a program answers, and nobody reads it]"
+ServeEvent = Literal["ready", "answered", "failed", "dropped", "outage", "left"]
 
 
 class ServeReport(NamedTuple):
     """A line of the log. It never holds a prompt or an answer."""
 
-    event: str  # ready, answered, failed, dropped, outage or left
+    event: ServeEvent
     detail: str = ""
     prompt: Prompt | None = None
 
@@ -93,7 +89,7 @@ class AutoAnswerer:
         try:
             response, error = self._compose(prompt)
             outcome = self._deliver(prompt, response, error)
-            event = "dropped" if not outcome.delivered else "failed" if error else "answered"
+            event: ServeEvent = "dropped" if not outcome.delivered else "failed" if error else "answered"
             self._report(ServeReport(event, error if outcome.delivered else outcome.why_not, prompt))
         except answer_command.Stopped:
             pass

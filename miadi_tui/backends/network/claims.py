@@ -3,17 +3,13 @@
 Both are held by a process and end with it, so nothing needs cleaning up after a crash.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import MessageLog
 
 Kind = Literal["serve", "inbox", "console"]
 _WHO = {"serve": "mpn serve", "inbox": "an agent's waiting inbox", "console": "the person in a console"}

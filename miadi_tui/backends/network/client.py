@@ -121,12 +121,12 @@ class HubClient:
 
     def respond(
         self, msg_id: str, responder_session: str, response: object = None, error: str | None = None
-    ) -> tuple[str, bool]:
+    ) -> tuple[protocol.MessageStatus, bool]:
         """The message's status, and whether the hub dropped this answer as a duplicate."""
         return self._ask(
             "POST",
             f"/v1/messages/{_segment(msg_id)}/response",
-            lambda data: (str(data["status"]), bool(data.get("duplicate"))),
+            lambda data: (protocol.status(data), bool(data.get("duplicate"))),
             {"responder_session": responder_session, "response": response, "error": error},
         )
 
@@ -136,7 +136,7 @@ class HubClient:
 
     @contextmanager
     def events(self, project: str, session_id: str) -> Iterator["OpenEvents"]:
-        from httpx_sse import connect_sse
+        from httpx_sse import connect_sse  # `mpn send` has a budget, and opens no stream
 
         with (
             self._translated(),

@@ -9,14 +9,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
 from miadi_tui.backends.network import protocol
-from miadi_tui.backends.network.protocol import HubRefused, Json, Message, Sent, Unreachable
+from miadi_tui.backends.network.message_log import MessageLog
+from miadi_tui.backends.network.peer import Peer
+from miadi_tui.backends.network.protocol import HubRefused, Json, Message, MessageStatus, Sent, Unreachable
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import HubClient
-    from miadi_tui.backends.network.message_log import MessageLog
-    from miadi_tui.backends.network.peer import Peer
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ DEAD_HUB_SHARE = 0.2  # of the patience, for a hub that has taken no connection 
 
 
 class Answered(NamedTuple):
-    status: str
+    status: MessageStatus
     delivered: bool  # the sender has this very answer
     duplicate: bool
 
@@ -35,7 +35,7 @@ class Answered(NamedTuple):
         return why_closed(self.status)
 
 
-def why_closed(status: str) -> str:
+def why_closed(status: MessageStatus) -> str:
     return {
         "complete": "it was already answered",
         "error": "it was already declined",

@@ -1,19 +1,15 @@
 """A peer that stays on its stream for a while: the ground of `await`, `inbox` and `serve`."""
 
-from __future__ import annotations
-
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from miadi_tui.backends.network import claims, exchange
+from miadi_tui.backends.network.message_log import MessageLog
+from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Card, Event, Left, Message, Pool, Prompt, Unreachable, passes
 from miadi_tui.backends.platform.problem import Problem
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import MessageLog
-    from miadi_tui.backends.network.peer import Peer
 
 STEP_SECONDS = 0.5
 RESTART_SECONDS = 3.0

@@ -5,18 +5,17 @@ One SQLite file serves every console and command, and also holds the claims.
 
 import json
 import os
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from miadi_tui.backends.network.protocol import Message, Prompt, as_text
+from miadi_tui.backends.network.protocol import Message, MessageStatus, Prompt, as_text
 from miadi_tui.backends.platform import files, places, processes, store
 from miadi_tui.backends.platform.problem import Problem
 
-FORGOTTEN = "forgotten"  # the status of a message that the hub dropped before we learnt its fate
+FORGOTTEN: MessageStatus = "forgotten"
 RETRY_WINDOW_SECONDS = 3600
 PAGE = 100  # messages, for a reader that follows the whole message log
 
@@ -95,6 +94,8 @@ class MessageLog:
         values: Sequence[object] | dict[str, object] = (),
         each: Callable[[Any], object] = tuple,
     ) -> list[Any]:
+        import sqlite3  # a console with no room launches without it
+
         with self._lock:
             try:
                 return list(map(each, self._database.execute(statement, values)))

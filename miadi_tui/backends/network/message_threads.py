@@ -1,15 +1,10 @@
 """The message log's latest entries, gathered into conversations."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.protocol import as_text
 from miadi_tui.backends.network.room_records import Thread
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import LoggedMessage
 
 LISTED_ENTRIES = 500
 KEPT_CHARACTERS = 600  # of each prompt and answer, for the filter

@@ -1,6 +1,6 @@
 """How this session stands with the hub. Asking changes nothing."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.network import calling_peer, peer_text, settings
 from miadi_tui.backends.network.client import HubClient
@@ -9,13 +9,14 @@ from miadi_tui.backends.network.protocol import Health, HubProblem, Unreachable,
 from miadi_tui.backends.platform import processes
 
 HEALTH_SECONDS = 6.0
+TokenState = Literal["set", "missing", "refused"]
 
 
 class PeerStatus(NamedTuple):
     url: str
     health: Health | None
     unreachable: str  # why there is no health
-    token: str  # set, missing or refused
+    token: TokenState
     name: str
     project: str
     session_id: str | None  # None until joined
@@ -66,7 +67,8 @@ def read(flag: str | None = None, seconds: float = HEALTH_SECONDS) -> PeerStatus
     name, project = (
         (own.profile.name, own.profile.project) if own else (flag or settings.NAME(), settings.PROJECT())
     )
-    session, token = own.profile.session_id if own else None, "set" if settings.token() else "missing"
+    session = own.profile.session_id if own else None
+    token: TokenState = "set" if settings.token() else "missing"
     health, why, peers, presence = None, "", None, "unknown (no token)"
     try:
         health = hub.health()

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
@@ -16,6 +16,9 @@ MOST_HOPS = 4
 OPEN = ("queued", "delivered")
 
 Json = dict[str, Any]
+# `forgotten` is ours: the hub dropped the message before we learnt its fate.
+MessageStatus = Literal["queued", "delivered", "complete", "error", "timeout", "forgotten"]
+CardStatus = Literal["online", "stale"]
 
 
 class HubProblem(Problem):
@@ -73,7 +76,7 @@ class Card(NamedTuple):
 
     session_id: str
     name: str
-    status: str  # online or stale
+    status: CardStatus
     purpose: str
     model: str
     provider: str
@@ -125,7 +128,7 @@ class Message(NamedTuple):
     hops: int
     created_at: float
     expires_at: float
-    status: str  # one of OPEN, or complete, error or timeout
+    status: MessageStatus
     response: object
     error: str
     completed_at: float | None
@@ -137,7 +140,7 @@ class Message(NamedTuple):
 
 class Sent(NamedTuple):
     msg_id: str
-    status: str
+    status: MessageStatus
     target_session: str
     target_name: str
     duplicate: bool
@@ -163,11 +166,16 @@ def _time(value: object) -> float:
     return seconds
 
 
+def status(data: Json) -> MessageStatus:
+    """One that a later hub adds is kept as it is, and counts as final."""
+    return cast(MessageStatus, _text(data["status"]))
+
+
 def card(data: Json) -> Card:
     return Card(
         _text(data["session_id"]),
         _text(data["name"]),
-        _text(data["status"]),
+        cast(CardStatus, _text(data["status"])),
         _text(data.get("purpose")),
         _text(data.get("model")),
         _text(data.get("provider")),
@@ -210,7 +218,7 @@ def message(data: Json) -> Message:
         int(data["hops"]),
         _time(data["created_at"]),
         _time(data["expires_at"]),
-        _text(data["status"]),
+        status(data),
         data.get("response"),
         _text(data.get("error")),
         clock.parse(data.get("completed_at")),

@@ -1,11 +1,13 @@
 """What the Room screen lists."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.network.claims import Holder
-from miadi_tui.backends.network.protocol import Card, Message
+from miadi_tui.backends.network.protocol import Card, Message, MessageStatus
 from miadi_tui.backends.platform.source import Need
+
+Outage = Literal["", "wrong token", "hub offline", "hub refuses"]
 
 
 def draft_of(msg_id: str) -> str:
@@ -63,7 +65,7 @@ class Thread(NamedTuple):
     names: str
     other_session: str  # whom a follow-up goes to
     other_name: str
-    status: str  # of the last exchange
+    status: MessageStatus  # of the last exchange
     at: float
     last_words: str
     words: str
@@ -76,7 +78,7 @@ class Thread(NamedTuple):
 class Room(NamedTuple):
     project: str
     person: str  # his name in the room
-    outage: str  # two words, when the hub cannot be used
+    outage: Outage
     prompts: Sequence[Asked]
     stranded: Sequence[Stranded]
     members: Sequence[Member]

@@ -1,22 +1,18 @@
 """The room as the console sees it: peers from the hub, and everything else from the message log."""
 
-from __future__ import annotations
-
 import os
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from miadi_tui.backends.network import claims, exchange, identity, message_threads, settings
+from miadi_tui.backends.network.message_log import LoggedMessage
+from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
-from miadi_tui.backends.network.room_records import Asked, Member, Room, Stranded, Thread, draft_of
+from miadi_tui.backends.network.room_presence import RoomPresence
+from miadi_tui.backends.network.room_records import Asked, Member, Outage, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.platform import drafts, files, places
 from miadi_tui.backends.platform.source import Need, NotInUse, Source
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import LoggedMessage
-    from miadi_tui.backends.network.person import Person
-    from miadi_tui.backends.network.room_presence import RoomPresence
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
 
@@ -49,16 +45,13 @@ class RoomSource(Source[Room]):
                 f"Export {settings.TOKEN_VARIABLE} with the room's token, and start the console again. "
                 "`miadi-console hub` runs a hub of your own.",
             )
-        from miadi_tui.backends.network.person import Person
 
         return Person()
 
     @cached_property
     def _presence(self) -> RoomPresence:
-        person = self.person
-        from miadi_tui.backends.network.room_presence import RoomPresence
 
-        return RoomPresence(person, self.poke)
+        return RoomPresence(self.person, self.poke)
 
     def recall(self) -> Room | None:
         if not settings.token():
@@ -85,7 +78,7 @@ class RoomSource(Source[Room]):
     def read(self) -> Room:
         presence, own = self._presence, self.person.profile
         local, problems = self._identities(own.project)
-        outage = ""
+        outage: Outage = ""
         try:
             presence.refresh(list(local), wait=self._room is None or not self._live)
             presence.recheck(self._from_log().unfinished)
@@ -131,7 +124,7 @@ class RoomSource(Source[Room]):
         return self._written
 
     def _assemble(
-        self, cards: dict[str, Card], local: dict[str, identity.Identity], outage: str, problems: list[str]
+        self, cards: dict[str, Card], local: dict[str, identity.Identity], outage: Outage, problems: list[str]
     ) -> Room:
         written, own = self._from_log(), self.person.profile
         agents = {session: each.agent_pid for session, each in local.items()}
@@ -184,7 +177,7 @@ class RoomSource(Source[Room]):
         return sorted(prompts, key=lambda asked: asked.message.expires_at)
 
 
-def _outage(problem: HubProblem) -> tuple[str, str]:
+def _outage(problem: HubProblem) -> tuple[Outage, str]:
     """Two words for the status bar, and the cause with its fix."""
     if isinstance(problem, WrongToken):
         return "wrong token", str(problem)

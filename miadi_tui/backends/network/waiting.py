@@ -1,23 +1,18 @@
 """Waiting for a reply or a prompt, and counting the hops of what is sent meanwhile."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from miadi_tui.backends.network import claims, exchange, settings
 from miadi_tui.backends.network.live_peer import LivePeer
 from miadi_tui.backends.network.message_log import FORGOTTEN, MessageLog, me
+from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import MOST_HOPS, Message, Prompt, Unreachable
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.peer import Peer
 
 CONNECT_SECONDS = 8  # even the shortest wait allows this long to hear the backlog
 POLL_SECONDS = 2  # only a prompt's sender is told how it ended

@@ -17,11 +17,14 @@ from miadi_tui.backends.network import message_log, protocol
 from miadi_tui.backends.network import settings as network_settings
 from miadi_tui.backends.platform import clock, files, jsonl
 from miadi_tui.backends.platform.redact import redact
-from miadi_tui.backends.search.search_index import Text
+from miadi_tui.backends.search.search_index import Text, TextKind
 from miadi_tui.backends.takes import all_episodes
 
 STEP_BYTES = 4 * files.MIB
-_LOGS = (("user_inputs", "prompt", "prompt"), ("AssistantResponse", "last_assistant_message", "answer"))
+_LOGS: tuple[tuple[str, str, TextKind], ...] = (
+    ("user_inputs", "prompt", "prompt"),
+    ("AssistantResponse", "last_assistant_message", "answer"),
+)
 
 
 class IndexStep(NamedTuple):
@@ -102,7 +105,7 @@ def messages() -> Iterator[Unit]:
             yield _whole(f"{project}/{page}", stamp, partial(_message_texts, kept, project, page))
 
 
-def _log_steps(path: str, field: str, kind: str, known: str) -> Iterator[IndexStep]:
+def _log_steps(path: str, field: str, kind: TextKind, known: str) -> Iterator[IndexStep]:
     """A log only grows, so its stamp is its inode and how far it has been read."""
     facts, session = os.stat(path), os.path.basename(os.path.dirname(path))
     inode, offset = map(int, known.split() or (0, 0))

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.platform import files, places, store
 from miadi_tui.backends.platform.text import fold, one_line, storable
 
 # Each has its own table, so that a few takes are never drowned by a great many captures.
 CORPORA = ("takes", "replies", "diary", "messages", "captures")
+TextKind = Literal["take", "reply", "diary", "message", "prompt", "answer"]
 SHORTEST_PREFIX = 3
 MOST_WORDS = 16
 _BEFORE, _EXCERPT = 20, 200
@@ -24,7 +25,7 @@ CREATE INDEX IF NOT EXISTS by_unit ON texts (corpus, unit);
 
 
 class Text(NamedTuple):
-    kind: str  # take, reply, diary, message, prompt or answer
+    kind: TextKind
     id: str  # of the item to open
     label: str
     at: float

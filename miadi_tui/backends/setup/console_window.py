@@ -4,6 +4,8 @@ import os
 import time
 from contextlib import suppress
 
+import psutil
+
 from miadi_tui.backends.platform import files, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
@@ -20,8 +22,6 @@ CONSOLE = """exec "$SHELL" -l -i -c 'exec "$MIADI_CONSOLE_BIN"'"""
 
 def _idle(pane: Pane) -> bool:
     """A shell with no job, not even in the background."""
-    import psutil
-
     with suppress(psutil.Error, ValueError):
         return (
             not shell_prompt.occupant(pane) and not psutil.Process(shell_prompt.foreground(pane)).children()

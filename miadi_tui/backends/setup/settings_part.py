@@ -6,7 +6,10 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import tomlkit
+from tomlkit import TOMLDocument
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
@@ -17,9 +20,6 @@ from miadi_tui.backends.platform.settings import Section, Setting
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.setup.change import Change, Part, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
-
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
 
 Value = str | bool | int | float
 
@@ -71,7 +71,6 @@ class Written(Change):
         return f"Take back [{self.section}] {self.key} in config.toml, unless you have changed it"
 
     def _open(self) -> tuple[user_file.UserFile, "TOMLDocument"]:
-        import tomlkit
 
         file = user_file.read(self.path)
         try:

@@ -7,10 +7,23 @@ import click
 from miadi_tui import __version__
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
-from miadi_tui.cli.mpn import message_verbs, room_verbs, serve
+
+VERBS = {
+    "await": "mpn.message_verbs:await_command",
+    "inbox": "mpn.message_verbs:inbox",
+    "join": "mpn.room_verbs:join",
+    "journal": "mpn.message_verbs:journal_command",
+    "keepalive": "mpn.room_verbs:keepalive",
+    "leave": "mpn.room_verbs:leave",
+    "peers": "mpn.room_verbs:peers",
+    "respond": "mpn.message_verbs:respond",
+    "send": "mpn.message_verbs:send",
+    "serve": "mpn.serve:serve",
+    "status": "mpn.room_verbs:status_command",
+}
 
 
-class MpnVerbs(click.Group):
+class MpnVerbs(output.LazyGroup):
     """Exit code 2 means a bad token here, so a mistake in usage is a failure like any other."""
 
     def main(self, *arguments: object, **options: object) -> object:  # type: ignore[override]
@@ -27,7 +40,7 @@ class MpnVerbs(click.Group):
 @click.group(
     cls=MpnVerbs,
     context_settings=output.HELP,
-    commands=[*room_verbs.COMMANDS, *message_verbs.COMMANDS, serve.serve],
+    homes=VERBS,
     epilog="Exit codes: 0 done, 1 failed, 2 token missing or wrong, 3 the wait ended or the hub is down, "
     "4 not joined, 5 the reply is an error or a time-out, or the answer was not delivered.",
 )

@@ -4,7 +4,17 @@ from contextlib import suppress
 
 import click
 
-from miadi_tui.backends.network import calling_peer, claims, client, exchange, identity, peer_text, settings
+from miadi_tui.backends.network import (
+    calling_peer,
+    claims,
+    client,
+    exchange,
+    identity,
+    peer_text,
+    settings,
+    waiting,
+)
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import MOST_HOPS, HubProblem, Json, Prompt, WrongToken, as_text
 from miadi_tui.backends.platform import clock
@@ -58,9 +68,6 @@ def send(
     as_json: bool,
 ) -> int:
     """Prompt a peer, by name or session id."""
-    from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import MessageLog
-
     shared_options.text_of([target], False)
     text, peer, log = (
         shared_options.text_of(words, from_stdin),
@@ -85,8 +92,6 @@ def send(
 
 
 def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
-    from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import MessageLog
 
     try:
         message = waiting.await_reply(peer, MessageLog(), msg_id, seconds)
@@ -118,8 +123,6 @@ def _party(name: str | None, session_id: str | None) -> Peer:
 @json_option
 def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) -> int:
     """Wait for the reply to a prompt you sent."""
-    from miadi_tui.backends.network.message_log import MessageLog
-
     entry = MessageLog().find(msg_id)
     return _await(_party(name, entry.message.sender_session if entry else None), msg_id, timeout, as_json)
 
@@ -136,9 +139,6 @@ def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) 
 @json_option
 def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
     """Show the prompts that await your answer."""
-    from miadi_tui.backends.network import waiting
-    from miadi_tui.backends.network.message_log import MessageLog
-
     peer, log = shared_options.joined_peer(name), MessageLog()
     session = waiting.session_process(agent := calling_peer.agent())
 
@@ -177,8 +177,6 @@ def respond(
     msg_id: str, words: tuple[str, ...], from_stdin: bool, error: str | None, name: str | None, as_json: bool
 ) -> int:
     """Answer a prompt. If it came with a schema, text that is JSON is sent as JSON."""
-    from miadi_tui.backends.network.message_log import MessageLog
-
     if error is not None and (not error.strip() or error.startswith("--")):
         raise Problem("--error needs a reason", "Write --error 'why you cannot answer'.")
     text, log = shared_options.text_of(words, from_stdin), MessageLog()
@@ -213,8 +211,6 @@ def respond(
 @json_option
 def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
     """Show this account's past exchanges. It needs no hub."""
-    from miadi_tui.backends.network.message_log import MessageLog
-
     log = MessageLog()
     entries = list(filter(None, [log.find(msg_id)])) if msg_id else log.latest(settings.PROJECT(), last)
     if msg_id and not entries:
@@ -235,6 +231,3 @@ def journal_command(msg_id: str | None, last: int, as_json: bool) -> None:
             say()
     if as_json:
         say_json(listing)
-
-
-COMMANDS = (send, await_command, inbox, respond, journal_command)

@@ -2,8 +2,9 @@
 
 import click
 
-from miadi_tui.backends.network import calling_peer, client, peer_text, settings
+from miadi_tui.backends.network import calling_peer, client, membership, peer_status, peer_text, settings
 from miadi_tui.backends.network.identity import Identity
+from miadi_tui.backends.network.membership import lifetime_minutes
 from miadi_tui.backends.network.peer_text import labelled
 from miadi_tui.backends.network.protocol import WrongToken
 from miadi_tui.backends.platform import clock, processes
@@ -17,7 +18,6 @@ watch_option = click.option(
 
 
 def show_status(name: str | None, as_json: bool = False) -> int:
-    from miadi_tui.backends.network import peer_status
 
     found = peer_status.read(name)
     if as_json:
@@ -36,7 +36,6 @@ def status_command(name: str | None, as_json: bool) -> int:
 
 
 def show_joined(own: Identity, asked: str) -> None:
-    from miadi_tui.backends.network.membership import lifetime_minutes
 
     profile = own.profile
     say(f"joined as {profile.name} @ {profile.project} (session {profile.session_id})")
@@ -65,8 +64,6 @@ def join(
     as_json: bool,
 ) -> None:
     """Enter the room, and stay online until this session ends."""
-    from miadi_tui.backends.network import membership
-
     hub, asked = client.configured(), (name or settings.NAME()).strip()
     watched = processes.find(watch_pid) if watch_pid else None
     if watch_pid and not watched:
@@ -112,8 +109,6 @@ def peers(name: str | None, as_json: bool) -> None:
 @json_option
 def leave(name: str | None, as_json: bool) -> int:
     """Leave the room. Prompts to you wait for your next join."""
-    from miadi_tui.backends.network import membership
-
     hub, own = client.configured(), calling_peer.required(name)
     stopped, untold = membership.leave(hub, own)
     if as_json:
@@ -133,14 +128,9 @@ def leave(name: str | None, as_json: bool) -> int:
 @watch_option
 def keepalive(name: str | None, watch_pid: int | None) -> None:
     """Send heartbeats. `join` runs this in the background."""
-    from miadi_tui.backends.network import membership
-
     hub = client.configured(timeout=5)
     with membership.lock():  # `join` may still be writing the identity
         own = calling_peer.required(name)
     if not watch_pid and (agent := calling_peer.agent()):
         watch_pid = agent.pid
     membership.keep_alive(hub, own, watch_pid, lambda line: warn(f"{clock.iso()} {line}"))
-
-
-COMMANDS = (status_command, join, peers, leave, keepalive)

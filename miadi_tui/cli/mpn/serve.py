@@ -1,19 +1,15 @@
 """`mpn serve`."""
 
-from __future__ import annotations
-
 import signal
 import threading
-from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends.network import peer_text, settings
+from miadi_tui.backends.network import answer_command, peer_text, settings
+from miadi_tui.backends.network.auto_answer import AutoAnswerer, ServeReport
+from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.cli.mpn import shared_options
 from miadi_tui.cli.output import json_option, say, say_json
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.auto_answer import ServeReport
 
 
 @click.command()
@@ -38,10 +34,6 @@ def serve(
     command: str | None, responder_timeout: float, concurrency: int, name: str | None, as_json: bool
 ) -> None:
     """Answer every prompt with a command, unattended."""
-    from miadi_tui.backends.network import answer_command
-    from miadi_tui.backends.network.auto_answer import AutoAnswerer
-    from miadi_tui.backends.network.message_log import MessageLog
-
     peer, one_at_a_time = shared_options.joined_peer(name), threading.Lock()
 
     def show(report: ServeReport) -> None:
