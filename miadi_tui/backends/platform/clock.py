@@ -1,6 +1,23 @@
 """Times are seconds since the epoch everywhere, and text only in files and on screen."""
 
+from __future__ import annotations
+
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def until(condition: Callable[[], T], seconds: float, step: float = 0.05) -> T:
+    """The first true value of `condition`, or its last once `seconds` have passed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()) and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(step, left))
+    return value
 
 
 def iso(seconds: float | None = None) -> str:

@@ -3,9 +3,9 @@
 import fcntl
 import os
 import stat
-import time
 from _thread import get_ident
 
+from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 
 AnyPath = str | os.PathLike[str]
@@ -107,16 +107,15 @@ def take_lock(descriptor: int, wait: float | None) -> bool:
     if wait is None:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         return True
-    deadline = time.monotonic() + wait
-    while True:
+
+    def taken() -> bool:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(0.003)
-        else:
-            return True
+            return False
+        return True
+
+    return clock.until(taken, wait, 0.003)
 
 
 class Busy(Problem):

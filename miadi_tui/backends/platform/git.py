@@ -1,8 +1,6 @@
 """git as a program, so that SSH config, credentials, hooks, filters and signing all apply."""
 
 import os
-import signal
-import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,9 +8,10 @@ from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
 
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import child, clock, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.platform.text import decode
 
 FETCH_SECONDS = 30
 WRITE_SECONDS = 300  # hooks and uploads can be slow
@@ -35,7 +34,6 @@ _UNDER_WAY = {
     "BISECT_START": "bisect",
 }
 MARK = "%at %ae %s"  # names a commit, even once it has been rebased
-_running: set[int] = set()
 
 
 class Refused(Problem):
@@ -80,44 +78,20 @@ def run(folder: str, *arguments: str, input: bytes = b"", timeout: float = 60) -
     env = {name: value for name, value in os.environ.items() if name not in _REDIRECTING} | _UNATTENDED
     if "fetch" in arguments[:3]:  # fetches repeat unasked, so ssh must not open a dialog either
         env["SSH_ASKPASS_REQUIRE"] = "never"
-    pipe = subprocess.PIPE
     try:
-        child = subprocess.Popen(
-            ["git", "-C", folder, *arguments],
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            env=env,
-            start_new_session=True,
-        )
+        ran = child.run(["git", "-C", folder, *arguments], seconds=timeout, input=input, env=env)
     except FileNotFoundError:
         raise Problem("git is not on PATH", "Install git.") from None
-    _running.add(child.pid)
-    try:
-        output, errors = child.communicate(input, timeout)
-    except subprocess.TimeoutExpired:
+    except child.Overdue:
         raise Refused(f"git {arguments[0]} gave no answer in {timeout:g} s") from None
-    finally:
-        _running.discard(child.pid)
-        if child.returncode is None:
-            _end(child.pid)
-            with suppress(subprocess.TimeoutExpired):
-                child.communicate(timeout=2)
-    if child.returncode:
-        words = (errors + output).decode(errors="replace").strip()
-        raise Refused(words or f"git {arguments[0]} exited {child.returncode}")
-    return output
-
-
-def _end(group: int) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(group, signal.SIGTERM)  # on this signal git removes its lock files
+    if ran.code:
+        raise Refused((ran.errors + ran.output).strip() or f"git {arguments[0]} exited {ran.code}")
+    return bytes(ran.stdout)
 
 
 def end_running() -> None:
     """Stop every git command still under way, before this process exits."""
-    for group in tuple(_running):
-        _end(group)
+    child.end_running("git")
 
 
 def text(folder: str, *arguments: str) -> str:
@@ -182,7 +156,7 @@ def log(repo: Repo, format: str, tips: Sequence[str], beyond: str) -> list[str]:
         return []
     asked = "".join(f"{revision}\n" for revision in (*tips, *([f"^{beyond}"] if beyond else []))).encode()
     found = run(repo.root, "rev-list", f"--format={format}", "--ignore-missing", "--stdin", input=asked)
-    return found.decode(errors="replace").split("\n")[1::2]
+    return decode(found).split("\n")[1::2]
 
 
 def digest(mark: str) -> str:
@@ -274,9 +248,7 @@ def _writing(repo: Repo) -> files.Lock:
 
 def _await_turn(repo: Repo) -> None:
     """An agent may be committing or starting a rebase, or the git of a writer that was killed."""
-    deadline = time.monotonic() + _INDEX_SECONDS
-    while os.path.exists(os.path.join(repo.git_dir, "index.lock")) and time.monotonic() < deadline:
-        time.sleep(0.05)
+    clock.until(lambda: not os.path.exists(os.path.join(repo.git_dir, "index.lock")), _INDEX_SECONDS)
     require_settled(repo)
 
 

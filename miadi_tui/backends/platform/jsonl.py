@@ -6,6 +6,7 @@ import json
 import os
 
 from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def append(path: files.AnyPath, record: object, *, mode: int = files.PRIVATE, sy
 
 def parse(data: bytes) -> Iterator[dict[str, Any]]:
     """Every whole object in `data`: glued, indented and blank lines pass, half-written ones are skipped."""
-    text = data.decode(errors="replace")
+    text = decode(data)
     start = 0 if text.startswith("{") else _next_record(text, 0)
     while start >= 0:
         # A parse error counts the lines before it, so each record is parsed from its own slice.

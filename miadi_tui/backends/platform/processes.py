@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import files, procfs
+from miadi_tui.backends.platform import child, files, procfs
 
 
 class Process(NamedTuple):
@@ -55,18 +55,16 @@ def standing(pid: int) -> Standing | None:
 
 
 def _standing_without_proc(pid: int) -> Standing | None:
-    import subprocess
-
     import psutil
 
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        foreground = subprocess.run(["ps", "-o", "tpgid=", "-p", str(pid)], capture_output=True).stdout
+        foreground = child.run(["ps", "-o", "tpgid=", "-p", str(pid)], seconds=5).output
         found = Process(pid, str(process.create_time()))
         return Standing(found, process.ppid(), os.getpgid(pid), int(foreground))
-    except (psutil.Error, ValueError, OSError):
+    except (psutil.Error, ValueError, OSError, child.Overdue):
         return None
 
 
@@ -108,21 +106,4 @@ def detach(
     argv: Sequence[str], *, log: files.AnyPath, env: Mapping[str, str] | None = None, cwd: str = "/"
 ) -> int:
     """Start `argv` in a session of its own, with none of our pipes or locks. Returns its pid."""
-    import subprocess
-    import threading
-
-    output = files.open_file(log, os.O_WRONLY | os.O_APPEND)
-    try:
-        child = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            env=env,
-            cwd=cwd,
-            start_new_session=True,
-        )
-    finally:
-        os.close(output)
-    threading.Thread(target=child.wait, daemon=True).start()  # a long-lived parent leaves no zombie
-    return child.pid
+    return child.Background(argv, log=log, env=env, cwd=cwd).pid

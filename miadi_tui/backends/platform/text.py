@@ -1,9 +1,14 @@
-"""Outside text, made safe to show."""
+"""Outside text, made safe to show. Hooks import this, so its patterns compile on first use."""
 
 import re
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_ACCENTS = "[\u0300-\u036f]"
+
+
+def decode(data: bytes | bytearray) -> str:
+    """What a program or a file gave us: UTF-8, without a BOM, and `�` for each byte that is not."""
+    return data.decode(errors="replace").removeprefix("\ufeff")
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -13,7 +18,7 @@ def _picture(match: re.Match[str]) -> str:
 
 def visible(text: str) -> str:
     """Escapes, other controls and direction overrides as marks one can see. Lines and tabs stay."""
-    return _CONTROLS.sub(_picture, text.replace("\r\n", "\n"))
+    return re.sub(_CONTROLS, _picture, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, most: int = 300) -> str:
@@ -33,7 +38,7 @@ def fold(text: str) -> str:
         return text.lower()
     from unicodedata import normalize
 
-    plain = _ACCENTS.sub("", normalize("NFKD", text)).casefold()
+    plain = re.sub(_ACCENTS, "", normalize("NFKD", text)).casefold()
     return plain.replace("œ", "oe").replace("æ", "ae").replace("’", "'")
 
 

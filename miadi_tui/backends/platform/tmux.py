@@ -1,13 +1,14 @@
 """The tmux server that `TMUX`, else `TMUX_TMPDIR`, names. Nothing here ever starts one."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import NamedTuple
 
+from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import decode
 
 DEADLINE = 5
 NOTE_OPTION = "@miadi-resume"  # shared with tide
@@ -87,16 +88,18 @@ def _failure(complaint: str) -> Problem:
 
 def run(*arguments: str, input: bytes = b"") -> bytes:
     try:
-        done = subprocess.run(
-            ["tmux", "-u", "-N", *arguments], input=input, capture_output=True, timeout=DEADLINE
-        )
+        ran = child.run(["tmux", "-u", "-N", *arguments], seconds=DEADLINE, input=input)
     except FileNotFoundError:
         raise Problem("tmux is not on PATH", "Install tmux 3.2a or later.") from None
-    except subprocess.TimeoutExpired:
-        raise Problem(f"tmux gave no answer in {DEADLINE} s", "See whether its server is stopped.") from None
-    if done.returncode:
-        raise _failure(done.stderr.decode(errors="replace").strip())
-    return done.stdout
+    except child.Overdue as overdue:
+        raise Problem(overdue.cause, "See whether its server is stopped.") from None
+    if ran.code:
+        raise _failure(ran.errors.strip())
+    return bytes(ran.stdout)
+
+
+def text(*arguments: str) -> str:
+    return decode(run(*arguments))
 
 
 def copy(text: str) -> None:
@@ -166,13 +169,13 @@ def nearest() -> Pane:
 
 def option(name: str) -> str:
     """A global option; empty when unset."""
-    return run("show-options", "-gqv", name).decode(errors="replace").strip()
+    return text("show-options", "-gqv", name).strip()
 
 
 def screen(pane: Pane, *, colours: bool = True) -> Screen:
     ask = ("display-message", "-p", "-t", pane.pane_id, "#{pid} #{cursor_x} #{cursor_y} #{pane_input_off}")
-    output = run(*ask, ";", "capture-pane", "-p", "-e" if colours else "-J", "-t", pane.pane_id)
-    facts, _, shown = output.decode(errors="replace").partition("\n")
+    output = text(*ask, ";", "capture-pane", "-p", "-e" if colours else "-J", "-t", pane.pane_id)
+    facts, _, shown = output.partition("\n")
     answering, x, y, input_off = facts.split(" ")
     if answering != str(pane.server.pid):
         raise Problem(f"the pane {pane.address} has closed")
@@ -200,7 +203,7 @@ def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
             y = facts[pane.pane_id][1]
             grab = ("capture-pane", "-p", "-J", "-E", y, "-t", pane.pane_id, "-S")
             words += (*grab, y, ";", *grab, "-60", ";", "display-message", "-p", "-t", pane.pane_id, end, ";")
-        outputs = run(*words[:-1]).decode(errors="replace").split(f"\n{end}\n")
+        outputs = text(*words[:-1]).split(f"\n{end}\n")
         for pane, output in zip(batch, outputs[:-1], strict=True):
             x, _, width, tty = facts[pane.pane_id]
             found[pane.pane_id] = _cursor(output, int(x), int(width), tty)
