@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from miadi_tui.backends.agents import capture_paths, teams
-from miadi_tui.backends.agents.claude import capture_health, claude_sessions, claude_settings
+from miadi_tui.backends.agents.claude import capture_health, claude_plugins, claude_sessions, claude_settings
 from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.platform import clock, hook_failures, places
 from miadi_tui.backends.platform.text import count, one_line
@@ -15,14 +15,13 @@ from miadi_tui.backends.setup import kit_plugins, plugins_part, programs
 _SETUP = "Run `miadi-console setup plugins`."
 _SWITCH = "Run `miadi-console setup plugins --switch`."
 _FRESH_SECONDS = 86_400
-_PROJECT_SETTINGS = ("settings.json", "settings.local.json")
 
 
 def installed() -> Iterator[Finding]:
-    enabled = claude_settings.enabled()
+    enabled = claude_plugins.enabled()
     on = [name for name in plugins_part.NAMES if enabled.get(plugins_part.ours(name))]
     for name in on:
-        if not claude_settings.active(plugins_part.ours(name)):
+        if not claude_plugins.active(plugins_part.ours(name)):
             yield Finding(
                 "plugins", "broken", f"{plugins_part.ours(name)} is enabled but not installed", _SETUP
             )
@@ -34,13 +33,13 @@ def installed() -> Iterator[Finding]:
         kits = [rival for name in off for rival in kit_plugins.rivals(name)]
         evidence = f"not enabled: {', '.join(off)}" + (f". In use instead: {', '.join(kits)}" if kits else "")
         yield Finding("plugins", "unused", evidence, _SWITCH if kits else _SETUP)
-    if working := [name for name in on if claude_settings.active(plugins_part.ours(name))]:
+    if working := [name for name in on if claude_plugins.active(plugins_part.ours(name))]:
         yield _launch(working)
 
 
 def _launch(names: list[str]) -> Finding:
     """Runs the launcher as a hook would."""
-    folder = claude_settings.marketplace_folder(places.APP)
+    folder = claude_plugins.marketplace_folder(places.APP)
     launcher = os.path.join(folder, "plugins", names[0], "launch")
     if not os.path.isfile(launcher):
         return Finding("plugins", "broken", f"Claude Code looks for them in {folder}, in vain", _SETUP)
@@ -54,19 +53,17 @@ def _launch(names: list[str]) -> Finding:
 
 def projects() -> Iterator[Finding]:
     """The settings of each folder that a session runs in, which setup leaves alone."""
-    if not claude_settings.enabled().get(capture_health.OURS):
+    if not claude_plugins.enabled().get(capture_health.OURS):
         return
     folders = sorted({session.cwd for session in claude_sessions.sessions() if session.cwd})
-    for path in (f"{folder}/.claude/{name}" for folder in folders for name in _PROJECT_SETTINGS):
-        if os.path.realpath(path) == os.path.realpath(claude_settings.path()):
-            continue
+    for path in (path for folder in folders for path in claude_settings.of_project(folder)):
         content, shown = claude_settings.read(path), places.shorten(path)
-        enabled = claude_settings.table(content, "enabledPlugins")
+        enabled = claude_plugins.enabled(path)
         twins = [name for name, on in enabled.items() if on and name.startswith(f"{capture_health.PLUGIN}@")]
         if set(twins) - {capture_health.OURS} or capture_health.without_kit_hooks(content) != content:
             fix = f"Remove that plugin, or the hooks that run claude_hooks/, from {shown}."
             yield Finding("double capture", "broken", f"{shown} also runs the kit's capture", fix)
-        if content.get("disableAllHooks") or enabled.get(capture_health.OURS) is False:
+        if claude_settings.hooks_disabled(path) or enabled.get(capture_health.OURS) is False:
             fix = f"Remove `disableAllHooks`, or enable {capture_health.OURS}, in {shown}."
             yield Finding(
                 "plugins", "warning", f"{shown} turns capture off: no restore knows that session", fix
@@ -74,7 +71,7 @@ def projects() -> Iterator[Finding]:
 
 
 def capture() -> Iterator[Finding]:
-    ours = claude_settings.enabled().get(capture_health.OURS)
+    ours = claude_plugins.enabled().get(capture_health.OURS)
     others = [name for _, name in capture_health.kit_plugins()]
     if wired := capture_health.kit_hooks():
         others.append(f"{count(len(wired), 'hook')} in {places.shorten(wired[0].file)}")

@@ -16,6 +16,7 @@ from miadi_tui.backends.terminals import restore_state, settings, tide
 from miadi_tui.backends.terminals.terminal_records import Terminals
 
 _SETUP = "Run `miadi-console setup boot`."
+_UNFINISHED: dict[str, State] = {"failed": "broken", "typed": "warning"}
 _RESTORE = "Run `miadi-console terminals restore`."
 
 
@@ -110,11 +111,14 @@ def memory() -> Iterator[Finding]:
         )
 
 
-def _tide_steps(server: tmux.Server) -> dict[str, str]:
+def _tide_steps(server: tmux.Server) -> dict[str, tuple[str, str]]:
+    """By session, the outcome and its reason, which tide writes as one text."""
     logs = glob.glob(os.path.join(glob.escape(tide.home("restore")), "agents-*.jsonl"))
     if not logs or os.path.getmtime(latest := max(logs)) < server.started:
         return {}
-    return {str(step.get("session_id")): str(step.get("done")) for step in jsonl.read(latest)}
+    return {
+        str(step.get("session_id")): str(step.get("done")).partition(": ")[::2] for step in jsonl.read(latest)
+    }
 
 
 def last_restore(terminals: Terminals) -> Iterator[Finding]:
@@ -125,19 +129,19 @@ def last_restore(terminals: Terminals) -> Iterator[Finding]:
         return
     server, tried = tmux.server(), restore_state.read()
     outcomes = _tide_steps(server) | {
-        session: ": ".join(filter(None, (attempt.outcome, attempt.reason)))
+        session: (attempt.outcome, attempt.reason)
         for session in tried.attempts
         if (attempt := tried.on(server, session))
     }
     settled = {each.session_id for each in terminals.terminals if each.live or each.state == "exited"}
     unfinished = {
-        session: outcome
-        for session, outcome in outcomes.items()
-        if outcome.startswith(("failed", "typed")) and session not in {*settled, *tried.dismissed}
+        session: (outcome, reason)
+        for session, (outcome, reason) in outcomes.items()
+        if outcome in _UNFINISHED and session not in {*settled, *tried.dismissed}
     }
-    for session, outcome in unfinished.items():
+    for session, (outcome, reason) in unfinished.items():
         fix = f"Run `miadi-console terminals restore --only {shlex.quote(session)}`."
-        state: State = "broken" if outcome.startswith("failed") else "warning"
-        yield Finding("last restore", state, f"{session[:8]} {outcome}", fix)
+        evidence = f"{session[:8]} {outcome}" + (f": {reason}" if reason else "")
+        yield Finding("last restore", _UNFINISHED[outcome], evidence, fix)
     if outcomes and not unfinished:
         yield Finding("last restore", "ok", f"{count(len(outcomes), 'step')}, none left failed or typed")

@@ -4,7 +4,7 @@ import os
 from abc import ABC
 from dataclasses import dataclass
 
-from miadi_tui.backends.agents.claude import capture_health, claude_settings
+from miadi_tui.backends.agents.claude import capture_health, claude_plugins, claude_settings
 from miadi_tui.backends.agents.claude.claude_settings import Json, table
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
@@ -55,7 +55,7 @@ class Marketplace(SettingsChange):
 
     def revert(self) -> None:
         self.require_same_folder()
-        if now := claude_settings.marketplace_folder(places.APP):
+        if now := claude_plugins.marketplace_folder(places.APP):
             if not self.before:
                 self.run("marketplace", "remove", places.APP)
             elif now != self.before and os.path.isdir(self.before):
@@ -88,9 +88,9 @@ class Plugin(SettingsChange):
         try:
             for rival in self.replaces:
                 self.run("disable", rival, *_USER)
-            if not claude_settings.active(self.id):
+            if not claude_plugins.active(self.id):
                 self.run("install", self.id, *_USER)
-            if not claude_settings.active(self.id):
+            if not claude_plugins.active(self.id):
                 raise Problem(f"Claude Code does not list {self.id} as enabled", "See `claude plugin list`.")
         except Problem:
             self.revert()
@@ -98,15 +98,9 @@ class Plugin(SettingsChange):
 
     def revert(self) -> None:
         self.require_same_folder()
-        if not self.was_installed and self.id in claude_settings.installed():
+        if not self.was_installed and self.id in claude_plugins.installed():
             self.run("uninstall", self.id, *_USER)
-        with claude_settings.edit(self.path) as content:
-            enabled = table(content, "enabledPlugins")
-            if self.was_enabled is None:
-                enabled.pop(self.id, None)
-            else:
-                content["enabledPlugins"] = enabled = enabled | {self.id: self.was_enabled}
-            enabled.update({rival: True for rival in self.replaces if rival in enabled})
+        claude_plugins.put_back(self.path, self.id, self.was_enabled, self.replaces)
 
 
 @dataclass(frozen=True)
@@ -124,30 +118,15 @@ class Launcher(SettingsChange):
         return f"Take back {LAUNCHER_VARIABLE} in Claude Code's settings"
 
     def apply(self) -> None:
-        with claude_settings.edit(self.path) as content:
-            content["env"] = table(content, "env") | {LAUNCHER_VARIABLE: self.program}
+        claude_settings.set_variable(self.path, LAUNCHER_VARIABLE, self.program)
 
     def revert(self) -> None:
-        with claude_settings.edit(self.path) as content:
-            if (variables := table(content, "env")).get(LAUNCHER_VARIABLE) == self.program:
-                if self.before is None:
-                    del variables[LAUNCHER_VARIABLE]
-                else:
-                    variables[LAUNCHER_VARIABLE] = self.before
+        if claude_settings.variables(self.path).get(LAUNCHER_VARIABLE) == self.program:
+            claude_settings.set_variable(self.path, LAUNCHER_VARIABLE, self.before)
 
 
 def _without_kit(hooks: Json) -> Json:
     return table(capture_health.without_kit_hooks({"hooks": hooks}), "hooks")
-
-
-def _handlers(groups: object) -> list[tuple[Json, object]]:
-    """Each handler, with its group less the handlers."""
-    return [
-        ({key: value for key, value in group.items() if key != "hooks"}, handler)
-        for group in (groups if isinstance(groups, list) else ())
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for handler in group["hooks"]
-    ]
 
 
 @dataclass(frozen=True)
@@ -163,27 +142,9 @@ class KitHooks(SettingsChange):
         return f"Put the kit's capture hooks ({self.count}) back in {places.shorten(self.path)}"
 
     def apply(self) -> None:
-        if not claude_settings.active(capture_health.OURS):
+        if not claude_plugins.active(capture_health.OURS):
             raise Problem(f"{capture_health.OURS} is not enabled, so the kit's capture stays")
-        with claude_settings.edit(self.path) as content:
-            if remaining := _without_kit(table(content, "hooks")):
-                content["hooks"] = remaining
-            else:
-                content.pop("hooks", None)
+        claude_settings.set_hooks(self.path, _without_kit(claude_settings.hooks(self.path)))
 
     def revert(self) -> None:
-        with claude_settings.edit(self.path) as content:
-            now, left = table(content, "hooks"), _without_kit(self.before)
-            hooks = self.before | now
-            for event, groups in self.before.items():
-                if now.get(event) == left.get(event):
-                    hooks[event] = groups
-                elif groups == left.get(event) and event not in now:  # his own, which he has removed
-                    del hooks[event]
-                else:
-                    kept = _handlers(left.get(event)) + _handlers(now.get(event))
-                    missing = [each for each in _handlers(groups) if each not in kept]
-                    if missing:
-                        returning = [group | {"hooks": [handler]} for group, handler in missing]
-                        hooks[event] = [*now.get(event, []), *returning]
-            content["hooks"] = hooks
+        claude_settings.restore_hooks(self.path, self.before, _without_kit(self.before))

@@ -6,9 +6,8 @@ import shutil
 import sys
 from contextlib import suppress
 
-from miadi_tui.backends.agents.claude import capture_health, claude_sessions, claude_settings
-from miadi_tui.backends.agents.claude.claude_settings import table
-from miadi_tui.backends.platform import clock, places, processes, tmux
+from miadi_tui.backends.agents.claude import capture_health, claude_plugins, claude_sessions, claude_settings
+from miadi_tui.backends.platform import places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import kit_plugins
 from miadi_tui.backends.setup.change import Part, SwitchOffer, Unsupported, Wishes
@@ -24,7 +23,7 @@ def ours(name: str) -> str:
 
 def _launcher_finds_us() -> bool:
     """By the launcher's own order. The PATH of an activated virtual environment will not last."""
-    named = table(claude_settings.read(), "env").get(LAUNCHER_VARIABLE)
+    named = claude_settings.variables().get(LAUNCHER_VARIABLE)
     path = os.environ.get("PATH", "").split(os.pathsep)
     if os.environ.get("VIRTUAL_ENV"):
         path = [folder for folder in path if folder != os.path.dirname(sys.executable)]
@@ -51,28 +50,27 @@ def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
 def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     if not shutil.which("claude"):
         raise Unsupported("claude is not on PATH", "Install Claude Code, and run this again.")
-    path, content = claude_settings.path(), claude_settings.read()
+    path = claude_settings.path()
     if not (wanted := [name for name in NAMES if _wanted(part, wishes, name)]):
         return
-    known = claude_settings.marketplace_folder(places.APP)
+    known = claude_plugins.marketplace_folder(places.APP)
     if not known or os.path.realpath(known) != os.path.realpath(places.marketplace()):
         part.changes.append(Marketplace(path, places.marketplace(), known))
     if not _launcher_finds_us():
-        before = table(content, "env").get(LAUNCHER_VARIABLE)
+        before = claude_settings.variables().get(LAUNCHER_VARIABLE)
         part.changes.append(Launcher(path, places.command(places.APP), before))
-    installed, enabled = claude_settings.installed(), claude_settings.enabled()
+    installed, enabled = claude_plugins.installed(), claude_plugins.enabled()
     for name in wanted:
-        if (rivals := kit_plugins.rivals(name)) or not claude_settings.active(ours(name)):
+        if (rivals := kit_plugins.rivals(name)) or not claude_plugins.active(ours(name)):
             part.changes.append(Plugin(path, name, rivals, ours(name) in installed, enabled.get(ours(name))))
         if name == capture_health.PLUGIN and (wired := capture_health.kit_hooks()):
-            part.changes.append(KitHooks(path, table(content, "hooks"), len(wired)))
+            part.changes.append(KitHooks(path, claude_settings.hooks(), len(wired)))
 
 
 def installed_at() -> float:
     """When the latest of our enabled plugins arrived; 0 if none is."""
-    installs, enabled = claude_settings.installed(), claude_settings.enabled()
-    ons = [installs[ours(name)] for name in NAMES if ours(name) in installs and enabled.get(ours(name))]
-    return max((clock.parse(install.get("installedAt")) or 0 for install in ons), default=0)
+    ours_on = filter(claude_plugins.enabled().get, map(ours, NAMES))
+    return max(map(claude_plugins.installed_at, ours_on), default=0)
 
 
 def sessions_from_before(moment: float) -> list[str]:

@@ -1,4 +1,4 @@
-"""Claude Code's own files: its settings, and its lists of plugins and marketplaces."""
+"""Claude Code's settings files."""
 
 import json
 import os
@@ -63,33 +63,71 @@ def form_kept() -> Iterator[None]:
         _save(before, read())
 
 
-def enabled() -> dict[str, bool]:
-    """Each plugin that the user's settings name, as `name@marketplace`."""
-    return {name: bool(on) for name, on in table(read(), "enabledPlugins").items()}
+def of_project(folder: str) -> list[str]:
+    """The settings files that a session started there reads besides the user's."""
+    named = (f"{folder}/.claude/{name}" for name in ("settings.json", "settings.local.json"))
+    return [each for each in named if os.path.realpath(each) != os.path.realpath(path())]
 
 
-def installed() -> dict[str, Json]:
-    plugins = table(read(places.claude_config("plugins", "installed_plugins.json")), "plugins")
-    return {
-        name: install
-        for name, installs in plugins.items()
-        for install in (installs if isinstance(installs, list) else [installs])
-        if isinstance(install, dict) and install.get("scope", "user") == "user"
-    }
+def hooks(source: str = "") -> Json:
+    return table(read(source), "hooks")
 
 
-def active(plugin: str) -> bool:
-    return enabled().get(plugin, False) and plugin in installed()
+def hooks_disabled(source: str) -> bool:
+    return bool(read(source).get("disableAllHooks"))
 
 
-def marketplace_folder(name: str) -> str:
-    known = read(places.claude_config("plugins", "known_marketplaces.json"))
-    return str(table(known, name).get("installLocation", ""))
+def set_hooks(source: str, wanted: Json) -> None:
+    with edit(source) as content:
+        content["hooks"] = wanted
+        if not wanted:
+            del content["hooks"]
+
+
+def _handlers(groups: object) -> list[tuple[Json, object]]:
+    """Each handler, with its group less the handlers."""
+    return [
+        ({key: value for key, value in group.items() if key != "hooks"}, handler)
+        for group in (groups if isinstance(groups, list) else ())
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for handler in group["hooks"]
+    ]
+
+
+def restore_hooks(source: str, before: Json, left: Json) -> None:
+    """Bring back what was taken out of `before` to leave `left`, and keep what the user has changed since."""
+    with edit(source) as content:
+        now = table(content, "hooks")
+        merged = before | now
+        for event, groups in before.items():
+            if now.get(event) == left.get(event):
+                merged[event] = groups
+            elif groups == left.get(event) and event not in now:  # the user's own, removed since
+                del merged[event]
+            else:
+                kept = _handlers(left.get(event)) + _handlers(now.get(event))
+                missing = [each for each in _handlers(groups) if each not in kept]
+                if missing:
+                    returning = [group | {"hooks": [handler]} for group, handler in missing]
+                    merged[event] = [*now.get(event, []), *returning]
+        content["hooks"] = merged
+
+
+def variables(source: str = "") -> Json:
+    return table(read(source), "env")
+
+
+def set_variable(source: str, name: str, value: str | None) -> None:
+    """None removes it."""
+    with edit(source) as content:
+        content["env"] = table(content, "env") | {name: value}
+        if value is None:
+            del content["env"][name]
 
 
 def hook_environment() -> dict[str, str]:
     """What the hooks of a session started from this shell would see."""
-    return {**os.environ, **{name: str(value) for name, value in table(read(), "env").items()}}
+    return {**os.environ, **{name: str(value) for name, value in variables().items()}}
 
 
 def root_variable(environment: Mapping[str, str]) -> str:
