@@ -1,31 +1,37 @@
-"""Each screen full, empty and failing, at both sizes. `UPDATE_SNAPSHOTS=1` rewrites the files."""
+"""Each screen full, empty and failing, at both sizes. `--snapshot-update` redraws the pictures."""
 
+import asyncio
 import os
 import re
 import sys
+import threading
 import time
-from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from pytest_textual_snapshot import normalize_svg
 
-from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import permission, world
-from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.items import systems
+from miadi_tui.app import Console
+from miadi_tui.demo import world
+from miadi_tui.demo.sandbox import Sandbox, wait_for
 
-FOLDER = Path(__file__).parent / "snapshots"
-UPDATING = bool(os.environ.get("UPDATE_SNAPSHOTS"))
-# Dates, times, ages, ports and ids, each masked at its own width.
-VARYING = (
+FOLDER = Path(__file__).parent / "__snapshots__/test_snapshots"
+SCREENS = ("now", "takes", "diary", "room", "terminals")
+PATIENCE_SECONDS, REDRAWING_SECONDS = 30, 2
+# Dates, times, ages, take ids, ports and the sandbox's folder.
+VARYING = re.compile(
     r"\d{4}-\d\d-\d\d|\d\d:\d\d(:\d\d)?|\d{6}-?\d{4,6}|\b\d+(?=[smhd]\b)|(?<=1:)\d{5}|(?<=/tmp/miadi-)\w{8}"
 )
 
 
-def masked(screen):
-    top, _, rest = screen.partition("\n")
-    top = re.sub(r"\s+(hub \w+|origin \w+( ago)?| · )*$", "", top)
-    return re.sub(VARYING, lambda found: "#" * len(found[0]), f"{top}\n{rest}\n")
+def masked(svg):
+    """What varies from run to run becomes `#`, at its own width and in its own colour."""
+
+    def mask(words):
+        return VARYING.sub(lambda found: "#" * len(found[0]), words[0])
+
+    return re.sub(r"(?<=>)[^<>]+(?=</text>)", mask, svg)
 
 
 def full(sandbox):
@@ -37,28 +43,66 @@ def empty(sandbox):
 
 
 def failing(sandbox):
-    return {
-        "MIADI_CHRONICLE_ROOT": "/nowhere/chronicle",
-        "AVA_DIARY_DIR": "/dev/null/diaries",
-        "MIADI_PI_NETWORK_TOKEN": "invented-token",
-        "PATH": os.path.dirname(sys.executable),
-    }
+    sandbox.env.update(
+        MIADI_CHRONICLE_ROOT="/nowhere/chronicle",
+        AVA_DIARY_DIR="/dev/null/diaries",
+        MIADI_PI_NETWORK_TOKEN="invented-token",
+        PATH=os.path.dirname(sys.executable),
+    )
 
 
-@pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=lambda size: f"{size[0]}x{size[1]}")
-@pytest.mark.parametrize("prepare", [full, empty, failing])
-def test_screens(sandbox, console, prepare, size):
-    sandbox.env["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+d}"  # no sample time crosses midnight
-    env = prepare(sandbox)
-    terminal = console("now", size=size, env=env)
-    permission.wait_for_console(sandbox, "*.json")
-    for number, name in enumerate(systems.NAMES, 1):
-        path = FOLDER / f"{name}-{prepare.__name__}-{size[0]}x{size[1]}.txt"
-        terminal.press(str(number), "g")
-        if UPDATING:
-            time.sleep(2)
-            path.write_text(masked(terminal.screen()), encoding="utf-8")
-        expected = path.read_text(encoding="utf-8")
-        with suppress(Problem):
-            wait_for(lambda expected=expected: masked(terminal.screen()) == expected)
-        assert masked(terminal.screen()) == expected
+@pytest.fixture(scope="module", params=[full, empty, failing])
+def sandbox(request):
+    """One world for ten pictures, since looking changes nothing. It is noon there, and the clock stands."""
+    kept = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
+    kept["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+d}"
+    now = time.time()
+    with (
+        Sandbox() as box,
+        mock.patch.dict(os.environ, box.env | kept, clear=True),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        box.env = os.environ
+        patch.chdir(box.home)
+        patch.setattr(time, "time", lambda: now)
+        time.tzset()
+        request.param(box)
+        yield box
+    time.tzset()
+
+
+def at_rest(thread):
+    """Ended, or waiting with no timeout for a console that has gone."""
+    frame = sys._current_frames().get(thread.ident)
+    return not frame or (frame.f_code.co_name in ("wait", "accept") and not frame.f_locals.get("timeout"))
+
+
+@pytest.fixture
+def app(sandbox):
+    """The console in this process, ended as it ends itself, but for leaving the process."""
+    before, console = set(threading.enumerate()), Console("now")
+    yield console
+    with mock.patch("os._exit"), mock.patch("signal.alarm"):
+        console.end(0)
+    # A thread that outlived the sandbox would work in the next test's, or in the real home.
+    wait_for(lambda: all(map(at_rest, set(threading.enumerate()) - before)), "the console's threads")
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=["120x36", "80x24"])
+@pytest.mark.parametrize("name", SCREENS)
+def test_screen(snap_compare, request, app, name, size):
+    redrawing = request.config.getoption("--snapshot-update")
+    expected = None if redrawing else (FOLDER / f"{request.node.name}.svg").read_text(encoding="utf-8")
+
+    async def show(pilot):
+        """Sources and previews arrive on their own threads, so keep the first frame that is the picture."""
+        await asyncio.to_thread(wait_for, lambda: app.screen.feeds.loaded, "the sources")
+        deadline = time.monotonic() + (REDRAWING_SECONDS if redrawing else PATIENCE_SECONDS)
+        frame = ""
+        while normalize_svg(frame) != expected and time.monotonic() < deadline:
+            await pilot.press(str(SCREENS.index(name) + 1), "g")
+            await asyncio.sleep(0.1)
+            frame = masked(app.export_screenshot(title="miadi-console", simplify=True))
+        app.export_screenshot = lambda **_: frame
+
+    assert snap_compare(app, terminal_size=size, run_before=show)
