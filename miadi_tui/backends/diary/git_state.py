@@ -10,6 +10,7 @@ from miadi_tui.backends.diary.entries import Entry, GitState
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.platform import files, git, outbox, places, publishing
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import decode
 
 
 class DiaryGit(NamedTuple):
@@ -66,7 +67,7 @@ def changes(entry: Entry) -> str:
     # Unlike `git diff`, `diff-index` never rewrites the index.
     asked = ("diff-index", "HEAD") if entry.git == "edited" else ("log", "-1", "--format=")
     output = git.run(entry.folder, *asked, "-p", "--no-color", "--", *git.literal([entry.file]))
-    _, start, hunks = output.decode(errors="replace").partition("\n@@")
+    _, start, hunks = decode(output).partition("\n@@")
     return (start + hunks).strip("\n")
 
 

@@ -2,14 +2,11 @@
 
 import os
 import shutil
-import signal
-import subprocess
-from contextlib import suppress
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.diary import entries, settings
 from miadi_tui.backends.diary.model_request import ModelRequest
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import child, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.text import one_line
@@ -28,39 +25,28 @@ def program() -> str:
     raise Problem(f"{settings.CLAUDE()} was not found", f"Install Claude Code, or set {settings.CLAUDE.how}.")
 
 
-def _run(request: ModelRequest) -> tuple[int, str, str]:
+def _run(request: ModelRequest) -> child.Ran:
     system = places.cache("diary", f"prompt-{entries.key(request.system)}.md")
     files.write(system, request.system, sync=False)
     files.make_folder(settings.kit_state())
     env = {name: value for name, value in os.environ.items() if not name.startswith(_OF_THE_SESSION)}
     options = ("--system-prompt-file", system, "--output-format", "text")
-    seconds = settings.TIMEOUT()
-    with subprocess.Popen(
+    return child.run(
         [program(), "-p", "--model", request.model, *claude_sessions.QUIET_FLAGS, *options],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        seconds=settings.TIMEOUT(),
+        input=request.prompt.encode(),
         cwd=settings.kit_state(),
         env=env | claude_sessions.NO_ATTACHMENTS | {settings.WRITER_GUARD: "1"},
-        start_new_session=True,
-    ) as child:
-        try:
-            output, errors = child.communicate(request.prompt.encode(), seconds)
-        except subprocess.TimeoutExpired:
-            raise Problem(f"claude gave no answer in {seconds:g} s") from None
-        finally:
-            if child.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGKILL)
-    return child.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
+    )
 
 
 def ask(request: ModelRequest) -> str:
     """The last `<diary>` block of the answer, redacted."""
-    code, output, errors = _run(request)
-    if code:  # API errors come on stdout
-        said = " ".join(one_line(redact(text), 500) for text in (output, errors)).strip()
-        raise Problem(f"claude exited {code}: {said or 'it gave no reason'}")
+    ran = _run(request)
+    output = ran.output
+    if ran.code:  # API errors come on stdout
+        said = " ".join(one_line(redact(text), 500) for text in (output, ran.errors)).strip()
+        raise Problem(f"claude exited {ran.code}: {said or 'it gave no reason'}")
     _, opened, body = output.rpartition("</diary>")[0].rpartition("<diary>")
     if not opened or not body.strip():
         raise Problem(f"the answer holds no <diary> block: {one_line(redact(output)) or 'it is empty'}")

@@ -14,7 +14,7 @@ from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.backends.platform.text import one_line
+from miadi_tui.backends.platform.text import one_line, storable
 
 KEPT_COPIES = 200
 _LONGEST_PREVIOUS = 60_000
@@ -55,7 +55,7 @@ def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) ->
         "END OF THE SESSION. Write the entry now, in one <diary> block.\n",
     )
     # A second guard, beside the variable: Claude Code attaches the file that an `@path` names.
-    prompt = _MENTION.sub(r"\\@", "\n".join(lines)).encode(errors="replace").decode()
+    prompt = storable(_MENTION.sub(r"\\@", "\n".join(lines)))
     return ModelRequest(settings.MODEL(), ava_card.diary_prompt(), prompt)
 
 

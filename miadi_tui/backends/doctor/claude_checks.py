@@ -44,8 +44,8 @@ def _launch(names: list[str]) -> Finding:
     if not os.path.isfile(launcher):
         return Finding("plugins", "broken", f"Claude Code looks for them in {folder}, in vain", _SETUP)
     done = programs.attempt(launcher, places.APP, "--version", env=claude_settings.hook_environment())
-    if done.returncode:
-        return Finding("plugins", "broken", f"their hooks cannot run: {one_line(done.stderr)}", _SETUP)
+    if done.code:
+        return Finding("plugins", "broken", f"their hooks cannot run: {one_line(done.errors)}", _SETUP)
     if os.path.realpath(folder) != os.path.realpath(places.marketplace()):
         return Finding("plugins", "warning", f"they come from another install, {folder}", _SETUP)
     return Finding("plugins", "ok", ", ".join(names))

@@ -1,6 +1,5 @@
 """tide, where it is installed: its program, its daemon, its snapshots and the bindings it reads."""
 
-import json
 import os
 import shlex
 import shutil
@@ -12,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import claude_settings
 from miadi_tui.backends.doctor.finding import Finding, State, from_error
-from miadi_tui.backends.platform import clock, places, processes
+from miadi_tui.backends.platform import clock, fields, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.setup import boot_part, programs, systemd
@@ -37,13 +36,13 @@ def _daemon() -> int | None:
             line.settimeout(2)
             line.connect(tide.home("daemon.sock"))
             line.sendall(b'{"action":"ping"}\n')
-            answer = json.loads(line.makefile("rb").readline(4096))
-            if not isinstance(answer, dict) or (answer.get("ok"), answer.get("data")) != (True, "pong"):
+            answer = fields.parse(line.makefile("rb").readline(4096))
+            if (answer.get("ok"), answer.get("data")) != (True, "pong"):
                 return None
             if not hasattr(socket, "SO_PEERCRED"):
                 return 0
             return int(struct.unpack("3i", line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0])
-    except (OSError, ValueError):
+    except OSError:
         return None
 
 
@@ -93,7 +92,7 @@ def check(terminals: Terminals) -> Iterator[Finding]:
     fix = "Run `sudo apt install miadi-tide`, or `miadi-console setup boot --switch` to do without it."
     if not program:
         yield Finding("tide", "broken" if restores else "warning", "its program was not found", fix)
-    elif programs.attempt(program, "agents", "--help").returncode:
+    elif programs.attempt(program, "agents", "--help").code:
         yield Finding("tide", "broken" if restores else "warning", f"{program} has no `agents` command", fix)
     else:
         yield Finding("tide", "ok", places.shorten(program))

@@ -25,7 +25,7 @@ def version() -> Iterator[Finding]:
         yield Finding("tmux", "broken", f"tmux is {client}", "Install tmux 3.2a or later.")
     elif not tmux_part.running():
         yield Finding("tmux", "ok", f"{client}; no server is running")
-    elif (server := tmux.run("display-message", "-p", "#{version}").decode().strip()) != client:
+    elif (server := tmux.text("display-message", "-p", "#{version}").strip()) != client:
         evidence = f"{shutil.which('tmux')} is {client}, and the server is {server}"
         fix = "Put the server's tmux first on PATH (see `which -a tmux`), or restart the server."
         yield Finding("tmux", "broken", evidence, fix)
@@ -70,9 +70,7 @@ def options() -> Iterator[Finding]:
         evidence = "set-clipboard is off, so programs in tmux cannot copy to your clipboard"
         yield Finding("clipboard", "warning", evidence, _lasting("set-clipboard on"))
         return
-    clients = (
-        tmux.run("list-clients", "-F", "#{client_termname} #{client_termfeatures}").decode().splitlines()
-    )
+    clients = tmux.text("list-clients", "-F", "#{client_termname} #{client_termfeatures}").splitlines()
     if unable := [client.split()[0] for client in clients if "clipboard" not in client]:
         fix = f"If it has one, add `set -as terminal-features '{unable[0]}:clipboard'` to your tmux.conf."
         yield Finding("clipboard", "warning", f"tmux knows of no clipboard in the terminal {unable[0]}", fix)

@@ -2,18 +2,13 @@
 
 import os
 import shlex
-import signal
-import subprocess
-import tempfile
 import threading
-import time
 from contextlib import suppress
-from typing import IO
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.network import settings
 from miadi_tui.backends.network.protocol import LARGEST_TEXT, Prompt
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import child, files, places
 from miadi_tui.backends.platform.problem import Problem
 
 # Strangers write the prompts and nobody reads the answers, so by default the model gets no tools.
@@ -41,53 +36,29 @@ def run(command: str, prompt: Prompt, seconds: float, stop: threading.Event) -> 
         if name != settings.TOKEN_VARIABLE and (name == "PATH" or token not in value)
     }
     env |= claude_sessions.NO_ATTACHMENTS | {settings.HOPS_VARIABLE: str(prompt.hops + 1)}
-    # Files, because a pipe would let a responder that never reads, or leaves a child behind, hold us up.
-    with (
-        tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as errors,
-    ):
-        given.write(prompt.text.encode())
-        given.seek(0)
-        child = subprocess.Popen(
-            command, shell=True, stdin=given, stdout=out, stderr=errors, env=env, start_new_session=True
-        )
-        try:
-            _supervise(child, seconds, stop, out, errors)
-            if child.returncode:
-                raise Failed(f"the responder exited {child.returncode}")
-        except Failed:
-            with suppress(OSError):
-                files.write(failure_log(), _start_of(errors).replace(token, "***"), sync=False)
-            raise
-        return _start_of(out).replace(token, "***").strip()
+    printed = child.Ran()
 
+    def watch(ran: child.Ran) -> None:
+        nonlocal printed
+        printed = ran
+        if len(ran.stdout) > 2 * LARGEST_TEXT:
+            raise Failed(f"the responder's answer is over the limit of {LARGEST_TEXT:,} bytes")
+        if len(ran.stderr) > LARGEST_OUTPUT:
+            raise Failed("the responder was stopped for flooding its log")
+        if stop.is_set():
+            raise Stopped
 
-def _start_of(output: IO[bytes]) -> str:
-    return os.pread(output.fileno(), 2 * LARGEST_TEXT, 0).decode(errors="replace")
-
-
-def _supervise(
-    child: subprocess.Popen[bytes], seconds: float, stop: threading.Event, out: IO[bytes], errors: IO[bytes]
-) -> None:
-    deadline = time.monotonic() + seconds
-    (waiter := threading.Thread(target=child.wait, daemon=True)).start()
     try:
-        while True:
-            waiter.join(0.1)
-            ended = not waiter.is_alive()
-            if os.fstat(out.fileno()).st_size > 2 * LARGEST_TEXT:
-                raise Failed(f"the responder's answer is over the limit of {LARGEST_TEXT:,} bytes")
-            if ended:
-                return
-            if os.fstat(errors.fileno()).st_size > LARGEST_OUTPUT:
-                raise Failed("the responder was stopped for flooding its log")
-            if stop.is_set():
-                raise Stopped
-            if time.monotonic() > deadline:
-                raise Failed(f"the responder timed out after {seconds:g} s")
-    finally:
-        if waiter.is_alive():
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
-            waiter.join()
+        try:
+            ran = child.run(
+                ["/bin/sh", "-c", command], seconds=seconds, input=prompt.text.encode(), env=env, watch=watch
+            )
+        except child.Overdue:
+            raise Failed(f"the responder timed out after {seconds:g} s") from None
+        if ran.code:
+            raise Failed(f"the responder exited {ran.code}")
+    except Failed:
+        with suppress(OSError):
+            files.write(failure_log(), printed.errors.replace(token, "***")[: 2 * LARGEST_TEXT], sync=False)
+        raise
+    return ran.output.replace(token, "***").strip()

@@ -14,6 +14,7 @@ from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import HubRefused, Json, Message, MessageStatus, Sent, Unreachable
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import storable
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.client import HubClient
@@ -93,7 +94,7 @@ def send(
     patience: float = PATIENCE_SECONDS,
 ) -> Sent:
     """Every try carries one key. So does a later call that repeats a send left in doubt."""
-    text, own = text.strip().encode(errors="replace").decode(), peer.profile
+    text, own = storable(text.strip()), peer.profile
     if not text:
         raise Problem("the prompt is empty")
     _check_size("prompt", len(text.encode()), protocol.LARGEST_TEXT)

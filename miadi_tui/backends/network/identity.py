@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from miadi_tui.backends.network import settings
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import Profile
-from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform import clock, fields, files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.store import Document
@@ -79,8 +79,8 @@ def memory_file() -> Document:
 def memories() -> dict[str, Memory]:
     """By session id, the latest to join last."""
     found = {}
-    for session_id, fields in memory_file().read().items():
-        known = Memory(**fields)
+    for session_id, stored in memory_file().read().items():
+        known = Memory(**stored)
         agent, keeper = (Process(*pair) if pair else None for pair in (known.agent, known.keeper))
         found[session_id] = known._replace(agent=agent, keeper=keeper)
     return found
@@ -96,7 +96,7 @@ def _content(path: str) -> dict[str, Any]:
     try:
         content = json.loads(files.read_text(path))
         for key in ("project", "session_id", "name"):
-            if not (isinstance(content, dict) and isinstance(content.get(key), str) and content[key]):
+            if not fields.text(content, key):
                 raise ValueError(f"it has no {key}")
     except ValueError as error:
         raise Problem(f"{path} is damaged ({error})", "Repair it, or move it aside and join again.") from None
@@ -111,7 +111,7 @@ def read(path: str, known: dict[str, Memory]) -> Identity:
     content = _content(path)
     memory = known.get(content["session_id"]) or Memory(model=settings.MODEL() or MODEL)  # the kit joined it
     interval, keeper, watched = (
-        value if isinstance(value := content.get(key), int) and value > 0 else None
+        fields.whole(content, key) or None
         for key in ("heartbeat_interval_ms", "keepalive_pid", "keepalive_watch_pid")
     )
     names = content["project"], content["session_id"], content["name"]

@@ -14,7 +14,7 @@ from miadi_tui.backends.network.identity import Identity, Memory
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import NotJoined
 from miadi_tui.backends.network.protocol import LONGEST_NAME, HubProblem, Profile, WrongToken
-from miadi_tui.backends.platform import files, places, processes
+from miadi_tui.backends.platform import clock, files, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
@@ -125,9 +125,7 @@ def _stop(keeper: Process | None) -> bool:
     """Only a keeper whose start time we recorded is signalled. The kit's ends when its file goes."""
     if not (keeper and keeper.signal(signal.SIGTERM)):
         return False
-    deadline = time.monotonic() + 2
-    while keeper.alive and time.monotonic() < deadline:
-        time.sleep(0.005)
+    clock.until(lambda: not keeper.alive, 2, step=0.005)
     return True
 
 

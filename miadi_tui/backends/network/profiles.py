@@ -1,15 +1,12 @@
 """A named agent's room and profile: two dotenv files, which are read and never run."""
 
-import io
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from dotenv.parser import parse_stream
-
 from miadi_tui.backends.network import settings
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import dotenv_file
 from miadi_tui.backends.platform.problem import Problem
 
 DEFAULT_ROOM_FILE = "/srv/miadi/episodes/.env.ep343"
@@ -20,7 +17,6 @@ _LOADS_CODE = re.compile(
     r"PATH|HOME|SHELL|ENV|BASH_\w+|ZDOTDIR|(LD|DYLD|XDG|NODE|BUN)_\w+|PYTHON\w+|CLAUDE_CONFIG_DIR|CLAUDE_ENV_FILE"
     rf"|CLAUDE_CODE_SHELL\w*|PI_CODING_AGENT_DIR|MIADI_CONSOLE_BIN|{settings.KIT_ROOT.env}"
 )
-_EXPANDS = re.compile(r"\$[A-Za-z_{(]")  # in the shell that the kit reads these files with
 
 
 class AgentProfile(NamedTuple):
@@ -60,17 +56,8 @@ def _profile_of(name: str) -> str:
 
 
 def _read(path: str, warnings: list[str], *required: str) -> dict[str, str]:
-    """Values are literal: `$NAME` and `$(command)` stay as written. Messages never quote a line."""
-    values = {}
-    for key, value, (source, line), error in parse_stream(io.StringIO(files.read_text(path))):
-        blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-        where = f"{path}, line {line + blank_lines}"
-        if key and value is not None and "=" not in key and "\0" not in source:
-            values[key] = value
-            if _EXPANDS.search(value) and not source.partition("=")[2].lstrip().startswith("'"):
-                warnings.append(f"{where}: {key} is taken as written, since nothing here is expanded or run")
-        elif key or error:
-            warnings.append(f"{where}: ignored, since it is not NAME=VALUE (quote a value with spaces)")
+    values, its_warnings = dotenv_file.read(path)
+    warnings += its_warnings
     if missing := [key for key in required if not values.get(key, "").strip()]:
         raise Problem(" ".join([f"{path} must set {', '.join(missing)}.", *warnings]))
     return values

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import storable
 
 LARGEST_TEXT = 65_536  # bytes of a prompt, or of an answer's JSON form
 LONGEST_ERROR = 1000
@@ -156,8 +157,7 @@ Event = Pool | Card | Left | Prompt | Message
 
 
 def _text(value: object) -> str:
-    """JSON can carry half a surrogate pair, which nothing can store or print."""
-    return "" if value is None else str(value).encode(errors="replace").decode()
+    return "" if value is None else storable(str(value))
 
 
 def _time(value: object) -> float:

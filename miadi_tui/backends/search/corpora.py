@@ -8,14 +8,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture import events
 from miadi_tui.backends.chronicle import bundle_index, episode_reader, episodes, replies
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.diary import entries, entry_text
 from miadi_tui.backends.diary import settings as diary_settings
 from miadi_tui.backends.network import message_log, protocol
 from miadi_tui.backends.network import settings as network_settings
-from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform import clock, fields, files, jsonl
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.search.search_index import Text, TextKind
 from miadi_tui.backends.takes import all_episodes
@@ -115,7 +114,7 @@ def _log_steps(path: str, field: str, kind: TextKind, known: str) -> Iterator[In
         records, reached = jsonl.follow(path, offset, STEP_BYTES)
         if reached == offset and not afresh:
             return
-        said = [(record, words) for record in records if (words := events.text(record, field))]
+        said = [(record, words) for record in records if (words := fields.text(record, field))]
         texts = [
             # The kit's own captures leak secrets, so everything is redacted again.
             Text(kind, f"session:{session}", redact(_session_label(record)), facts.st_mtime, redact(words))
@@ -127,7 +126,7 @@ def _log_steps(path: str, field: str, kind: TextKind, known: str) -> Iterator[In
 
 
 def _session_label(record: dict[str, object]) -> str:
-    return events.text(record, "session_title") or os.path.basename(events.text(record, "cwd"))
+    return fields.text(record, "session_title") or os.path.basename(fields.text(record, "cwd"))
 
 
 def captures() -> Iterator[Unit]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from miadi_tui.backends.platform import files, places, tmux
+from miadi_tui.backends.platform import clock, files, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.setup import resurrect
@@ -32,14 +32,11 @@ def _idle(pane: Pane) -> bool:
 def _restored_shell(panes: list[Pane]) -> Pane | None:
     """tmux-resurrect brings the window back with a shell in it."""
     alone = f"#{{&&:#{{==:#{{window_name}},{NAME}}},#{{==:#{{window_panes}},1}}}}"
-    named = tmux.run("list-panes", "-a", "-f", alone, "-F", "#{pane_id}").decode().split()
+    named = tmux.text("list-panes", "-a", "-f", alone, "-F", "#{pane_id}").split()
     candidates = [pane for pane in panes if pane.pane_id in named]
-    deadline = time.monotonic() + _STARTUP_SECONDS
-    while candidates and time.monotonic() < deadline:
-        if idle := next(filter(_idle, candidates), None):
-            return idle
-        time.sleep(0.1)
-    return None
+    if not candidates:
+        return None
+    return clock.until(lambda: next(filter(_idle, candidates), None), _STARTUP_SECONDS, step=0.1)
 
 
 def ensure(*, restored: bool = False) -> Pane:
@@ -54,7 +51,7 @@ def ensure(*, restored: bool = False) -> Pane:
         else:
             home = os.path.expanduser("~").replace("#", "##")
             place = ("-t", f"{tmux.nearest().session_id}:", "-n", NAME, "-c", home)
-            opened = tmux.run("new-window", "-dP", "-F", "#{pane_id}", *place, *command).decode().strip()
+            opened = tmux.text("new-window", "-dP", "-F", "#{pane_id}", *place, *command).strip()
         tmux.run("set-option", "-g", OPENED, opened)
         for pane in tmux.panes():
             if pane.pane_id == opened:

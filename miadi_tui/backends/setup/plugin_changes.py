@@ -5,8 +5,8 @@ from abc import ABC
 from dataclasses import dataclass
 
 from miadi_tui.backends.agents.claude import capture_health, claude_plugins, claude_settings
-from miadi_tui.backends.agents.claude.claude_settings import Json, table
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.agents.claude.claude_settings import Json
+from miadi_tui.backends.platform import fields, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import programs
 from miadi_tui.backends.setup.change import Change
@@ -126,7 +126,7 @@ class Launcher(SettingsChange):
 
 
 def _without_kit(hooks: Json) -> Json:
-    return table(capture_health.without_kit_hooks({"hooks": hooks}), "hooks")
+    return fields.part(capture_health.without_kit_hooks({"hooks": hooks}), "hooks")
 
 
 @dataclass(frozen=True)

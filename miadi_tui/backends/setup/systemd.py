@@ -81,23 +81,23 @@ def unit_file(name: str, variables: Mapping[str, str]) -> OwnFile:
 
 
 def available() -> bool:
-    return not programs.attempt("systemctl", "--user", "show-environment").returncode
+    return not programs.attempt("systemctl", "--user", "show-environment").code
 
 
 def enabled(name: str) -> bool:
-    return programs.attempt("systemctl", "--user", "is-enabled", name).stdout.strip() == "enabled"
+    return programs.attempt("systemctl", "--user", "is-enabled", name).output.strip() == "enabled"
 
 
 def environment(name: str) -> dict[str, str]:
     """What a unit is given: the manager's variables, then its own."""
-    shown = programs.attempt("systemctl", "--user", "show-environment").stdout.split("\n")
-    own = programs.attempt("systemctl", "--user", "show", "--value", "--property=Environment", name).stdout
+    shown = programs.attempt("systemctl", "--user", "show-environment").output.split("\n")
+    own = programs.attempt("systemctl", "--user", "show", "--value", "--property=Environment", name).output
     return {word.partition("=")[0]: word.partition("=")[2] for word in (*shown, *shlex.split(own))}
 
 
 def lingers() -> bool:
     shown = programs.attempt("loginctl", "show-user", str(os.getuid()), "--property=Linger")
-    return shown.stdout.strip().endswith("yes")
+    return shown.output.strip().endswith("yes")
 
 
 def linger_command() -> str:

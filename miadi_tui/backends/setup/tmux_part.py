@@ -94,7 +94,7 @@ def chosen_keys() -> tuple[str, str]:
 
 def bindings() -> dict[str, str]:
     """What each key does after the prefix, in the running server."""
-    listed = tmux.run("list-keys", "-T", "prefix").decode(errors="replace")
+    listed = tmux.text("list-keys", "-T", "prefix")
     return dict(re.findall(r"-T prefix +(\S+) +(.*)", listed))
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.platform import places, user_file
+from miadi_tui.backends.platform import fields, places, user_file
 from miadi_tui.backends.platform.problem import Problem
 
 Json = dict[str, Any]
@@ -17,11 +17,6 @@ _LEFT_EMPTY = ("enabledPlugins", "extraKnownMarketplaces", "env")
 
 def path() -> str:
     return places.claude_config("settings.json")
-
-
-def table(content: Mapping[str, Any], key: str) -> Json:
-    found = content.get(key)
-    return found if isinstance(found, dict) else {}
 
 
 def _parse(text: str, source: str) -> Json:
@@ -70,7 +65,7 @@ def of_project(folder: str) -> list[str]:
 
 
 def hooks(source: str = "") -> Json:
-    return table(read(source), "hooks")
+    return fields.part(read(source), "hooks")
 
 
 def hooks_disabled(source: str) -> bool:
@@ -84,20 +79,19 @@ def set_hooks(source: str, wanted: Json) -> None:
             del content["hooks"]
 
 
-def _handlers(groups: object) -> list[tuple[Json, object]]:
+def _handlers(hooks: Json, event: str) -> list[tuple[Json, object]]:
     """Each handler, with its group less the handlers."""
     return [
         ({key: value for key, value in group.items() if key != "hooks"}, handler)
-        for group in (groups if isinstance(groups, list) else ())
-        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-        for handler in group["hooks"]
+        for group in fields.parts(hooks, event)
+        for handler in fields.items(group, "hooks")
     ]
 
 
 def restore_hooks(source: str, before: Json, left: Json) -> None:
     """Bring back what was taken out of `before` to leave `left`, and keep what the user has changed since."""
     with edit(source) as content:
-        now = table(content, "hooks")
+        now = fields.part(content, "hooks")
         merged = before | now
         for event, groups in before.items():
             if now.get(event) == left.get(event):
@@ -105,8 +99,8 @@ def restore_hooks(source: str, before: Json, left: Json) -> None:
             elif groups == left.get(event) and event not in now:  # the user's own, removed since
                 del merged[event]
             else:
-                kept = _handlers(left.get(event)) + _handlers(now.get(event))
-                missing = [each for each in _handlers(groups) if each not in kept]
+                kept = _handlers(left, event) + _handlers(now, event)
+                missing = [each for each in _handlers(before, event) if each not in kept]
                 if missing:
                     returning = [group | {"hooks": [handler]} for group, handler in missing]
                     merged[event] = [*now.get(event, []), *returning]
@@ -114,13 +108,13 @@ def restore_hooks(source: str, before: Json, left: Json) -> None:
 
 
 def variables(source: str = "") -> Json:
-    return table(read(source), "env")
+    return fields.part(read(source), "env")
 
 
 def set_variable(source: str, name: str, value: str | None) -> None:
     """None removes it."""
     with edit(source) as content:
-        content["env"] = table(content, "env") | {name: value}
+        content["env"] = fields.part(content, "env") | {name: value}
         if value is None:
             del content["env"][name]
 
