@@ -1,4 +1,7 @@
-"""`mia-listen`: hear an episode's takes, and answer them."""
+"""`mia-listen`: hear an episode's takes, and answer them.
+
+What wakes, sends or commits is imported by its verb, to keep `status` within its budget.
+"""
 
 import os
 import signal
@@ -8,12 +11,13 @@ from typing import Any
 
 import click
 
-from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.chronicle import episodes, listener_records, replies, transcriptions
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
+from miadi_tui.backends.takes import all_episodes, heard_marks, take_report
 from miadi_tui.backends.takes.fetcher import read_fetched
 from miadi_tui.cli import output
 
@@ -56,12 +60,7 @@ def _warn(warning: str) -> None:
 
 
 def _explained(takes: list[Take]) -> list[Take]:
-    if not any(take.state == "waiting" for take in takes):
-        return takes
-    from miadi_tui.backends.chronicle import transcriptions
-    from miadi_tui.backends.takes.transcribing import explained
-
-    return explained(takes, transcriptions.read_all())
+    return transcriptions.explained(takes, transcriptions.read_all())
 
 
 def _versions(
@@ -82,8 +81,6 @@ def _versions(
 @verb("status")
 def status(episode: str, no_fetch: bool) -> None:
     """Say what is unheard, unanswered or waiting. Marks nothing."""
-    from miadi_tui.backends.takes import take_report
-
     reader, takes = _read(episode, no_fetch)
     output.say("\n".join(take_report.status(reader, _explained(takes))))
 
@@ -93,8 +90,6 @@ def status(episode: str, no_fetch: bool) -> None:
 @output.json_option
 def list_takes(episode: str, no_fetch: bool, everywhere: bool, as_json: bool) -> None:
     """List takes, oldest first. Marks nothing."""
-    from miadi_tui.backends.takes import all_episodes, take_report
-
     if everywhere:
         root = episodes.root() if episode == "." else os.path.dirname(episodes.find(episode).path)
         takes, warnings = all_episodes.read_all(root, fetch=not no_fetch)
@@ -112,9 +107,8 @@ def list_takes(episode: str, no_fetch: bool, everywhere: bool, as_json: bool) ->
 
 
 def _row(take: Take) -> tuple[str, ...]:
-    state = "unanswered" if take.answered is False else take.state
     return (
-        state,
+        take.shown,
         take.episode.label,
         take.name,
         clock.age(take.when) if take.when else "",
@@ -138,8 +132,6 @@ def show(episode: str, no_fetch: bool, take: str) -> None:
 @click.argument("take")
 def heard(episode: str, no_fetch: bool, take: str) -> None:
     """Mark a take heard, so that no seat wakes on it."""
-    from miadi_tui.backends.takes import heard_marks
-
     reader, versions = _versions(episode, no_fetch, take)
     heard_marks.hear(reader, [each.key for each in versions])
     output.say(f"heard: {take}. Mia will no longer wake on it.")
@@ -149,8 +141,6 @@ def heard(episode: str, no_fetch: bool, take: str) -> None:
 @click.argument("take")
 def unhear(episode: str, no_fetch: bool, take: str) -> None:
     """Hand a take over again: the next listener wakes on it."""
-    from miadi_tui.backends.takes import heard_marks
-
     reader, versions = _versions(episode, no_fetch, take)
     heard_marks.unhear(reader, [versions[0].key])
     output.say(f"unheard: {take}. The next listener wakes on it.")
@@ -187,14 +177,13 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
         lambda takes: output.say(wake_text.compose(reader, takes, rearm))
     ):
         raise Problem(f"no new take in {timeout:g} s", exit_code=TIMED_OUT)
-    os._exit(0)  # it is the exit that wakes the seat, and the interpreter's clean-up would delay it
+    os._exit(0)  # it is the exit that wakes the agent, and the interpreter's clean-up would delay it
 
 
 @verb("reply")
 @click.argument("take", required=False)
 def reply(episode: str, no_fetch: bool, take: str | None) -> None:
     """Send standard input to the phone, as the answer to TAKE or to the last wake."""
-    from miadi_tui.backends.chronicle import replies
     from miadi_tui.backends.phone import reply_delivery
 
     if sys.stdin is None or sys.stdin.isatty():
@@ -226,8 +215,6 @@ def commit(episode: str, no_fetch: bool, take: str, push: bool) -> None:
 @verb("stop")
 def stop(episode: str, no_fetch: bool) -> None:
     """End this session's listener; outside a session, all of the episode's."""
-    from miadi_tui.backends.chronicle import listener_records
-
     stopped = listener_records.stop(episodes.find(episode).path)
     output.say(f"stopped {count(stopped, 'listener')}" if stopped else "no listener to stop")
 

@@ -5,7 +5,11 @@ import sys
 
 import click
 
+from miadi_tui.backends.chronicle import episodes, transcriptions
+from miadi_tui.backends.phone import address, pairing, running_service, service_start
+from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import count
 from miadi_tui.cli import output
 
 episode_option = click.option(
@@ -14,15 +18,11 @@ episode_option = click.option(
 
 
 def _episode(wanted: str) -> str:
-    from miadi_tui.backends.chronicle import episodes
-
     episode = episodes.find(wanted) if wanted else episodes.around(os.getcwd())
     return episode.name if episode else ""
 
 
 def _show(link: str) -> None:
-    from miadi_tui.backends.phone import address
-
     if not address.reaches_phone():
         output.warn(address.why_local())
     elif sys.stdout.isatty():
@@ -48,8 +48,6 @@ def command(context: click.Context) -> None:
 @episode_option
 def ensure_command(episode: str) -> None:
     """Start the service if it is down, and map it to HTTPS."""
-    from miadi_tui.backends.phone import service_start
-
     ensured = service_start.serving(_episode(episode))
     if ensured.notice:
         output.warn(ensured.notice)
@@ -60,8 +58,6 @@ def ensure_command(episode: str) -> None:
 @episode_option
 def link(episode: str) -> None:
     """Show an episode's link. It holds no secret."""
-    from miadi_tui.backends.phone import address
-
     _show(address.link(_episode(episode)))
 
 
@@ -69,8 +65,6 @@ def link(episode: str) -> None:
 @episode_option
 def pair(episode: str) -> None:
     """Show a single-use code that pairs a phone."""
-    from miadi_tui.backends.phone import pairing
-
     offer = pairing.offer_on_service(_episode(episode))
     _show(offer.link)
     output.warn(
@@ -83,9 +77,6 @@ def pair(episode: str) -> None:
 @click.option("--all", "everyone", is_flag=True, help="Every phone, and any unused code.")
 def unpair(phone: str | None, everyone: bool) -> None:
     """Forget a phone, by the id that `status` shows."""
-    from miadi_tui.backends.phone import pairing
-    from miadi_tui.backends.platform.text import count
-
     if bool(phone) == everyone:
         raise click.UsageError("Give a phone's id, or --all.")
     gone = pairing.unpair(phone or None)
@@ -98,9 +89,7 @@ def unpair(phone: str | None, everyone: bool) -> None:
 @output.json_option
 def status(as_json: bool) -> None:
     """Show the service, paired phones and takes without text."""
-    from miadi_tui.backends.chronicle import transcriptions
-    from miadi_tui.backends.phone import address, pairing, running_service, transcribe, voice
-    from miadi_tui.backends.platform import clock
+    from miadi_tui.backends.phone import transcribe, voice  # these load httpx
 
     health, phones, waiting = running_service.health(), pairing.phones(), transcriptions.read_all().values()
     if as_json:
@@ -138,8 +127,6 @@ def status(as_json: bool) -> None:
 @click.argument("take", required=False)
 def retry(take: str | None) -> None:
     """Transcribe a failed take again, or all of them."""
-    from miadi_tui.backends.chronicle import transcriptions
-
     chosen = [
         job
         for job in transcriptions.read_all().values()
@@ -148,7 +135,7 @@ def retry(take: str | None) -> None:
     if take and not chosen:
         raise Problem(f"no transcription of {take} is waiting on this host", exit_code=2)
     output.say(
-        "\n".join(transcriptions.retry(job.episode, job.take) for job in chosen)
+        "\n".join(service_start.transcribe_again(job.episode, job.take) for job in chosen)
         or "No transcription has failed."
     )
 
@@ -156,8 +143,6 @@ def retry(take: str | None) -> None:
 @command.command()
 def stop() -> None:
     """Stop the service. The kit's is left alone."""
-    from miadi_tui.backends.phone import service_start
-
     output.say("Stopped the phone service." if service_start.stop() else "This phone service is not running.")
 
 

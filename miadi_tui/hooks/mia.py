@@ -1,5 +1,6 @@
 """SessionStart for mia-episode-companion: the phone service, and a listener lost to a restart."""
 
+import os
 from typing import Any
 
 from miadi_tui.backends.agents.claude import claude_sessions
@@ -28,9 +29,9 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
     if CHRONICLE_ROOT():
         from miadi_tui.backends.phone import service_start
 
-        episode = episodes.around(str(payload.get("cwd") or "."))
+        episode = os.path.basename(episodes.folder_around(str(payload.get("cwd") or ".")))
         try:
-            ensured = service_start.ensure(episode.name if episode else "")
+            ensured = service_start.ensure(episode)
         except (Problem, OSError) as error:  # the news of a lost listener still goes out
             hook_failures.record("mia hook", error)
         else:

@@ -21,7 +21,7 @@ def show_link(ui: Ui, episode: str = "") -> None:
     ensured = service_start.serving(episode)
     link = ensured.link
     if len(link) > _LONGEST and ensured.state == "ours":
-        link = address.link(address.number_of(episode))
+        link = address.short_link(episode)
     notes = [text(str(running_service.kit_problem()), "warn")] if ensured.state == "kit" else []
     _page(ui, "Scan to record on a paired phone", link, notes)
 

@@ -139,10 +139,25 @@ def test_a_refused_voice_is_a_bad_gateway_and_caches_nothing(sandbox, unstarted,
 
 
 @pytest.mark.parametrize("name", ["it's a draft", os.fsdecode(b"caf\xe9")], ids=ascii)
-def test_a_reply_is_accepted_in_an_episode_that_the_page_cannot_list_and_says_so(sandbox, phone, name):
+def test_a_reply_is_accepted_in_an_episode_of_any_name_and_says_if_the_page_cannot_list_it(
+    sandbox, phone, name
+):
     episode = phone.captures.parent.rename(phone.captures.parent.with_name(name))
     said = sandbox.run("mia-listen", "reply", input="Kept.", cwd=episode).stdout
-    assert "lists only episodes named like" in said
+    listed = [each["path"] for each in phone.http.get("/api/episodes").json()["episodes"]]
+    assert ("is on the phone page" in said) == (name in listed) == name.isascii()
     assert (phone.kit_state / f"replies/{name}.jsonl").read_text().count("Kept.") == 1
     for bad in ("..", "../chronicle/it's a draft", "a\0"):
         assert phone.reply(episode=bad).status_code == 400
+
+
+@pytest.mark.parametrize("name", ["2026-09-21-episode-12-Été_au_jardin", "episode-349-again", "Garden"])
+def test_pairing_opens_the_very_episode_and_it_takes_a_recording(sandbox, phone, name):
+    episode = phone.captures.parent.with_name(name)
+    episode.mkdir()
+    (episode / "episode.yaml").touch()
+    link = sandbox.run("miadi-console", "phone", "pair", "--episode", name).stdout
+    wanted = link.partition("?episode=")[2].partition("#")[0]
+    listed = phone.http.get("/api/episodes").json()["episodes"]
+    assert [each["path"] for each in listed if wanted in (each["path"], str(each["number"]))] == [name]
+    assert phone.until(phone.record(episode=name), "unheard", name)["text"]

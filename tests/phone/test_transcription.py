@@ -8,7 +8,14 @@ from io import BytesIO
 import pytest
 
 from miadi_tui.backends.chronicle import transcriptions
-from miadi_tui.backends.phone import capture_registry, settings, transcribe, transcription_worker, uploads
+from miadi_tui.backends.phone import (
+    capture_registry,
+    service_start,
+    settings,
+    transcribe,
+    transcription_worker,
+    uploads,
+)
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import AUDIO, EPISODE, WORDS, StandIn, hears
@@ -98,7 +105,7 @@ def test_a_failed_take_is_retried_by_the_running_service(phone):
     take = phone.record(rec="recording-1")
     phone.until(take, "failed")
     assert "answered 400" in phone.send(rec="recording-1").json()["transcriptError"]
-    transcriptions.retry(EPISODE, take)
+    service_start.transcribe_again(EPISODE, take)
     assert phone.until(take, "unheard")["text"] == WORDS
 
 
@@ -161,7 +168,7 @@ def test_groq_is_chosen_by_its_key_which_may_be_in_the_env_file(sandbox, config,
     sandbox.env["MIADI_TRANSCRIBE_URL"] = "https://api.openai.com/v1/"
     assert transcribe.choose() == ("https://api.openai.com/v1", "whisper-1", "")
     sandbox.env["MIADI_TRANSCRIBER"] = "local"
-    assert isinstance(transcribe.choose(), transcribe.Local)
+    assert isinstance(transcribe.choose(), transcribe.LocalTranscriber)
 
 
 def test_a_mistaken_setting_names_its_line(config):

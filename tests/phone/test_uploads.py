@@ -12,7 +12,7 @@ import pytest
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import transcription_worker, uploads
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import files
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.phone import AUDIO, EPISODE, WORDS, hears, held

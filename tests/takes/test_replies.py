@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.demo.chronicle import write_take
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.takes import phone_stand_in
@@ -102,3 +103,18 @@ def test_a_reply_stored_while_the_service_was_down_is_not_doubled_when_it_is_bac
 def test_a_reply_that_cannot_be_used_is_refused(studio, take, text, words):
     done = studio.mia("reply", take or studio.record(), input=text, check=False)
     assert done.returncode == 2 and words in done.stderr and not studio.replies()
+
+
+def test_commands_and_the_console_agree_on_a_take_that_is_being_answered(studio, sandbox):
+    def words():
+        (row,) = TakesSource().read().takes
+        printed = studio.mia("list", "--no-fetch").stdout.split()[0]
+        (said,) = (line.partition(":")[0] for line in studio.mia().stdout.splitlines() if f"{take} (" in line)
+        return {row.shown, printed, said, studio.listed("--no-fetch")[take]["shown"]}
+
+    agent, take = sandbox.start("sleep", "600"), studio.record()
+    studio.wake(env={"CLAUDE_PID": str(agent.pid)})
+    assert words() == {"answering"}
+    agent.kill()
+    agent.wait()
+    assert words() == {"unanswered"}

@@ -14,7 +14,7 @@ from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.heard_state import CATCH_UP_SECONDS, HeardState
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.chronicle.reply_matching import Answers
-from miadi_tui.backends.chronicle.take import WORK_TREE, GitState, State, Take
+from miadi_tui.backends.chronicle.take import WORK_TREE, GitState, Take, TakeState
 from miadi_tui.backends.platform import clock, files
 
 EXCERPT = 120
@@ -138,7 +138,7 @@ class EpisodeReader:
     def replies(self) -> list[Reply]:
         return _replies(*self.former, self.episode.name)
 
-    def _rows(self, standing: Callable[[Found], tuple[State, str, bool | None, bool]]) -> list[Take]:
+    def _rows(self, standing: Callable[[Found], tuple[TakeState, str, bool | None, bool]]) -> list[Take]:
         takes, previous, episode = [], "", self.episode
         for found in self.found:
             name, key, bundle, source, git = found
@@ -154,9 +154,9 @@ class EpisodeReader:
         handed_over, now = heard.handed_over, time.time()
         answers = Answers(self.replies(), handed_over)
 
-        def standing(found: Found) -> tuple[State, str, bool | None, bool]:
+        def standing(found: Found) -> tuple[TakeState, str, bool | None, bool]:
             key, wake = found.key, handed_over.get(found.key)
-            state: State = "baseline" if key in heard.baseline else "unheard" if key else "waiting"
+            state: TakeState = "baseline" if key in heard.baseline else "unheard" if key else "waiting"
             answered = True if answers.exist_for(found.name, key) else False if wake else None
             answering = bool(wake and not answered and now - wake.at < ANSWERING_SECONDS and wake.agent_alive)
             return "delivered" if key in heard.delivered else state, found.bundle.reason, answered, answering

@@ -5,12 +5,13 @@ import re
 from typing import NamedTuple
 
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import files, places, yaml_fields
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import NotInUse
+from miadi_tui.backends.platform.text import one_line
 
 MANIFEST = "episode.yaml"
-_FOLDER = re.compile(r"(?:^|-)episode-([0-9]{1,9})(?:-(.*)|$)", re.DOTALL)
+_FOLDER = re.compile(r"(?:^|[-_ ])episode[-_ ](?=[0-9])(?:([0-9]{1,9})(?:[-_ ](.*)|$))?", re.I | re.DOTALL)
 
 
 class Episode(NamedTuple):
@@ -40,7 +41,7 @@ class Episode(NamedTuple):
 def parts(name: str) -> tuple[int | None, str]:
     """The number and slug in a folder's name."""
     match = _FOLDER.search(name)
-    return (int(match[1]), match[2] or "") if match else (None, "")
+    return (int(match[1]), match[2] or "") if match and match[1] else (None, "")
 
 
 def _has_manifest(folder: str) -> bool:
@@ -54,25 +55,56 @@ def load(path: str) -> Episode:
     except (OSError, Problem, ValueError):
         manifest = ""
     name = os.path.basename(path)
-    number = re.search(r"^episode:[^\S\n]*[\"']?([0-9]{1,9})\b", manifest, re.MULTILINE)
-    title = re.search(
-        r"^title:[^\S\n]*([\"']?)([^|>#\s].{0,300}?)\1(?: +#.*|[ \t]*)$", manifest, re.MULTILINE
-    )
-    return Episode(name, path, int(number[1]) if number else parts(name)[0], title[2] if title else "")
+    fields = yaml_fields.read(manifest, "episode", "title")
+    number = re.match(r"[0-9]{1,9}\b", fields.get("episode", ""))
+    title = one_line(fields.get("title", ""), 300)
+    return Episode(name, path, int(number[0]) if number else parts(name)[0], title)
 
 
-def around(path: str) -> Episode | None:
-    """The nearest episode at or above `path`."""
+def folder_around(path: str) -> str:
+    """The folder of the nearest episode at or above `path`; empty if there is none."""
     folder = os.path.realpath(path)
     while not _has_manifest(folder):
         if folder == (folder := os.path.dirname(folder)):
-            return None
-    return load(folder)
+            return ""
+    return folder
+
+
+def around(path: str) -> Episode | None:
+    return load(folder) if (folder := folder_around(path)) else None
+
+
+def name_at(path: str, root: str) -> str:
+    """The episode that a path is in: one of `root`, if that is given. Empty if there is none.
+
+    As in the kit's bindings, a folder of the chronicle that is named like an episode needs no manifest yet.
+    """
+    for resolve in (os.path.normpath, os.path.realpath) if root else ():
+        below, top = resolve(path), resolve(root).rstrip("/") + "/"
+        name = below[len(top) :].partition("/")[0] if below.startswith(top) else ""
+        if name and (_FOLDER.search(name) or _has_manifest(top + name)):
+            return name
+    name = os.path.basename(folder := folder_around(path))
+    return name if not root or os.path.realpath(os.path.join(root, name)) == folder else ""
 
 
 def names(root: str) -> list[str]:
     """Newest first."""
     return sorted((name for name in os.listdir(root) if _has_manifest(f"{root}/{name}")), reverse=True)
+
+
+def numbered(root: str, number: int | None) -> list[str]:
+    """The episodes whose folders carry this number. Two may."""
+    return [name for name in names(root) if number is not None and parts(name)[0] == number]
+
+
+def shortest(name: str) -> str:
+    """Its number if that means no other episode, else its name."""
+    number = parts(name)[0]
+    try:
+        return str(number) if numbered(root(), number) == [name] else name
+    except (Problem, OSError):
+        return name
 
 
 def every(root: str) -> list[Episode]:
@@ -86,8 +118,8 @@ def root() -> str:
             raise Problem(f"the chronicle {configured} is not a folder", f"Correct {CHRONICLE_ROOT.how}.")
         return os.path.realpath(configured)
     here = os.getcwd()
-    if episode := around(here):
-        return os.path.dirname(episode.path)
+    if folder := folder_around(here):
+        return os.path.dirname(folder)
     if names(here):
         return here
     if os.path.exists(".git"):  # the chronicle is one level below its repository's root

@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from miadi_tui.backends.chronicle import listener_records
 from miadi_tui.backends.chronicle.listener_records import Listener
@@ -10,11 +10,12 @@ from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.platform import clock, files, jsonl, processes
 
 SUFFIX = ".listening.json"
-LIVE_SECONDS = {"listening": 120, "answering": 15 * 60, "answered": 120}
+ListenerState = Literal["away", "listening", "answering", "answered"]
+LIVE_SECONDS: dict[ListenerState, int] = {"listening": 120, "answering": 15 * 60, "answered": 120}
 
 
 class Presence(NamedTuple):
-    state: str = "away"  # or listening, answering, answered
+    state: ListenerState = "away"
     since: float = 0
     takes: tuple[str, ...] = ()
 
@@ -40,7 +41,8 @@ def _turn(episode: str) -> files.Lock:
 
 def read(episode: str) -> Presence:
     record = _written(episode)
-    state, at, takes = str(record.get("state")), clock.parse(record.get("at")) or 0, record.get("takes")
+    state: ListenerState = next((known for known in LIVE_SECONDS if known == record.get("state")), "away")
+    at, takes = clock.parse(record.get("at")) or 0, record.get("takes")
     live = state in LIVE_SECONDS and time.time() - at < LIVE_SECONDS[state]
     if live and (state != "listening" or (type(pid := record.get("pid")) is int and processes.find(pid))):
         since = clock.parse(record.get("since")) or at

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 from miadi_tui.backends.chronicle.episodes import Episode
 
 WORK_TREE = "worktree"
-State = Literal["unheard", "waiting", "delivered", "baseline"]
+TakeState = Literal["unheard", "waiting", "delivered", "baseline"]
+Shown = Literal[TakeState, "unanswered", "answering", "failed"]
+TranscriptionState = Literal["queued", "transcribing", "retrying", "failed"]
 # `upstream`: fetched, and not in the work tree. `none`: the episode is in no repository.
 GitState = Literal["uncommitted", "committed", "pushed", "upstream", "none"]
 
@@ -17,14 +19,21 @@ class Take(NamedTuple):
     key: str  # empty while it is waiting
     when: float
     text: str  # only how it starts; `reading.bundle_of` has it all
-    state: State
+    state: TakeState
     reason: str  # what it is waiting for
     source: str  # WORK_TREE, or the upstream branch
     git: GitState
     answered: bool | None = None  # False only for a take that our listener delivered
     answering: bool = False  # unanswered, but the agent that got it is still at work
-    job: str = ""  # the state of its transcription, until that is done
+    job: TranscriptionState | None = None  # until its transcription is done
+
+    @property
+    def shown(self) -> Shown:
+        """Its word in every list. `state` is only what the kit's state file can tell."""
+        if self.answered is False:
+            return "answering" if self.answering else "unanswered"
+        return "failed" if self.job == "failed" else self.state
 
     @property
     def unanswered(self) -> bool:
-        return self.answered is False and not self.answering
+        return self.shown == "unanswered"

@@ -1,16 +1,20 @@
 """The transcription queue: one file for each take that has no text yet."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.chronicle.take import Take, TranscriptionState
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
 
 ATTEMPTS = 6
+
+
+class NotQueued(Problem):
+    """This host has no transcription of that take to try again."""
 
 
 class Transcription(NamedTuple):
@@ -19,7 +23,7 @@ class Transcription(NamedTuple):
     filename: str = ""  # of the audio, in the inbox
     size: int = 0
     recorded_by: str = ""
-    state: Literal["queued", "transcribing", "retrying", "failed"] = "queued"
+    state: TranscriptionState = "queued"
     error: str = ""
     attempts: int = 0
     due: float = 0
@@ -86,18 +90,20 @@ def requeue(episode: str, take: str) -> None:
         # Take ids are unique on a host, so one is found even if its episode has been renamed.
         job = read(episode, take) or next((job for job in read_all().values() if job.take == take), None)
         if job is None:
-            raise RefusedRequest(404, f"no transcription of {take} is waiting on this host")
+            raise NotQueued(f"no transcription of {take} is waiting on this host")
         if not job.filename:
             raise Problem(job.error)
         if job.state != "transcribing":
             write(job._replace(state="queued", attempts=0, due=0))
 
 
-def retry(episode: str, take: str) -> str:
-    """Queue a take again, and see that something works on it."""
-    from miadi_tui.backends.phone import running_service, service_start
-
-    requeue(episode, take)
-    if running_service.health() != "ours":
-        service_start.detach("transcribe")
-    return f"Transcribing {take} again."
+def explained(takes: list[Take], queue: Mapping[tuple[str, str], Transcription]) -> list[Take]:
+    """A take that is still being transcribed waits for that, whatever its folder says."""
+    if not queue:
+        return takes
+    return [
+        take._replace(reason=job.reason, job=job.state)
+        if take.state == "waiting" and (job := queue.get((take.episode.name, take.name)))
+        else take
+        for take in takes
+    ]

@@ -1,11 +1,12 @@
 """An entry's text in any of its shapes: frontmatter, title and body. Every field is optional."""
 
-import json
 import re
 from typing import NamedTuple
 
+from miadi_tui.backends.platform import yaml_fields
+
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n){0,60}?)---[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]+(.*))?$", re.M)
+_FIELD = re.compile(r"^[A-Za-z_][\w-]*[ \t]*:(?:[ \t]|$)", re.M)
 _FENCED = re.compile(r"^[ \t]*(`{3,}(?!.*`)|~{3,}).*?$[\s\S]*?(?:^[ \t]*\1[`~]*[ \t\r]*$|\Z)", re.M)
 _TITLE = re.compile(r"^ {0,3}#[^\S\n]+(\S.*)", re.M)
 
@@ -15,23 +16,13 @@ class Parts(NamedTuple):
     body: str
 
 
-def _value(written: str) -> str:
-    if len(written) > 1 and written[0] == written[-1] == "'":
-        return written[1:-1].replace("''", "'")
-    try:
-        return str(json.loads(written)) if written.startswith('"') else written
-    except ValueError:
-        return written
-
-
 def split(text: str) -> Parts:
-    """Fields are read line by line, because the kit's unquoted `cwd` is not always YAML."""
+    """The kit writes `cwd` unquoted, so a `#` starts no comment."""
     found = _FRONTMATTER.match(text)
     # An entry may also open on a rule, with prose up to the next one.
     if not found or not _FIELD.search(found[1]) or _TITLE.match(found[1].lstrip("\n")):
         return Parts({}, text)
-    fields = {name.lower(): _value(value.strip()) for name, value in _FIELD.findall(found[1])}
-    return Parts(fields, text[found.end() :])
+    return Parts(yaml_fields.read(found[1], comments=False), text[found.end() :])
 
 
 def outside_fences(text: str) -> str:

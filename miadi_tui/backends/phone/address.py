@@ -1,14 +1,14 @@
-"""Where the phone reaches the service. No link made here carries a secret."""
+"""Where the phone reaches the service, and how it is turned away. No link made here carries a secret."""
 
 import re
 from urllib.parse import quote, urlsplit
 
+from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.phone import settings
 from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
 
-EPISODE_NAME = re.compile(r"\d{4}-\d{2}-\d{2}-episode-(\d+)-[a-z0-9-]+", re.ASCII)
-SAMPLE_NAME = "2026-09-20-episode-349-river-walk"
 TAKE_ID = re.compile("[0-9]{12}")
 SCHEMES = {"http": ":80", "https": ":443"}
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -40,9 +40,9 @@ def link(episode: str = "") -> str:
     return f"{public()}/?episode={quote(episode, errors='replace')}" if episode else f"{public()}/"
 
 
-def number_of(episode: str) -> str:
+def short_link(episode: str) -> str:
     """The page also opens an episode by its number, which keeps a QR code small."""
-    return found[1] if (found := EPISODE_NAME.fullmatch(episode)) else ""
+    return link(episode and episodes.shortest(episode))
 
 
 def reaches_phone() -> bool:
@@ -63,3 +63,11 @@ def origin_of(url: str) -> str:
 
 def local_origins() -> set[str]:
     return {origin_of(_http(host)) for host in (*LOOPBACK, local_host())}
+
+
+class RefusedRequest(Problem):
+    """A request that cannot be served, with the HTTP status that says why and any fields to answer with."""
+
+    def __init__(self, status: int, cause: str, fix: str = "", **fields: object) -> None:
+        super().__init__(cause, fix)
+        self.status, self.fields = status, fields

@@ -11,7 +11,7 @@ from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.phone import settings, take_storage, voice
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem, explain
 

@@ -44,14 +44,14 @@ def offer(episode: str = "") -> PairingOffer:
     code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(3))
     with _document().edit() as content:
         content["code"] = {"hash": _code_hash(code), "until": time.time() + CODE_MINUTES * 60}
-    return PairingOffer(code, f"{address.link(episode)}#pair={code}")
+    return PairingOffer(code, f"{address.short_link(episode)}#pair={code}")
 
 
 def offer_on_service(episode: str = "") -> PairingOffer:
     """An offer that can be taken up now: our service is started if need be."""
     if service_start.serving().state == "kit":
         raise running_service.kit_problem()
-    return offer(address.number_of(episode))
+    return offer(episode)
 
 
 def redeem(code: str, name: str) -> str | None:

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from miadi_tui.backends.chronicle import listener_presence, replies
 from miadi_tui.backends.chronicle.replies import Reply
-from miadi_tui.backends.phone import address, running_service
+from miadi_tui.backends.phone import running_service
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import storable
 
 NOT_DELIVERED = 3
 
@@ -24,6 +25,5 @@ def send(reply: Reply) -> str:
     except Problem as problem:
         fix = f"The reply is stored: do not send it again. {problem.fix}"
         raise Undelivered(problem.cause, fix.strip(), exit_code=NOT_DELIVERED) from None
-    if address.EPISODE_NAME.fullmatch(reply.episode):
-        return "on the phone page"
-    return f"stored; the phone page lists only episodes named like {address.SAMPLE_NAME}"
+    shown = storable(reply.episode) == reply.episode
+    return "on the phone page" if shown else "stored; the phone page lists no episode whose name is not UTF-8"

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import address, running_service, settings, tailnet
 from miadi_tui.backends.platform import files, places, processes
 from miadi_tui.backends.platform.problem import Problem
@@ -137,3 +138,11 @@ def stop() -> bool:
     _until(lambda: not running.alive)
     running.signal(signal.SIGKILL)
     return True
+
+
+def transcribe_again(episode: str, take: str) -> str:
+    """Queue a take again, and see that something works on it."""
+    transcriptions.requeue(episode, take)
+    if running_service.health() != "ours":
+        detach("transcribe")
+    return f"Transcribing {take} again."

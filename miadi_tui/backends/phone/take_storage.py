@@ -8,32 +8,26 @@ from miadi_tui.backends.chronicle import bundle, episodes
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.phone import settings
-from miadi_tui.backends.phone.address import EPISODE_NAME, SAMPLE_NAME
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform.text import storable
 
 LARGEST_TAKE = 200 * files.MIB
 
 
 def choices() -> list[Episode]:
-    """Highest number first."""
-    found = [episode for episode in episodes.every(episodes.root()) if EPISODE_NAME.fullmatch(episode.name)]
+    """Highest number first. A name that is not UTF-8 would not come back from the page as it went."""
+    found = [episode for episode in episodes.every(episodes.root()) if storable(episode.name) == episode.name]
     return sorted(found, key=lambda episode: episodes.parts(episode.name)[0] or 0, reverse=True)
 
 
 def named(name: str) -> Episode:
-    if not EPISODE_NAME.fullmatch(name):
-        raise RefusedRequest(400, f"episode must be a folder's name, as in {SAMPLE_NAME}")
+    if name in ("", ".", "..") or "/" in name or "\0" in name:
+        raise RefusedRequest(400, "episode must be the name of a folder in the chronicle")
     episode = episodes.load(os.path.join(episodes.root(), name))
     if not episode.is_local:
         raise RefusedRequest(404, f"there is no episode {name}")
     return episode
-
-
-def answerable(name: str) -> Episode:
-    """A listener works in an episode of any name, and its replies are kept all the same."""
-    episode = episodes.load(os.path.join(episodes.root(), name))
-    return episode if episode.name == name and name.strip(".") and episode.is_local else named(name)
 
 
 def followed(name: str) -> Episode:
@@ -41,8 +35,7 @@ def followed(name: str) -> Episode:
     try:
         return named(name)
     except RefusedRequest:
-        number = episodes.parts(name)[0]
-        same = [other for other in episodes.names(episodes.root()) if episodes.parts(other)[0] == number]
+        same = episodes.numbered(episodes.root(), episodes.parts(name)[0])
         if len(same) != 1:
             raise
         return episodes.load(os.path.join(episodes.root(), same[0]))

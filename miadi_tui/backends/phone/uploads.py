@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import settings, take_storage
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.phone.take_storage import LARGEST_TAKE
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem

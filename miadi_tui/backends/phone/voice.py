@@ -11,7 +11,7 @@ import httpx
 
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.phone import service_calls, settings
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import files, places
 
 TOKEN = "MIADI_API_TOKEN_WRITER"

@@ -20,7 +20,6 @@ from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.takes import take_cache
 from miadi_tui.backends.takes.all_episodes import Chronicle
 from miadi_tui.backends.takes.fetcher import Fetcher
-from miadi_tui.backends.takes.transcribing import explained
 
 FETCH_SECONDS = 19
 WATCHED_TAKES = 100  # of each: the newest, and those not yet heard. A slow sweep covers the rest.
@@ -30,12 +29,13 @@ FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS = 0.03, 0.5
 
 
 class Groups(NamedTuple):
-    """Each newest first."""
+    """By the state that each take shows, newest first."""
 
     unheard: list[Take]
     unanswered: list[Take]
+    answering: list[Take]
     missed: list[Take]  # baseline, though recorded since the console's first run: nobody may have heard it
-    waiting: list[Take]
+    waiting: list[Take]  # with the failed
     delivered: list[Take]
     baseline: list[Take]
 
@@ -57,26 +57,18 @@ def _first_run() -> Document:
 
 
 def _grouped(takes: Sequence[Take], first_run: float) -> Groups:
-    groups = Groups([], [], [], [], [], [])
-    by_state = groups._asdict()
+    groups = Groups([], [], [], [], [], [], [])
+    by_state = groups._asdict() | {"failed": groups.waiting}
     for take in takes:
-        if take.answered is False:
-            groups.unanswered.append(take)
-        elif take.state == "baseline" and take.when >= first_run:
-            groups.missed.append(take)
-        else:
-            by_state[take.state].append(take)
+        shown = take.shown
+        by_state["missed" if shown == "baseline" and take.when >= first_run else shown].append(take)
     return groups
 
 
 def _needs(groups: Groups) -> list[Need]:
-    reasons = {
-        "unheard": groups.unheard,
-        "unanswered": [take for take in groups.unanswered if take.unanswered],
-        "baseline": groups.missed,
-        "failed": [take for take in groups.waiting if take.job == "failed"],
-    }
-    return [Need(take, "takes", why, take.when) for why, takes in reasons.items() for take in takes]
+    failed = [take for take in groups.waiting if take.shown == "failed"]
+    awaiting = (*groups.unheard, *groups.unanswered, *groups.missed, *failed)
+    return [Need(take, "takes", take.shown, take.when) for take in awaiting]
 
 
 class TakesSource(Source[Takes]):
@@ -187,7 +179,7 @@ class TakesSource(Source[Takes]):
         if self._snapshot is None or changed or self._basis != (first_run, transcribing):
             self._basis = (first_run, transcribing)
             takes = [take for held in chronicle.by_episode.values() for take in reversed(held.takes)]
-            takes = explained(takes, transcribing)
+            takes = transcriptions.explained(takes, transcribing)
             takes.sort(key=attrgetter("when", "id"), reverse=True)
             groups = _grouped(takes, first_run)
             hot = (takes, groups.waiting, groups.unheard)

@@ -29,6 +29,7 @@ class TakesView(SystemView[Takes]):
         counts = {
             "unheard": len(groups.unheard),
             "unanswered": len(groups.unanswered),
+            "answering": len(groups.answering),
             "waiting": len(groups.waiting),
             "delivered": len(groups.delivered),
             "baseline": len(groups.missed) + (len(groups.baseline) if self.show_baseline else 0),

@@ -7,6 +7,7 @@ from getpass import getuser
 from miadi_tui.backends.chronicle import episodes, listener_presence, replies
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.phone import service_start
 from miadi_tui.backends.platform import outbox
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -79,9 +80,8 @@ def _not_failed(take: Take) -> str:
 
 @kind.action(actions.RETRY, "retry", "Transcribe it again", unless=_not_failed)
 def retry(ui: Ui, take: Take) -> str:
-    from miadi_tui.backends.chronicle import transcriptions
 
-    return transcriptions.retry(take.episode.name, take.name)
+    return service_start.transcribe_again(take.episode.name, take.name)
 
 
 @kind.action(actions.REPLY, "reply", "Write a reply to the phone")

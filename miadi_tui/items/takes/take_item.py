@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from miadi_tui.backends.chronicle import episode_reader, listener_presence
 from miadi_tui.backends.chronicle.bundle import Bundle, Output
-from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.chronicle.take import Shown, Take
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import count
@@ -16,7 +16,7 @@ from miadi_tui.screens.ui import Ui
 from miadi_tui.widgets.item_list import Row
 from miadi_tui.widgets.tones import Tone
 
-_LOOKS: dict[str, tuple[str, Tone, str]] = {
+_LOOKS: dict[Shown, tuple[str, Tone, str]] = {
     "unheard": ("●", "accent", ""),
     "unanswered": ("◆", "warn", "a seat was woken, and no reply came"),
     "answering": ("◇", "info", "the seat that was woken is still at work"),
@@ -28,14 +28,8 @@ _LOOKS: dict[str, tuple[str, Tone, str]] = {
 _LANGUAGES = {"en": "English", "fr": "French", "es": "Spanish", "de": "German"}
 
 
-def _state(take: Take) -> str:
-    if take.answered is False:
-        return "answering" if take.answering else "unanswered"
-    return "failed" if take.job == "failed" else take.state
-
-
 def _row(take: Take) -> Row:
-    shape, tone, _ = _LOOKS[state := _state(take)]
+    shape, tone, _ = _LOOKS[state := take.shown]
     return Row(shape, state, tone, take.episode.label, take.when, take.reason or take.text or "(no words)")
 
 
@@ -78,7 +72,7 @@ def _seat(ui: Ui, take: Take) -> Block:
 
 
 def _facts(ui: Ui, take: Take, bundle: Bundle) -> Iterator[Block]:
-    _, tone, meaning = _LOOKS[state := _state(take)]
+    _, tone, meaning = _LOOKS[state := take.shown]
     if take.reason:
         yield fact("waiting", take.reason, tone)
     else:

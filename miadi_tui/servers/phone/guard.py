@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from miadi_tui.backends.phone import address, pairing
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 
 COOKIE = "miadi_phone"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renews it

@@ -27,7 +27,7 @@ from miadi_tui.backends.phone import (
     transcription_worker,
     uploads,
 )
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, routes

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from miadi_tui import __version__
-from miadi_tui.backends.chronicle import listener_presence, replies, transcriptions
+from miadi_tui.backends.chronicle import episodes, listener_presence, replies, transcriptions
 from miadi_tui.backends.phone import (
     address,
     capture_registry,
@@ -25,7 +25,7 @@ from miadi_tui.backends.phone import (
     uploads,
     voice,
 )
-from miadi_tui.backends.phone.refusal import RefusedRequest
+from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard
@@ -81,7 +81,7 @@ async def pair(request: Request) -> Response:
 
 def list_episodes(request: Request) -> Response:
     listed = [
-        {"path": each.name, "number": int(address.number_of(each.name)), "title": each.title}
+        {"path": each.name, "number": episodes.parts(each.name)[0], "title": each.title, "slug": each.slug}
         for each in take_storage.choices()
     ]
     response = _ok(defaultEpisode=settings.episode(), episodes=listed)
@@ -161,7 +161,10 @@ async def finish_take(request: Request) -> Response:
 
 
 def retry_take(request: Request) -> Response:
-    transcriptions.requeue(take_storage.named(_episode(request)).name, request.path_params["take"])
+    try:
+        transcriptions.requeue(take_storage.named(_episode(request)).name, request.path_params["take"])
+    except transcriptions.NotQueued as problem:
+        raise RefusedRequest(404, problem.cause) from None
     request.app.state.queued.set()
     return _ok()
 
@@ -175,7 +178,7 @@ def take_audio(request: Request) -> Response:
 
 
 def _store_reply(body: dict[str, Any]) -> str:
-    episode = take_storage.answerable(str(body.get("episode") or settings.episode())).name
+    episode = take_storage.named(str(body.get("episode") or settings.episode())).name
     text, take, origin, given_id = body.get("text"), body.get("take"), body.get("origin"), body.get("id")
     if not isinstance(text, str) or not text.strip():
         raise RefusedRequest(400, "the reply has no text")
@@ -203,7 +206,7 @@ async def post_reply(request: Request) -> Response:
 
 
 def list_replies(request: Request) -> Response:
-    episode, take = take_storage.answerable(_episode(request)).name, request.query_params.get("take")
+    episode, take = take_storage.named(_episode(request)).name, request.query_params.get("take")
     found = [reply for reply in reversed(replies.read(episode)) if not take or reply.take == take]
     return _ok(episode=episode, replies=[episode_thread.shown_reply(reply) for reply in found[:10]])
 

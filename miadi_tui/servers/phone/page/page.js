@@ -106,7 +106,7 @@ function show() {
     : episodes.length
       ? "Choose an episode above."
       : "There is no episode to record in yet.";
-  ui.number.textContent = episode ? `Episode ${episode.number}` : "Mia";
+  ui.number.textContent = episode ? `Episode ${episode.number ?? ""}`.trim() : "Mia";
   ui.title.textContent = episode ? titleOf(episode) : "Choose an episode";
   ui.presence.className = offline ? "offline" : (thread?.listener.state ?? "");
   ui.presence.textContent = offline || (PRESENCE[thread?.listener.state] ?? "");
@@ -125,8 +125,8 @@ function say(error) {
   show();
 }
 
-function titleOf({ path, title }) {
-  return title || path.replace(/^.*?-episode-\d+-/, "").replaceAll("-", " ");
+function titleOf({ slug, path, title }) {
+  return title || (slug || path).replace(/[-_]/g, " ");
 }
 
 async function copyReply(id, text) {
@@ -224,7 +224,8 @@ function choose(chosen) {
 async function loadEpisodes() {
   const answer = await api("GET", "episodes");
   [episodes, listed] = [answer.episodes, true];
-  ui.episode.replaceChildren(...episodes.map((each) => new Option(`${each.number} · ${titleOf(each)}`, each.path)));
+  const label = (each) => (each.number === null ? titleOf(each) : `${each.number} · ${titleOf(each)}`);
+  ui.episode.replaceChildren(...episodes.map((each) => new Option(label(each), each.path)));
   let wanted = new URLSearchParams(location.search).get("episode") || answer.defaultEpisode;
   try {
     wanted ||= localStorage.episode;
