@@ -26,7 +26,7 @@ def program() -> str:
 
 
 def _run(request: ModelRequest) -> child.Ran:
-    system = places.cache("diary", f"prompt-{entries.key(request.system)}.md")
+    system = places.state("diary", f"prompt-{entries.key(request.system)}.md")
     files.write(system, request.system, sync=False)
     files.make_folder(settings.kit_state())
     env = {name: value for name, value in os.environ.items() if not name.startswith(_OF_THE_SESSION)}

@@ -93,8 +93,8 @@ class RemoteTranscriber(NamedTuple):
 
     @contextmanager
     def pieces(self, path: str) -> Iterator[list[str]]:
-        files.make_folder(places.cache("phone"))
-        with TemporaryDirectory(prefix="pieces-", dir=places.cache("phone")) as folder:
+        files.make_folder(places.state("phone"))
+        with TemporaryDirectory(prefix="pieces-", dir=places.state("phone")) as folder:
             pieces = _cut(path, folder)
             if not pieces and (size := os.path.getsize(path)) > LARGEST_UPLOAD:
                 raise Problem(

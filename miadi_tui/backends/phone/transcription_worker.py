@@ -84,7 +84,7 @@ def work(attempted: Callable[[], object] = lambda: None) -> None:
     if not _due():
         return
     with files.Lock(places.state("phone", "worker.lock"), wait=None):
-        for left in glob(escape(places.cache("phone", "pieces-")) + "*"):
+        for left in glob(escape(places.state("phone", "pieces-")) + "*"):
             shutil.rmtree(left, ignore_errors=True)
         while job := _due():
             with suppress(Superseded):

@@ -79,7 +79,7 @@ def _speak(reply: Reply, words: str) -> bytes:
 
 def render(reply: Reply) -> None:
     """Once for each reply, and never in another voice."""
-    with files.Lock(places.cache("phone", "voices", f"{reply.id}.lock"), wait=None):
+    with files.Lock(places.state("locks", "voices", f"{reply.id}.lock"), wait=None):
         if os.path.exists(path(reply.id)):
             return
         if why := unconfigured():

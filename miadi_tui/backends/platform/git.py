@@ -209,7 +209,7 @@ def fetch(repo: Repo, tracked: Upstream, fresher_than: float = 0) -> Fetched:
     Nothing is fetched if an attempt ended less than `fresher_than` seconds ago, or while we waited.
     """
     asked, record = time.time(), _fetch_record(repo, tracked)
-    with files.Lock(record.path + ".lock", wait=None):
+    with files.Lock(places.lock(record.path), wait=None):
         last = last_fetch(repo, tracked)
         if asked - fresher_than < last.tried <= time.time():
             return last

@@ -32,6 +32,12 @@ def cache(*parts: str) -> str:
     return _xdg("XDG_CACHE_HOME", "~/.cache", (APP, *parts))
 
 
+def lock(path: str) -> str:
+    """The lock for one of our files: beside it, but never in the cache, which may go while it is held."""
+    cached = path.startswith(cache(""))
+    return (state("locks", path.removeprefix(cache(""))) if cached else path) + ".lock"
+
+
 def config_file() -> str:
     return xdg_config(APP, "config.toml")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Document:
     @contextmanager
     def edit(self) -> Iterator[dict[str, Any]]:
         """Change the content in place, under a lock. An exception leaves the file as it was."""
-        with files.Lock(self.path + ".lock"):
+        with files.Lock(places.lock(self.path)):
             content = self.read()
             before = json.dumps(content)
             yield content
@@ -62,7 +62,7 @@ def database(path: files.AnyPath, schema: str, version: int = 1) -> "sqlite3.Con
 
     path = os.fspath(path)
     # Switching a new file to WAL does not wait for other connections, so openers take turns.
-    with files.Lock(path + ".lock"):
+    with files.Lock(places.lock(path)):
         if not os.path.exists(path):
             os.close(files.open_file(path, os.O_RDWR))
         connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)

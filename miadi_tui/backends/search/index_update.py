@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import storable
@@ -54,7 +54,7 @@ def _update() -> list[str]:
 
 def update(*, afresh: bool = False) -> list[str]:
     """Returns what could not be read."""
-    with files.Lock(search_index.path() + ".updating", wait=None):
+    with files.Lock(places.state("locks", "search-update.lock"), wait=None):
         if not afresh:
             try:
                 return _update()

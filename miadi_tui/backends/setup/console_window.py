@@ -41,7 +41,7 @@ def _restored_shell(panes: list[Pane]) -> Pane | None:
 
 def ensure(*, restored: bool = False) -> Pane:
     """With `restored`, the shell that tmux-resurrect left in its place gives way to it."""
-    with files.Lock(places.cache("tmux-window.lock")):
+    with files.Lock(places.state("locks", "tmux-window.lock")):
         panes, opened = tmux.panes(), tmux.option(OPENED)
         if found := next((pane for pane in panes if pane.pane_id == opened), None):
             return found
