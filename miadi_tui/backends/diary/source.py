@@ -27,8 +27,6 @@ class Diary(NamedTuple):
 
 
 class DiarySource(Source[Diary]):
-    watch_step = 0.5
-
     def __init__(self) -> None:
         super().__init__()
         self._lister: EntryLister | None = None

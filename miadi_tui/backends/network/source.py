@@ -28,8 +28,6 @@ class _Written(NamedTuple):
 
 
 class RoomSource(Source[Room]):
-    watch_step = 0.5
-
     def __init__(self) -> None:
         super().__init__()
         self._live = self._closed = False

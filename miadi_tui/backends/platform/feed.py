@@ -16,6 +16,7 @@ class Reading(NamedTuple, Generic[S]):
     failure: str = ""  # why the snapshot is stale or absent
     unused: str = ""  # the step that starts a system not in use
     partial: bool = False  # from the index, or from a first read that is not over
+    unwatched: str = ""  # why changes show late
 
     @property
     def loaded(self) -> bool:
@@ -27,7 +28,8 @@ class Reading(NamedTuple, Generic[S]):
 
     @property
     def problems(self) -> list[str]:
-        return [self.failure] if self.failure else list(self.snapshot.problems) if self.snapshot else []
+        found = [self.failure] if self.failure else list(self.snapshot.problems) if self.snapshot else []
+        return [*found, self.unwatched] if self.unwatched else found
 
 
 def read(source: Source[S], previous: S | None = None) -> Reading[S]:
@@ -46,7 +48,7 @@ class Feed(Generic[S]):
         self._publish = publish
         self.started = self._closed = False
         self._waiting: list[threading.Event] = []
-        self._watcher = Watcher(lambda _: source.poke(), step=source.watch_step)
+        self._watcher = Watcher(lambda _: source.poke())
 
     def recall(self) -> None:
         """Show what the index holds, ahead of `start`."""
@@ -86,7 +88,7 @@ class Feed(Generic[S]):
                 if not begun:
                     self.source.start()
                     begun = True
-                self._set(read(self.source, self.reading.snapshot))
+                self._set(read(self.source, self.reading.snapshot)._replace(unwatched=self._watcher.trouble))
                 if not self._closed and self._watcher.watch(self.source.watched()):
                     self.source.poke()  # something may have changed before the watch began
             except NotInUse as unused:

@@ -47,7 +47,6 @@ class Source(ABC, Generic[S]):
     """One system, read on one thread. Creating one does no I/O, and reading marks nothing."""
 
     period: float = 30  # seconds between reads when nothing pokes
-    watch_step: float = 0.2
     catching_up = False  # the last `read` covered only a part, and more reads follow at once
 
     def __init__(self) -> None:

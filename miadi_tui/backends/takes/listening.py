@@ -14,7 +14,6 @@ from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
 from miadi_tui.backends.platform import clock, git, processes
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.text import storable
 from miadi_tui.backends.platform.watch import Watcher
 from miadi_tui.backends.takes import heard_marks
 from miadi_tui.backends.takes.fetcher import Fetcher
@@ -23,8 +22,7 @@ BRISK_SECONDS, QUIET_SECONDS = 2, 20
 CONVERSATION_SECONDS = 5 * 60
 FIRST_FETCH_SECONDS = 2
 RECHECK_SECONDS = 20
-POLL_SECONDS = 0.25  # for what no watch shows: a rival that dies with its claim, or an unwatchable folder
-WATCH_STEP = 0.04
+POLL_SECONDS = 0.25  # for what no watch shows: a rival that dies with its claim
 WATCHED_TAKES = 100
 AGENT_GONE = 143
 
@@ -50,7 +48,7 @@ class Listening:
         self._recheck = min(options.interval or RECHECK_SECONDS, RECHECK_SECONDS)
         self._state_dir, self._state_file = state_dir(), heard_state.path(self._episode)
         self._poked = threading.Event()
-        self._watcher = Watcher(self._changed, step=WATCH_STEP)
+        self._watcher = Watcher(self._changed)
         self._fetcher = Fetcher(reader.clone, self._interval, self._poked.set)
         agent = os.environ.get("CLAUDE_PID", "")
         self._agent = processes.find(int(agent)) if agent.isdecimal() else None
@@ -101,8 +99,7 @@ class Listening:
             elif time.time() - self._announced > self._recheck / 2:
                 listener_presence.note_listening(self._episode, me)
                 self._announced = time.time()
-            folder = self._reader.episode.path
-            poll = any(take.state == "unheard" for take in takes) or folder != storable(folder)
+            poll = any(take.state == "unheard" for take in takes)
             self._poked.wait(min(deadline - time.monotonic(), POLL_SECONDS if poll else self._recheck))
 
     def _look(self) -> tuple[list[Take], list[Take]]:
@@ -120,7 +117,7 @@ class Listening:
         reader = self._reader
         reader.index.save()
         reader.clone.release()
-        warnings = reader.clone.warnings
+        warnings = [*reader.clone.warnings, *filter(None, [self._watcher.trouble])]
         if warnings and not self._warned:  # once a failure, however git words it each time
             self._warn(" ".join(warnings))
         self._warned = bool(warnings)

@@ -20,8 +20,6 @@ class NowSnapshot(NamedTuple):
 
 
 class NowSource(Source[NowSnapshot]):
-    watch_step = 0.5
-
     def __init__(self) -> None:
         super().__init__()
         self.desk = Desk(self.poke)
