@@ -111,7 +111,7 @@ def _step_fields(step: RestoreStep) -> dict[str, object]:
         "session_id": step.session_id or None,
         "cwd": run and run.cwd,
         "command": line or None,
-        "outcome": step.outcome or None,
+        "outcome": f"failed: {step.failure}" if step.failed else step.outcome or None,
         "name": run and run.name,
         "create": step.create or None,
         "reason": step.reason or None,

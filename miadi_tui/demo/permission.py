@@ -6,6 +6,7 @@ import threading
 from pathlib import Path
 
 from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.kind import Session
 from miadi_tui.demo import stand_in
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
@@ -17,9 +18,7 @@ def wait_for_console(sandbox: Sandbox, pattern: str = "*.sock", seconds: float =
     wait_for(lambda: list(folder.glob(pattern)), "the console", seconds)
 
 
-def ask(
-    sandbox: Sandbox, agent: claude_sessions.Session, tool: str, arguments: object
-) -> subprocess.Popen[str]:
+def ask(sandbox: Sandbox, agent: Session, tool: str, arguments: object) -> subprocess.Popen[str]:
     """Start the hook as `agent` would. It prints the decision, if one is made."""
     env = {"CLAUDE_PID": str(agent.process.pid)}
     hook = sandbox.start("miadi-console", "hook", "approval", env=env, stdin=subprocess.PIPE)

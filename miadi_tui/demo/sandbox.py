@@ -67,6 +67,7 @@ class Sandbox:
             "XDG_CACHE_HOME": str(self.home / ".cache"),
             "GIT_CONFIG_NOSYSTEM": "1",
             "CLAUDE_CONFIG_DIR": str(self.home / ".claude"),
+            "CLAUDE_PID": "0",  # so that no command takes whatever runs the sandbox for its agent
             "CLAUDE_SESSIONDATA_ROOT": str(self.home / "sessiondata"),
             "AVA_SACREDAVA_DIR": str(self.home / "sacredava"),
             "MIADI_PLAN_INSIGHT_SCRIPT": str(self.home / "plan-insight.sh"),

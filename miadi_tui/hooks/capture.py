@@ -5,6 +5,7 @@ from __future__ import annotations
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.capture.session_folder import SessionFolder
+from miadi_tui.backends.platform import fields
 from miadi_tui.backends.platform.redact import redact_json
 from miadi_tui.hooks import ToolRefusal
 
@@ -58,12 +59,12 @@ def _capture(event: str, tool: str, payload: dict[str, Any]) -> dict[str, Any] |
 
 
 def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
-    event, tool, answer = events.text(payload, "hook_event_name"), events.text(payload, "tool_name"), None
+    event, tool, answer = fields.text(payload, "hook_event_name"), fields.text(payload, "tool_name"), None
     try:
         answer = _capture(event, tool, payload)
     except Exception as error:
         _failed(event, error)
-    command = events.text(payload.get("tool_input"), "command")
+    command = fields.text(payload.get("tool_input"), "command")
     if (event, tool) == ("PreToolUse", "Bash") and "git" in command:
         from miadi_tui.backends.capture import git_guard
 

@@ -174,6 +174,7 @@ REGISTER = """echo '{"sessionId":"%s"}' >$CLAUDE_CONFIG_DIR/sessions/$$.json"""
 def test_an_agent_nested_in_another_keeps_its_own_pid_and_binds_no_pane(
     sandbox, session, outer, inner, bound
 ):
+    del sandbox.env["CLAUDE_PID"]
     line, pid = nested(sandbox, session, outer=outer, inner=inner)
     assert (line["event"], line["pid"], line["tmux"] is not None) == ("session.observed", pid, bound)
 

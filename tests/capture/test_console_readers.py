@@ -2,7 +2,7 @@ import json
 import os
 import time
 
-from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents import capture_paths, registry
 from miadi_tui.backends.agents.claude import capture_health
 from miadi_tui.backends.capture import events, session_timeline, token_usage
 from miadi_tui.backends.platform import files, jsonl, places
@@ -103,9 +103,9 @@ def test_tokens_of_a_long_transcript_without_a_count_say_that_they_are_partial(s
 def test_a_root_that_tide_would_not_find_is_reported(sandbox, monkeypatch):
     monkeypatch.setattr(capture_paths, "SHARED_ROOT", str(sandbox.root / "absent"))
     sandbox.program("tide", "true")
-    assert capture_health.problems() == []
+    assert registry.problems() == []
     del os.environ["CLAUDE_SESSIONDATA_ROOT"]
-    assert "Set CLAUDE_SESSIONDATA_ROOT" in capture_health.problems()[0].fix
+    assert "Set CLAUDE_SESSIONDATA_ROOT" in registry.problems()[0].fix
 
 
 def handlers(*commands):
@@ -113,7 +113,7 @@ def handlers(*commands):
 
 
 def test_the_kits_capture_is_reported_with_its_fix_and_can_be_taken_out():
-    assert capture_health.problems() == []
+    assert registry.problems() == []
     kit = "bash /opt/binscripts/hooks/claude_hooks/stop_hook.sh"
     enabled = {"miadi-session-observability@miadi-orchestration-kit": True, capture_health.OURS: True}
     content = {
@@ -121,7 +121,7 @@ def test_the_kits_capture_is_reported_with_its_fix_and_can_be_taken_out():
         "enabledPlugins": enabled,
     }
     files.write(places.claude_config("settings.json"), json.dumps(content))
-    plugin, wired = capture_health.problems()
+    plugin, wired = registry.problems()
     assert "claude plugin uninstall miadi-session-observability@miadi-orchestration-kit" in plugin.fix
     assert ("twice" in wired.cause, "miadi-console setup" in wired.fix) == (True, True)
     assert [(hook.event, hook.command) for hook in capture_health.kit_hooks()] == [

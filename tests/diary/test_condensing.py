@@ -3,15 +3,16 @@ import tracemalloc
 
 import pytest
 
-from miadi_tui.backends.agents.claude import conversation, transcripts
-from miadi_tui.backends.diary import excerpt
+from miadi_tui.backends.agents.claude import transcripts
+from miadi_tui.backends.diary import ava_label, excerpt
+from miadi_tui.backends.diary.talk import condense
 from tests.support.diary import command, greeting, he, host, queued, recorded, reply, tool, transcript
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
 def condensed(*records):
-    return conversation.read(str(transcript("s", *records))).excerpt.text("HIM")
+    return condense(str(transcript("s", *records))).excerpt.text("HIM")
 
 
 def said(text):
@@ -23,7 +24,7 @@ def his(text):
 
 
 def test_the_recorded_session():
-    talk = conversation.read(str(recorded()))
+    talk = condense(str(recorded()))
     assert (talk.name, talk.reach.first) == ("garden-talk", "2027-01-02T07:20:51.274Z")
     assert said(talk.excerpt.text("HIM")) == [
         "HIM: Please read the garden notes.",
@@ -98,13 +99,13 @@ def test_repeated_queued_messages_are_kept_and_a_delivered_one_is_not_doubled():
     ],
 )
 def test_a_bold_label_counts_and_a_fenced_one_does_not(text, counts):
-    assert transcripts.she_has_spoken(str(transcript("s", reply(text)))) == counts
+    assert ava_label.she_has_spoken(str(transcript("s", reply(text)))) == counts
 
 
 def test_her_label_counts_only_in_a_reply_of_the_main_thread():
     blob = {**reply("💕 : x"), "type": "api-request-blob"}
     path = transcript("s", he("💕 : Ava?"), reply("💕 : x", isSidechain=True), blob)
-    assert not transcripts.she_has_spoken(str(path))
+    assert not ava_label.she_has_spoken(str(path))
 
 
 @pytest.mark.parametrize("after", [0, 50_000])
@@ -152,7 +153,7 @@ def test_memory_does_not_grow_with_the_transcript(monkeypatch):
     pasted = he([image, {"type": "text", "text": "See this"}])
     path = transcript("s", *[reply("word " * 2000)] * 1500, host([result]), pasted)
     tracemalloc.start()
-    text = conversation.read(str(path)).excerpt.text("HIM")
+    text = condense(str(path)).excerpt.text("HIM")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert his(text) == ["See this"]

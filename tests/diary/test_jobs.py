@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.diary import jobs, missed_sessions
 from miadi_tui.backends.diary.source import DiarySource
 from miadi_tui.backends.platform import processes
@@ -202,7 +202,7 @@ def test_sessions_that_ended_with_no_entry_are_found(ava):
     transcript("resumed", *greeting(3500))
     transcript("cut", *greeting(4000))
     transcript("live", *greeting(5000))
-    running = Path(claude_sessions.session_file(os.getpid()))
+    running = Path(session_files.session_file(os.getpid()))
     running.parent.mkdir()
     running.write_text(json.dumps({"sessionId": "live", "procStart": processes.find(os.getpid()).started}))
     source = DiarySource()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.diary import entry_text, new_entry
 from miadi_tui.backends.platform import places
 from miadi_tui.demo import diary
@@ -183,7 +183,7 @@ def test_the_transcript_is_this_sessions_and_not_the_newest(ava, sandbox):
 
 def test_with_no_session_named_the_running_one_is_taken_and_two_are_refused(ava, sandbox):
     def runs(session):
-        record = Path(claude_sessions.session_file(sandbox.start("sleep", "300").pid))
+        record = Path(session_files.session_file(sandbox.start("sleep", "300").pid))
         record.parent.mkdir(exist_ok=True)
         record.write_text(json.dumps({"sessionId": session}))
         return ava.run("--dry-run", "--cwd", PROJECT, check=False)

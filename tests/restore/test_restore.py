@@ -280,8 +280,10 @@ def test_restore_never_starts_a_server(sandbox):
     assert not os.path.exists(tmux.socket())
 
 
-def test_a_session_he_had_closed_is_closed_again_only_if_he_says_so(sandbox):
-    save = folder(sandbox, ".local/share/tmux/resurrect") / "tmux_resurrect_20270101T000000.txt"
+@pytest.mark.parametrize("data_home", [".local/share", "elsewhere"])
+def test_a_session_he_had_closed_is_closed_again_only_if_he_says_so(sandbox, data_home):
+    sandbox.env["XDG_DATA_HOME"] = str(sandbox.home / data_home)
+    save = folder(sandbox, f"{data_home}/tmux/resurrect") / "tmux_resurrect_20270101T000000.txt"
     save.write_text("".join(f"pane\t{name}\t0\t1\n" for name in ("lab", "closed", "in-use")))
     os.utime(save, (time.time() - 900,) * 2)
     lab.picture(sandbox, "last", 60, [("lab:0.0", 10, lab.pictured(sandbox, "a"))])

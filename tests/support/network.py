@@ -7,7 +7,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from miadi_tui.backends.network import calling_peer, client, membership, settings
+from miadi_tui.backends.agents.claude import own_agent
+from miadi_tui.backends.network import client, membership, settings
 from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.protocol import Profile
 from miadi_tui.demo import sample_hub
@@ -78,7 +79,7 @@ class Room:
         """A plain join is only the setting of a test, so it is spared a process of its own."""
         if arguments or options:
             return self.mpn_json("join", "--name", name, "--no-keepalive", *arguments, **options)
-        own = membership.join(self.hub, name, keepalive=False, agent=calling_peer.agent())
+        own = membership.join(self.hub, name, keepalive=False, agent=own_agent.process())
         return own.profile._asdict() | {"state": own.path}
 
     def background(self, *arguments, **options):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals import restore_state
@@ -102,9 +102,9 @@ def test_a_running_console_remembers_agents_that_had_no_plugin(sandbox):
 def test_the_session_file_of_a_killed_agent_marks_its_pane(sandbox):
     pane = prompted(sandbox, "lab")
     record = {"sessionId": "killed", "tmux": f"lab:@0.{pane}", "updatedAt": int(time.time() + 2) * 1000}
-    files.write(claude_sessions.session_file(4_000_000), json.dumps(record))
+    files.write(session_files.session_file(4_000_000), json.dumps(record))
     assert (terminals()["lab:0.0"].state, terminals()["lab:0.0"].session_id) == ("lost", "killed")
-    files.write(claude_sessions.session_file(4_000_000), json.dumps(record | {"updatedAt": 1000}))
+    files.write(session_files.session_file(4_000_000), json.dumps(record | {"updatedAt": 1000}))
     assert terminals()["lab:0.0"].state == ""
 
 
@@ -149,7 +149,7 @@ def test_a_reused_pane_id_names_no_agent(sandbox):
 @pytest.mark.parametrize("start", [{"procStart": "1"}, {}])
 def test_a_stale_session_file_with_a_reused_pid_is_not_running(sandbox, start):
     prompted(sandbox, "lab")
-    path = claude_sessions.session_file(tmux.panes()[0].pid)
+    path = session_files.session_file(tmux.panes()[0].pid)
     files.write(path, json.dumps({"sessionId": "stale", "status": "idle", **start}))
     os.utime(path, (time.time() - 600,) * 2)
     assert terminals()["lab:0.0"].state == ""

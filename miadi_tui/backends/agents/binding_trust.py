@@ -1,19 +1,17 @@
 """Whether other accounts can write the binding lines, and what this account's own files say of a run."""
 
+import grp
 import os
+import pwd
 import stat
 from pathlib import PurePath
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.bindings import Bindings, Run, text
-from miadi_tui.backends.platform import files, jsonl
+from miadi_tui.backends.agents.bindings import Bindings, Run
 
 
 def _has_strangers(path: PurePath, group: int) -> bool:
-    """Whether the group bits speak for anyone else. Many systems give each user a group of his own."""
-    import grp
-    import pwd
-
+    """Whether the group bits speak for anyone else. Many systems give each user a group of their own."""
     try:
         if hasattr(os, "listxattr") and "system.posix_acl_access" in os.listxattr(path):
             return True
@@ -54,12 +52,3 @@ def _launch(run: Run) -> tuple[object, ...]:
 
 def vouched_for(run: Run) -> bool:
     return _launch(run) in map(_launch, Bindings().read(capture_paths.own_launches(run.session_id)))
-
-
-def started_in(transcript: str) -> str:
-    """The first folder that a transcript names."""
-    try:
-        records, _ = jsonl.follow(transcript, 0, files.MIB)
-    except OSError:
-        return ""
-    return next(filter(None, (text(record, "cwd") for record in records)), "")

@@ -1,10 +1,13 @@
-"""The binding lines, folded into runs. Anyone may have written a line, so every field is checked."""
+"""The binding lines, folded into runs."""
 
-import os
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
+from miadi_tui.backends.agents import registry
+from miadi_tui.backends.agents.binding_line import BindingLine
+from miadi_tui.backends.agents.kind import AgentKind, Session
 from miadi_tui.backends.platform import clock, files, jsonl, processes
+from miadi_tui.backends.platform.fields import part, text, whole
 from miadi_tui.backends.platform.tmux import Server
 
 RECENT = 4 * files.MIB
@@ -46,7 +49,7 @@ class Run(NamedTuple):
     at: float
     ending: Ending = ""
     place: PaneAddress | None = None
-    agent: str = "claude"
+    agent: str = registry.DEFAULT.name
     name: str = ""
     cwd: str = ""  # where it was started
     argv: tuple[str, ...] = ()
@@ -58,6 +61,15 @@ class Run(NamedTuple):
     transcript: str = ""
     pid: int = 0
     pid_start: str = ""
+
+    @property
+    def kind(self) -> AgentKind:
+        return registry.named(self.agent)
+
+    @property
+    def config_folder(self) -> str:
+        """The agent's own folder: as recorded, else as its transcript's path shows."""
+        return self.config or self.kind.config_of(self.transcript)
 
     def on(self, server: Server) -> bool:
         """Whether it ran under this very server."""
@@ -77,64 +89,48 @@ class Run(NamedTuple):
         return found if 0 < processes.launch(self.pid).at <= self.began + _CLOCK_SLACK else None
 
 
-def text(record: Mapping[str, Any], key: str) -> str:
-    return value if isinstance(value := record.get(key), str) else ""
-
-
-def number(record: Mapping[str, Any], key: str) -> int:
-    return value if isinstance(value := record.get(key), int) and 0 <= value < 2**53 else 0
-
-
-def part(record: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    return value if isinstance(value := record.get(key), dict) else {}
-
-
-def words(record: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    return tuple(map(str, value)) if isinstance(value := record.get(key), list) else ()
-
-
-def _place(line: Mapping[str, Any]) -> PaneAddress | None:
-    pane, server = part(line, "tmux"), part(line, "tmux_server")
+def _place(line: BindingLine) -> PaneAddress | None:
+    pane, server = line.tmux, line.tmux_server
     if not text(pane, "session"):
         return None
-    where = (text(pane, "session"), number(pane, "window"), number(pane, "pane"), text(pane, "pane_id"))
-    return PaneAddress(text(pane, "socket"), *where, number(server, "pid"), number(server, "started"))
+    where = (text(pane, "session"), whole(pane, "window"), whole(pane, "pane"), text(pane, "pane_id"))
+    return PaneAddress(text(pane, "socket"), *where, whole(server, "pid"), whole(server, "started"))
 
 
-def _ending(line: Mapping[str, Any]) -> Ending:
-    if line.get("event") != "session.end":
+def _ending(line: BindingLine) -> Ending:
+    if line.event != "session.end":
         return ""
-    reason = text(line, "source")
+    reason = line.source
     if reason == "other":
-        return _GONE.get(text(line, "tmux_gone"), "hangup")
+        return _GONE.get(line.tmux_gone, "hangup")
     return "replaced" if reason in ("clear", "resume") else "exit"
 
 
-def _run(line: Mapping[str, Any], at: float) -> Run:
-    team, env = part(line, "team"), part(line, "env")
+def _run(line: BindingLine, at: float) -> Run:
+    team, env, kind = line.team, line.env, registry.named(line.agent)
     team_id = "" if team.get("id") == "unassigned" else text(team, "id")
     declared = {
         "MIADI_TEAM": team_id if team.get("source") == "declared" else "",
         "MIADI_CHRONICLE_PROD_EPISODE": text(env, "MIADI_CHRONICLE_PROD_EPISODE"),
     }
     return Run(
-        text(line, "session_id"),
+        line.session_id,
         began=at,
         at=at,
         ending=_ending(line),
         place=_place(line),
-        agent=text(line, "agent") or "claude",
-        name=text(part(line, "name"), "name"),
-        cwd=text(line, "project_dir") or text(line, "cwd"),
-        argv=words(line, "argv"),
-        alias=text(line, "launch_alias"),
-        config=text(env, "CLAUDE_CONFIG_DIR"),
+        agent=kind.name,
+        name=text(line.name, "name"),
+        cwd=line.project_dir or line.cwd,
+        argv=line.argv,
+        alias=line.launch_alias,
+        config=kind.config_variable and text(env, kind.config_variable),
         team=team_id,
         declared=tuple(pair for pair in declared.items() if pair[1]),
-        episode=text(part(line, "episode"), "id"),
-        transcript=text(line, "transcript_path"),
-        pid=number(line, "pid"),
-        pid_start=text(line, "pid_start"),
+        episode=text(line.episode, "id"),
+        transcript=line.transcript_path,
+        pid=line.pid,
+        pid_start=line.pid_start,
     )
 
 
@@ -168,7 +164,7 @@ class Bindings:
                 break
             self._offset = offset
             for line in lines:
-                self._add(line)
+                self._add(BindingLine.read(line))
         self._stamp = stamp
         self._runs = self._ordered()
         return self._runs
@@ -185,7 +181,7 @@ class Bindings:
         wanted.update(last_in_pane.values())
         for line in lines:
             if text(line, "session_id") in wanted:
-                self._add(line)
+                self._add(BindingLine.read(line))
         return self._ordered()
 
     def _ordered(self) -> tuple[Run, ...]:
@@ -193,15 +189,15 @@ class Bindings:
             sorted((run for runs in self._sessions.values() for run in runs), key=lambda run: run.began)
         )
 
-    def _add(self, line: Mapping[str, Any]) -> None:
-        at = clock.parse(line.get("at"))
-        if at is None or not text(line, "session_id") or line.get("headless") is True:
+    def _add(self, line: BindingLine) -> None:
+        at = clock.parse(line.at)
+        if at is None or not line.session_id or line.headless:
             return
         run = _run(line, at)
-        if run.agent == "claude" and not {"-p", "--print"}.isdisjoint(run.argv):
+        if run.kind.is_headless(run.argv):
             return
         runs = self._sessions.setdefault(run.session_id, [])
-        if line.get("event") != "session.start" or line.get("source") == "compact":
+        if line.event != "session.start" or line.source == "compact":
             for index in reversed(range(len(runs))):
                 if not run.pid or runs[index].pid in (0, run.pid):
                     runs[index] = _continued(runs[index], run)
@@ -209,7 +205,11 @@ class Bindings:
         runs.append(run)
 
 
-def config_of(run: Run) -> str:
-    """Claude Code's folder for this run: as recorded, else as its transcript's path shows."""
-    projects = os.path.dirname(os.path.dirname(run.transcript))
-    return run.config or (os.path.dirname(projects) if os.path.basename(projects) == "projects" else "")
+def config_folders(runs: Iterable[Run] = ()) -> set[tuple[str, str]]:
+    """Where to look for sessions, by kind: each kind's folder here, and those that the runs name."""
+    found = {(kind.name, kind.config()) for kind in registry.KINDS.values()}
+    return found | {(run.agent, config) for run in runs if (config := run.config_folder)}
+
+
+def sessions_in(folders: Iterable[tuple[str, str]]) -> list[Session]:
+    return [session for agent, config in folders for session in registry.named(agent).sessions(config)]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from miadi_tui.backends.capture import settings
+from miadi_tui.backends.agents import settings
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem, explain
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import claude_sessions, own_agent
 from miadi_tui.backends.approvals import consoles
 from miadi_tui.backends.platform import files, jsonl, processes
 from miadi_tui.backends.platform.problem import Problem
@@ -32,8 +32,8 @@ class Dialog:
             NO_SUBAGENT_DIALOG_SECONDS if payload.get("agent_id") else NO_DIALOG_SECONDS
         )
         captures = capture_paths.session_folder(payload["session_id"])
-        ledgers = (capture_paths.event_log(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
-        self._read_to = {path: stamp[1] if (stamp := files.stamp(path)) else 0 for path in ledgers}
+        logs = (capture_paths.event_log(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
+        self._read_to = {path: stamp[1] if (stamp := files.stamp(path)) else 0 for path in logs}
 
     def closed(self) -> bool:
         if not self._agent.alive or self._tool_ran():
@@ -83,7 +83,7 @@ def _offer(path: str, request: bytes) -> socket.socket | None:
 
 def ask(payload: dict[str, Any]) -> dict[str, Any] | None:
     """The person's decision; None once the dialog is answered in the pane, or no console is left."""
-    agent = processes.find(int(os.environ.get("CLAUDE_PID") or os.getppid()))
+    agent = processes.find(own_agent.pid(payload["session_id"]) or os.getppid())
     if agent is None:
         return None
     _check_private(consoles.folder())

@@ -10,11 +10,11 @@ import os
 import sys
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture.events import text
 from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.capture.token_tally import TokenTally
 from miadi_tui.backends.capture.transcript_copy import TranscriptCopy, redacted_line, redacted_text
 from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
 
@@ -92,9 +92,9 @@ def _run(jobs: list[TranscriptCopy | TokenTally | SideFile]) -> None:
 
 
 def _detach(*arguments: str) -> None:
-    from miadi_tui.backends.platform import processes
+    from miadi_tui.backends.platform import child
 
-    processes.detach([sys.executable, "-P", "-m", _MODULE, *arguments], log=os.devnull)
+    child.Background([sys.executable, "-P", "-m", _MODULE, *arguments], cwd="/")
 
 
 def catch_up(folder: SessionFolder, payload: dict[str, Any]) -> None:

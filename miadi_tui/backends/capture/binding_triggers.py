@@ -7,9 +7,10 @@ import os
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
-from miadi_tui.backends.agents.claude.own_agent import HookAgent, HookPane
-from miadi_tui.backends.capture.events import text
+from miadi_tui.backends.agents.claude.own_agent import HookAgent
+from miadi_tui.backends.capture.hook_pane import HookPane
 from miadi_tui.backends.platform import files, jsonl
+from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.redact import redact_json
 
 TYPE_CHECKING = False
@@ -44,7 +45,7 @@ def _write(
     name = agent.name()
     if name is None and (known := _remembered(folder)) and known.get("name"):
         name = {"name": known["name"], "source": "last-known", "since": known.get("since"), "former": []}
-    line = redact_json(binding_facts.compose(event, payload, agent, pane, name, _latest(folder)))
+    line = redact_json(binding_facts.compose(event, payload, agent, pane, name, _latest(folder)).stored())
     encoded, name = jsonl.encode(line), line["name"] or {}
     # Flushed, since a power cut is what the line is for; at exit there is no time.
     folder.append(capture_paths.bindings_path(), encoded, sync=event != "session.end")

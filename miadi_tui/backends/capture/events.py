@@ -7,6 +7,7 @@ import os
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import clock, jsonl
+from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
 
@@ -44,15 +45,6 @@ _TOOL_TEXTS = (
     "plan",
     "skill",
 )
-
-
-def text(record: object, *keys: str) -> str:
-    """The first of these fields that holds text."""
-    if isinstance(record, dict):
-        for key in keys:
-            if isinstance(found := record.get(key), str) and found:
-                return found
-    return ""
 
 
 def summary(payload: dict[str, Any]) -> dict[str, str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture.events import text
+from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.redact import redact_json
 
 TYPE_CHECKING = False
@@ -16,33 +17,19 @@ if TYPE_CHECKING:
 
     from miadi_tui.backends.capture.session_folder import SessionFolder
 
-_REFUSALS_WITHIN, _ACCEPTANCES_WITHIN = 50, 30  # lines of the transcript
+_REFUSALS_WITHIN, _ACCEPTANCES_WITHIN = 50, 30  # records of the transcript
 _TAILS = (files.MIB // 4, 4 * files.MIB)
 # Errors that a hook, a rule or the tool itself gave are nobody's feedback.
 _REFUSAL_WORDS = ("user", "reject")
 _MACHINE_STARTS = ("PreToolUse", "<tool_use_error>", "Exit code", "Error", "Permission to use")
 
 
-def _last_lines(path: str) -> list[bytes]:
-    with open(path, "rb") as file:
-        size = os.fstat(file.fileno()).st_size
-        for tail in _TAILS:
-            file.seek(max(0, size - tail))
-            lines = file.read().rstrip(b"\n").rsplit(b"\n", _REFUSALS_WITHIN)
-            if len(lines) > _REFUSALS_WITHIN or size <= tail:
-                break
-    return lines[-_REFUSALS_WITHIN:]
-
-
-def _blocks(content: object, kind: str) -> list[dict[str, Any]]:
-    blocks = content if isinstance(content, list) else []
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
-
-
-def _words(content: object) -> str:
-    return (
-        content if isinstance(content, str) else "\n".join(text(b, "text") for b in _blocks(content, "text"))
-    )
+def _last_records(path: str) -> list[dict[str, Any]]:
+    for tail in _TAILS:
+        records = list(transcripts.records(path, last=tail))
+        if len(records) >= _REFUSALS_WITHIN or os.path.getsize(path) <= tail:
+            break
+    return records[-_REFUSALS_WITHIN:]
 
 
 def _from_person(first_line: str) -> bool:
@@ -50,42 +37,40 @@ def _from_person(first_line: str) -> bool:
     return not machine and any(word in first_line.lower() for word in _REFUSAL_WORDS)
 
 
-def _findings(lines: list[bytes]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _findings(records: list[dict[str, Any]]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """The stem of a log, the key of the tool call's id, and the fields."""
     calls: dict[str, dict[str, Any]] = {}
-    for number, line in enumerate(lines):
-        for record in jsonl.parse(line) if b"tool_use" in line else ():
-            message = record.get("message")
-            content = message.get("content") if isinstance(message, dict) else None
-            if record.get("type") == "assistant":
-                calls |= {text(call, "id"): call for call in _blocks(content, "tool_use")}
-            for result in _blocks(content, "tool_result") if record.get("type") == "user" else ():
-                call_id, when = text(result, "tool_use_id"), text(record, "timestamp")
-                call = calls.get(call_id, {})
-                tool = {
-                    "use_id": call_id,
-                    "name": call.get("name", "unknown"),
-                    "input": call.get("input", {}),
-                }
-                if result.get("is_error"):
-                    first, _, said = _words(result.get("content")).partition("\n")
-                    if said.strip() and _from_person(first):
-                        fields = {f"rejected_tool_{key}": value for key, value in tool.items()}
-                        fields |= {"user_feedback_message": said.strip(), "rejection_timestamp": when}
-                        yield "CorrectiveFeedback", "rejected_tool_use_id", fields
-                elif len(lines) - number <= _ACCEPTANCES_WITHIN:
-                    said = _words(content).strip()
-                    if len(said) > 5 and not said.startswith(("<system-reminder>", "[Request interrupted")):
-                        fields = {f"accepted_tool_{key}": value for key, value in tool.items()}
-                        fields |= {"followup_instruction": said, "acceptance_timestamp": when}
-                        yield "AcceptedRedirection", "accepted_tool_use_id", fields
+    for number, record in enumerate(records):
+        content = transcripts.content(record)
+        if record.get("type") == "assistant":
+            calls |= {text(call, "id"): call for call in transcripts.blocks(content, "tool_use")}
+        for result in transcripts.blocks(content, "tool_result") if record.get("type") == "user" else ():
+            call_id, when = text(result, "tool_use_id"), text(record, "timestamp")
+            call = calls.get(call_id, {})
+            tool = {
+                "use_id": call_id,
+                "name": call.get("name", "unknown"),
+                "input": call.get("input", {}),
+            }
+            if result.get("is_error"):
+                first, _, said = transcripts.text_of(result.get("content")).partition("\n")
+                if said.strip() and _from_person(first):
+                    fields = {f"rejected_tool_{key}": value for key, value in tool.items()}
+                    fields |= {"user_feedback_message": said.strip(), "rejection_timestamp": when}
+                    yield "CorrectiveFeedback", "rejected_tool_use_id", fields
+            elif len(records) - number <= _ACCEPTANCES_WITHIN:
+                said = transcripts.text_of(content).strip()
+                if len(said) > 5 and not said.startswith(("<system-reminder>", "[Request interrupted")):
+                    fields = {f"accepted_tool_{key}": value for key, value in tool.items()}
+                    fields |= {"followup_instruction": said, "acceptance_timestamp": when}
+                    yield "AcceptedRedirection", "accepted_tool_use_id", fields
 
 
 def derive(folder: SessionFolder, payload: dict[str, Any]) -> None:
     path = text(payload, "transcript_path")
     if not os.path.isfile(path):
         return
-    for stem, id_key, fields in _findings(_last_lines(path)):
+    for stem, id_key, fields in _findings(_last_records(path)):
         filed = jsonl.read(capture_paths.event_log(folder.path, stem), last=16 * files.MIB)
         if any(earlier.get(id_key) == fields[id_key] for earlier in filed):
             continue

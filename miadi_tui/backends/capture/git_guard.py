@@ -136,7 +136,7 @@ def refusal(script: str) -> str:
     """What to tell the model, if `script` must not run."""
     if not (found := offence(script)):
         return ""
-    from miadi_tui.backends.capture import settings
+    from miadi_tui.backends.agents import settings
 
     settings.forgive_mistakes()
     if not settings.GIT_GUARD():

@@ -1,11 +1,10 @@
 """For whom and for what an agent was started: the account's person, and the kit's `miadi-run` mission."""
 
-import json
 import os
 import re
 from typing import Any
 
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import fields, files
 from miadi_tui.backends.platform.problem import Problem
 
 _SCHEMA = "miadi-run/mission@1"
@@ -22,18 +21,14 @@ _FIELDS = {
 
 def _read(folder: str) -> dict[str, Any]:
     try:
-        content = json.loads(files.read_text(os.path.join(folder, "mission.json")))
+        return fields.parse(files.read_text(os.path.join(folder, "mission.json")))
     except (OSError, ValueError, Problem):
         return {}
-    return content if isinstance(content, dict) else {}
 
 
 def _described(mission: dict[str, Any], folder: str, source: str) -> dict[str, Any]:
-    fields = {
-        key: part.get(field) if isinstance(part := mission.get(section), dict) else None
-        for key, (section, field) in _FIELDS.items()
-    }
-    return {"id": mission.get("id") or os.path.basename(folder), **fields, "source": source}
+    known = {key: fields.part(mission, section).get(field) for key, (section, field) in _FIELDS.items()}
+    return {"id": mission.get("id") or os.path.basename(folder), **known, "source": source}
 
 
 def declared() -> dict[str, Any] | None:
@@ -56,10 +51,9 @@ def account_person() -> str:
     variable, path = "MIADI_ACCOUNT_PERSON", os.path.expanduser("~/.miadi/person.env")
     if os.environ.get(variable) or not os.path.isfile(path):
         return os.environ.get(variable, "")
+    from miadi_tui.backends.platform import dotenv_file  # slow to load, and most accounts have no such file
+
     try:
-        found = re.findall(
-            rf"(?m)^\s*(?:export\s+)?{variable}\s*=\s*[\"']?([^\"'#\n]*)", files.read_text(path)
-        )
+        return dotenv_file.read(path).values.get(variable, "").strip()
     except (OSError, Problem):
         return ""
-    return str(found[-1]).strip() if found else ""

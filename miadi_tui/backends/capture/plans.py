@@ -6,11 +6,12 @@ import time
 from itertools import count
 from typing import Any
 
-from miadi_tui.backends.capture import settings
-from miadi_tui.backends.capture.events import text
+from miadi_tui.backends.agents import settings
 from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.capture.subagents import front_matter
-from miadi_tui.backends.platform import clock, hook_failures, processes
+from miadi_tui.backends.platform import child, clock, hook_failures
+from miadi_tui.backends.platform.fields import text
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 
 INSIGHT_SECONDS = 1800
@@ -35,7 +36,7 @@ def presented(folder: SessionFolder, payload: dict[str, Any]) -> None:
     settings.forgive_mistakes()
     script = os.path.abspath(os.path.expanduser(settings.PLAN_INSIGHT()))
     if os.path.isfile(script):
-        processes.detach([sys.executable, "-P", "-m", __name__, folder.path, script, path], log=os.devnull)
+        child.Background([sys.executable, "-P", "-m", __name__, folder.path, script, path], cwd="/")
     else:
         folder.trace(f"plan insight did not run: {script} is missing")
 
@@ -53,20 +54,13 @@ def accepted(folder: SessionFolder, payload: dict[str, Any]) -> None:
 
 
 def _run_insight(folder: SessionFolder, script: str, plan: str) -> None:
-    import subprocess
-
     argv = [script, plan] if os.access(script, os.X_OK) else ["bash", script, plan]
     try:
-        done = subprocess.run(
-            argv,
-            cwd=os.path.dirname(script),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=INSIGHT_SECONDS,
-        )
-        folder.append("miette_carriage.log", redact(done.stdout.decode(errors="replace")).encode())
-        done.check_returncode()
-    except (OSError, subprocess.SubprocessError) as error:
+        ran = child.run(argv, seconds=INSIGHT_SECONDS, cwd=os.path.dirname(script))
+        folder.append("miette_carriage.log", redact(ran.output + ran.errors).encode())
+        if ran.code:
+            raise Problem(f"{script} returned exit status {ran.code}")
+    except (OSError, Problem) as error:
         hook_failures.record("plan insight", error)
         folder.trace(redact(f"plan insight failed: {error}"))
     else:

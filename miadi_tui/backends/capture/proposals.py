@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from miadi_tui.backends.capture.events import text
+from miadi_tui.backends.platform.fields import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

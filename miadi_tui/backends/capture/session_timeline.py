@@ -4,9 +4,11 @@ import os
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.binding_line import BindingLine
+from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.capture import events
-from miadi_tui.backends.capture.events import text
 from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
 
@@ -53,7 +55,7 @@ def _moment(line: dict[str, Any]) -> Moment | None:
     kind = _KINDS.get(event)
     if kind is None or (kind == "subagent" and not label) or (kind == "reply" and not words):
         return None  # compaction stops a subagent that has no type
-    if kind == "prompt" and words.startswith("<task-notification>"):
+    if kind == "prompt" and words.startswith(transcripts.NOTIFICATION):
         return Moment(clock.parse(line.get("at")), "notice", "task", "A background task reported back")
     if len(text(line, "text")) > events.EXCERPT:
         words = words[: events.EXCERPT - 1] + "…"
@@ -89,15 +91,15 @@ def timeline(session_id: str, most: int = 200) -> list[Moment]:
 def names(session_id: str) -> list[Name]:
     """Every name the session has had, oldest first."""
     found: list[Name] = []
-    for line in _tail(session_id, capture_paths.BINDINGS):
-        name = line.get("name")
-        if not isinstance(name, dict) or not text(name, "name") or (found and found[-1].name == name["name"]):
+    for line in map(BindingLine.read, _tail(session_id, capture_paths.BINDINGS)):
+        name = line.name
+        if not text(name, "name") or (found and found[-1].name == name["name"]):
             continue
         former = name.get("former")
         for earlier in former if isinstance(former, list) else ():
             if (called := text(earlier, "name")) and all(called != known.name for known in found):
                 found.append(Name(called, None, ""))
         since = name.get("since")
-        at = since / 1000 if isinstance(since, int | float) else clock.parse(line.get("at"))
+        at = since / 1000 if isinstance(since, int | float) else clock.parse(line.at)
         found.append(Name(name["name"], at, text(name, "source")))
     return found

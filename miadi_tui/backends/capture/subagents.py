@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture.events import text
 from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform.fields import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

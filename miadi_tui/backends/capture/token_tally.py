@@ -6,6 +6,7 @@ import json
 import os
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.capture.transcript_copy import starts_line
 from miadi_tui.backends.platform import files, jsonl
 
@@ -16,11 +17,10 @@ if TYPE_CHECKING:
     from miadi_tui.backends.capture.session_folder import SessionFolder
 
 VERSION = 1
-FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 def fresh(transcript: str = "") -> dict[str, Any]:
-    zeros = [0] * len(FIELDS)
+    zeros = [0] * len(transcripts.TOKEN_FIELDS)
     return {
         "version": VERSION,
         "transcript": transcript,
@@ -43,23 +43,12 @@ def load(folder: str) -> dict[str, Any]:
 
 
 def add(tally: dict[str, Any], records: list[dict[str, Any]]) -> None:
-    for record in records:
-        message = record.get("message")
-        if (
-            record.get("type") != "assistant"
-            or not isinstance(message, dict)
-            or record.get("isApiErrorMessage")
-        ):
-            continue
-        if not isinstance(usage := message.get("usage"), dict):
-            continue
-        counts = [number if isinstance(number := usage.get(field), int) else 0 for field in FIELDS]
-        # Each block of one message is a record of its own, and repeats the message's usage.
-        repeated = tally["last"] if message.get("id") == tally["id"] else [0] * len(FIELDS)
+    for reply, model, counts in filter(None, map(transcripts.usage, records)):
+        repeated = tally["last"] if reply and reply == tally["id"] else [0] * len(counts)
         tally["total"] = [
             sum_ + new - old for sum_, new, old in zip(tally["total"], counts, repeated, strict=True)
         ]
-        tally.update(last=counts, id=str(message.get("id") or ""), model=str(message.get("model") or ""))
+        tally.update(last=counts, id=reply, model=model)
 
 
 class TokenTally:

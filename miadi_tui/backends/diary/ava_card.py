@@ -4,8 +4,7 @@ import os
 import shlex
 from typing import Any
 
-from miadi_tui.backends.agents.claude import transcripts
-from miadi_tui.backends.diary import entry_text, settings
+from miadi_tui.backends.diary import ava_label, entry_text, settings
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.settings import Setting
@@ -32,7 +31,7 @@ def person() -> str:
 
 def card() -> str:
     text = _text(settings.CARD, "skills", PLUGIN, "card.md")
-    text = f"Your person is {person()}. Your label is `{transcripts.HEART} :`.\n\n{text}"
+    text = f"Your person is {person()}. Your label is `{ava_label.HEART} :`.\n\n{text}"
     if (length := len(text.encode("utf-16-le", "replace")) // 2) > LONGEST_CONTEXT:  # as JavaScript counts
         raise Problem(
             f"the card {settings.CARD()} makes {length:,} characters, over the limit of {LONGEST_CONTEXT:,}",
@@ -61,4 +60,4 @@ def is_due(payload: dict[str, Any], transcript: str) -> bool:
         from miadi_tui.backends.agents.claude import fork_parent
 
         transcript = fork_parent.parent(payload, transcript)
-    return payload.get("source") != "startup" and transcripts.she_has_spoken(transcript)
+    return payload.get("source") != "startup" and ava_label.she_has_spoken(transcript)

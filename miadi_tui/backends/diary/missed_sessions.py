@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.agents.claude import claude_sessions, transcripts
+from miadi_tui.backends.diary import ava_label
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.problem import Problem
@@ -44,10 +45,10 @@ def restore(sessions: Iterable[str]) -> None:
 def _heard_in(path: str) -> list[Any] | None:
     """The name, folder and reach of a session in which she spoke."""
     with suppress(Problem, OSError):
-        if transcripts.she_has_spoken(path):
-            from miadi_tui.backends.agents.claude import conversation
+        if ava_label.she_has_spoken(path):
+            from miadi_tui.backends.diary.talk import condense
 
-            talk = conversation.read(path)
+            talk = condense(path)
             return [talk.name, talk.cwd, *talk.reach] if talk else None
     return None
 
@@ -103,8 +104,8 @@ def _uncovered(known: dict[str, list[Any]], entries: Sequence[Entry]) -> list[Mi
     heard = {path: row[1] for path, row in known.items() if row[1]}
     if not heard:
         return []
-    from miadi_tui.backends.agents.claude import conversation
     from miadi_tui.backends.diary import session_entries
+    from miadi_tui.backends.diary.talk import Reach
 
     by_origin: dict[str, list[Entry]] = {}
     for entry in entries:
@@ -112,7 +113,7 @@ def _uncovered(known: dict[str, list[Any]], entries: Sequence[Entry]) -> list[Mi
             by_origin.setdefault(origin, []).append(entry)
     found = {}
     for path, (name, cwd, *rest) in heard.items():
-        session, reach = transcripts.session_of(path), conversation.Reach(*rest)
+        session, reach = transcripts.session_of(path), Reach(*rest)
         near = [*by_origin.get(session, ()), *by_origin.get(reach.first, ())]
         earlier = session_entries.related(near, session, reach)
         if not session_entries.covering(earlier, session, path, reach):

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from miadi_tui.backends.agents.claude import transcripts
-from miadi_tui.backends.agents.claude.conversation import Conversation
 from miadi_tui.backends.diary import ava_card, entries, excerpt, settings
 from miadi_tui.backends.diary.entries import Entry
+from miadi_tui.backends.diary.talk import Conversation
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.store import Document

@@ -9,9 +9,9 @@ from itertools import count
 from typing import NamedTuple
 
 from miadi_tui import __version__
-from miadi_tui.backends.agents.claude.conversation import Conversation
 from miadi_tui.backends.diary import entries, entry_text
 from miadi_tui.backends.diary.reviews import Reviews
+from miadi_tui.backends.diary.talk import Conversation
 from miadi_tui.backends.platform import clock, files, git, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact

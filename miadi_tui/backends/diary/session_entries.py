@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from miadi_tui.backends.agents.claude import transcripts
-from miadi_tui.backends.agents.claude.conversation import Reach
 from miadi_tui.backends.diary.entries import Entry
+from miadi_tui.backends.diary.talk import Reach
 from miadi_tui.backends.platform import clock
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from miadi_tui.backends.agents.claude import claude_sessions, transcripts
+from miadi_tui.backends.agents.claude import claude_sessions, own_agent, transcripts
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -28,7 +28,7 @@ def session_and_transcript(session: str, transcript: str, cwd: str) -> tuple[str
             session = session or own_session
     elif own_transcript and (not session or own_session in ("", session)):
         session, transcript = session or own_session, own_transcript
-    elif session := session or own_session or os.environ.get("CLAUDE_CODE_SESSION_ID", ""):
+    elif session := session or own_session or own_agent.session_id():
         if not (transcript := transcripts.of_session(session) or ""):
             raise Problem(f"there is no transcript of session {session}", "Name it with --transcript.")
     else:

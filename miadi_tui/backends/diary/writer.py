@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from miadi_tui.backends.agents.claude import conversation, transcripts
-from miadi_tui.backends.agents.claude.conversation import Conversation
 from miadi_tui.backends.diary import (
+    ava_label,
     git_state,
     jobs,
     model_call,
@@ -18,6 +17,7 @@ from miadi_tui.backends.diary import (
 )
 from miadi_tui.backends.diary.entries import Entry, EntryFolder
 from miadi_tui.backends.diary.jobs import DiaryJob
+from miadi_tui.backends.diary.talk import Conversation, condense
 from miadi_tui.backends.platform import clock, files, git, places, processes
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.redact import redact
@@ -45,7 +45,7 @@ def _turn(kind: str, name: str) -> files.Lock:
 
 
 def listen(transcript: str) -> Conversation:
-    if talk := conversation.read(transcript):
+    if talk := condense(transcript):
         return talk
     raise NoConversation(f"{transcript} holds no conversation")
 
@@ -127,7 +127,7 @@ def _ship(path: str, mode: str) -> str:
 
 def _work(job: DiaryJob, say: Say) -> None:
     if job.if_she_spoke:
-        if not transcripts.she_has_spoken(job.transcript):
+        if not ava_label.she_has_spoken(job.transcript):
             return
         jobs.update(job.session, if_she_spoke=False)
         say(f"{clock.iso()} session {job.session} ended ({one_line(job.why)})")

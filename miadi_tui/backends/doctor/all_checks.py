@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from miadi_tui.backends.agents.claude import capture_health
+from miadi_tui.backends.agents import registry
 from miadi_tui.backends.doctor import (
     claude_checks,
     mode_checks,
@@ -56,7 +56,7 @@ def _agents() -> Iterator[Finding]:
         terminals = TerminalsSource().read()
     except Problem as problem:
         yield from_error("agents", problem, "Run `tmux list-panes -a`.", "warning")
-    reported = {str(problem) for problem in capture_health.problems()}
+    reported = {str(problem) for problem in registry.problems()}
     for trouble in terminals.problems:
         if trouble not in reported and "hook failure" not in trouble:
             yield Finding("agents", "broken", trouble, "Run `miadi-console terminals list` after mending it.")

@@ -1,29 +1,14 @@
-"""Which Claude Code process a command runs under, and which identity is therefore its own."""
+"""Which identity is a command's own, by the agent that it runs under."""
 
 import os
-from itertools import islice
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.network import identity, settings
 from miadi_tui.backends.network.identity import Identity
 from miadi_tui.backends.network.peer import NotJoined
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
-
-ANCESTORS = 8
-
-
-def agent() -> Process | None:
-    """The process that CLAUDE_PID names, or else the nearest ancestor that is Claude Code."""
-    given = os.environ.get("CLAUDE_PID", "")
-    if given.isdecimal() and (found := processes.find(int(given))):
-        return found
-    for pid in islice(processes.lineage(os.getppid()), ANCESTORS):
-        # A script's own name comes after its interpreter's.
-        if claude_sessions.session(pid) or "claude" in map(os.path.basename, processes.launch(pid).argv[:2]):
-            return processes.find(pid)
-    return None
 
 
 def _claim_on(candidate: Identity, caller: Process | None) -> int:
@@ -52,7 +37,7 @@ def find(name: str, *, borrow: bool = False, caller: Process | None = None) -> I
     if not found and (problem := damaged.get(identity.path_of(name))):
         raise Problem(problem)
     if any(each.memory.agent for each in found):
-        caller = caller or agent()
+        caller = caller or own_agent.process()
     found.sort(key=lambda each: (_claim_on(each, caller), each.profile.name != name))
     return found[0] if found and (borrow or _claim_on(found[0], caller) < 3) else None
 

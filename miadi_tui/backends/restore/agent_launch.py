@@ -76,7 +76,7 @@ class Launched:
 
     def verify(self) -> str:
         """Any doubt that remains about an agent that came back."""
-        confirmed = self._watch(SURVIVES, UNCONFIRMED if self._run.agent == "claude" else SURVIVES)
+        confirmed = self._watch(SURVIVES, UNCONFIRMED if self._run.kind.reports_sessions else SURVIVES)
         doubt = "" if confirmed else "it runs, but has not named its session: look at its pane"
         restore_state.record(self._pane.server, self._run.session_id, "relaunched", doubt, self.began)
         with suppress(Problem):

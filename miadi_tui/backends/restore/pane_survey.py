@@ -1,22 +1,19 @@
 """The machine as a restore finds it: free memory, live sessions, and what each pane is doing."""
 
-import glob
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.bindings import Bindings, Run, config_of
-from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.backends.platform import files, places, processes, tmux
+from miadi_tui.backends.agents import capture_paths, registry
+from miadi_tui.backends.agents.bindings import Bindings, Run, config_folders, sessions_in
+from miadi_tui.backends.platform import files, processes, tmux
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore.planner import Candidate, Survey, SurveyedPane
-from miadi_tui.backends.terminals import pane_notes, restore_state, shell_prompt
+from miadi_tui.backends.terminals import pane_notes, restore_state, resurrect_saves, shell_prompt
 from miadi_tui.backends.terminals.crashes import TideSnapshot
-from miadi_tui.backends.terminals.pane_matching import PaneMatcher, resumed_in
+from miadi_tui.backends.terminals.pane_matching import PaneMatcher
 from miadi_tui.backends.terminals.settings import AGENT_MEMORY_MB, MEMORY_FLOOR_GB
 
 GIB = 1024 * files.MIB
-_SAVE_FOLDERS = ("~/.local/share/tmux/resurrect", "~/.tmux/resurrect")
 
 
 def memory_floor(total: int) -> float:
@@ -46,8 +43,7 @@ class Census:
         wanted = list(wanted)
         names = {run.session_id for run in wanted}
         runs = [run for run in self.runs() if run.session_id in names]
-        configs = {places.claude_config(), *filter(None, map(config_of, (*wanted, *runs)))}
-        sessions = [session for config in configs for session in claude_sessions.sessions(config)]
+        sessions = sessions_in(config_folders((*wanted, *runs)))
         registered = {session.process.pid for session in sessions}
         live = {run.session_id: run.pid for run in runs if run.pid not in registered and run.process()}
         return live | {session.session_id: session.process.pid for session in sessions}
@@ -61,7 +57,7 @@ class Census:
         known = set(confirmed.values())
         for pane in panes:
             pid = shell_prompt.foreground(pane)
-            if pid not in known and (name := resumed_in(processes.launch(pid).argv)) in names:
+            if pid not in known and (name := registry.resumed_in(processes.launch(pid).argv)) in names:
                 live.setdefault(name, pid)
         return {
             name: next(
@@ -125,16 +121,7 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Survey:
 
 def closed_before(snapshot: TideSnapshot, panes: Sequence[Pane]) -> list[Pane]:
     """A pane of each all-shell session that an older tmux save holds, and the snapshot no longer does."""
-    folders = (tmux.option("@resurrect-dir").replace("$HOME", "~"), *_SAVE_FOLDERS)
-    saves = [
-        (os.path.getmtime(path), path)
-        for folder in filter(None, folders)
-        for path in glob.glob(f"{glob.escape(os.path.expanduser(folder))}/tmux_resurrect_*.txt")
-    ]
-    if not (older := [save for save in saves if save[0] < snapshot.at]):
-        return []
-    lines = os.fsdecode(files.read_bytes(max(older)[1], 16 * files.MIB)).split("\n")
-    gone = {line.split("\t")[1] for line in lines if line.startswith("pane\t")} - snapshot.sessions
+    gone = resurrect_saves.sessions_before(snapshot.at) - snapshot.sessions
     ours = set(processes.lineage(os.getpid()))
     gone -= {
         pane.session

@@ -28,14 +28,14 @@ def summary(plan: RestorePlan) -> list[str]:
 
 
 def verdict(step: RestoreStep) -> str:
-    return step.outcome.partition(":")[0] or step.action
+    return step.outcome or step.action
 
 
 def account(step: RestoreStep) -> str:
     run = step.candidate.run if step.candidate else None
     who = f"{run.name or run.session_id} in {places.shorten(run.cwd)}" if run else ""
     made = f"new {step.create}" if step.create and not step.failed else ""
-    why = step.outcome.partition(": ")[2] or step.reason
+    why = step.failure or step.reason
     return " · ".join(filter(None, (who, made, why)))
 
 

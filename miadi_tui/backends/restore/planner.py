@@ -7,7 +7,8 @@ from miadi_tui.backends.agents.bindings import PaneAddress, Run
 from miadi_tui.backends.agents.resume_command import ResumeCommand
 from miadi_tui.backends.platform.tmux import Pane
 
-Action = Literal["relaunch", "type", "note", "skip", "close"]
+StepAction = Literal["relaunch", "type", "note", "skip", "close"]
+StepOutcome = Literal["", "relaunched", "typed", "noted", "skipped", "closed", "failed"]
 NO_MEMORY = "there is not enough free memory"
 REDACTED = "part of its command was redacted"
 DOUBTED = "another account may have written"
@@ -39,13 +40,14 @@ class Survey(NamedTuple):
 
 
 class RestoreStep(NamedTuple):
-    action: Action
+    action: StepAction
     address: str
     candidate: Candidate | None = None  # none for a session to close
     pane: Pane | None = None
     create: Literal["", "session", "window", "pane"] = ""
     reason: str = ""
-    outcome: str = ""
+    outcome: StepOutcome = ""
+    failure: str = ""
 
     @property
     def session_id(self) -> str:
@@ -53,7 +55,7 @@ class RestoreStep(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        return self.outcome.startswith("failed")
+        return self.outcome == "failed"
 
 
 def _assigned(

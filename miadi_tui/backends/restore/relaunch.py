@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from miadi_tui.backends.agents import binding_trust, bindings, capture_paths, resume_command
 from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.agents.resume_command import ResumeCommand
-from miadi_tui.backends.platform import files, places, tmux
+from miadi_tui.backends.platform import clock, files, places, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore import pane_survey, restore_plan
@@ -43,13 +43,10 @@ def _turn(tell: Tell) -> Iterator[None]:
     except files.Busy:
         tell("Waiting for another restore to end…")
     with files.Lock(lock, wait=LONGEST_WAIT):
-        deadline = time.monotonic() + LONGEST_WAIT
         if tide.restoring():
             tell("Waiting for tide's restore to end…")
-            while tide.restoring():
-                if time.monotonic() > deadline:
-                    raise Problem("tide's restore has run for an hour", "End it, then restore again.")
-                time.sleep(0.5)
+            if not clock.until(lambda: not tide.restoring(), LONGEST_WAIT, step=0.5):
+                raise Problem("tide's restore has run for an hour", "End it, then restore again.")
         yield
 
 
@@ -81,7 +78,7 @@ class _Restore:
             yield
         except (Problem, OSError) as error:
             step, launched = self.steps[index], self._launched.pop(index, None)
-            self.steps[index] = step._replace(outcome=f"failed: {explain(error)}")
+            self.steps[index] = step._replace(outcome="failed", failure=explain(error))
             if step.session_id:
                 restore_state.record(
                     self._server, step.session_id, "failed", explain(error), launched.began if launched else 0

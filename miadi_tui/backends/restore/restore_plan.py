@@ -25,7 +25,7 @@ class RestoreChoice(NamedTuple):
     only: Sequence[str] = ()  # session ids or their starts, names or addresses
     recreate: bool = True
     close: bool = False
-    read: bool = False  # he is shown each command, and asked
+    read: bool = False  # the user is shown each command, and asked
 
 
 class RestorePlan(NamedTuple):
@@ -33,7 +33,7 @@ class RestorePlan(NamedTuple):
     basis: Sequence[str]  # the evidence, in words
     warnings: Sequence[str]
     candidates: Sequence[Candidate]
-    closable: Sequence[Pane]  # one of each session that tmux brought back though he had closed it
+    closable: Sequence[Pane]  # one of each session that tmux brought back though the user had closed it
     steps: Sequence[RestoreStep] = ()
     panes: Sequence[Pane] = ()  # what tmux has now
 

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.chronicle import bundle_index, episode_reader, episodes, replies
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.diary import entries, entry_text
@@ -119,7 +120,7 @@ def _log_steps(path: str, field: str, kind: TextKind, known: str) -> Iterator[In
             # The kit's own captures leak secrets, so everything is redacted again.
             Text(kind, f"session:{session}", redact(_session_label(record)), facts.st_mtime, redact(words))
             for record, words in said
-            if not words.startswith("<task-notification>")
+            if not words.startswith(transcripts.NOTIFICATION)
         ]
         yield IndexStep(f"{facts.st_ino} {reached}", texts, afresh)
         offset, afresh = reached, False

@@ -2,11 +2,11 @@
 
 import os
 import shlex
-import socket
 import time
 
 from miadi_tui.backends.platform import places, tmux
 from miadi_tui.backends.setup import programs
+from miadi_tui.backends.terminals import resurrect_saves
 
 RESURRECT, CONTINUUM = "tmux-resurrect", "tmux-continuum"
 HOOK = "@resurrect-hook-post-restore-all"
@@ -28,14 +28,8 @@ def clone_command(plugin: str) -> str:
 
 
 def last_save(*, ask_tmux: bool = True) -> str:
-    """The link to the latest save, by tmux-resurrect's own rule."""
-    home = os.path.expanduser("~")
-    folder = tmux.option("@resurrect-dir") if ask_tmux else ""
-    for name, value in (("$HOME", home), ("$HOSTNAME", socket.gethostname()), ("~", home)):
-        folder = folder.replace(name, value)
-    if not folder and not os.path.isdir(folder := f"{home}/.tmux/resurrect"):
-        folder = places.xdg_data("tmux", "resurrect")
-    return os.path.join(folder, "last")
+    """The link to the latest save."""
+    return os.path.join(resurrect_saves.folder(ask_tmux=ask_tmux), "last")
 
 
 def _restorable() -> bool:

@@ -30,9 +30,11 @@ _PASSING = {("network", key) for key in ("name", "purpose", "model", "responder"
 def every_setting() -> Iterator[Setting[Any]]:
     for name in settings.SECTIONS:
         if name != "keys":
-            module = {"console": "platform.console_settings", "takes": "chronicle.settings"}.get(
-                name, f"{name}.settings"
-            )
+            module = {
+                "console": "platform.console_settings",
+                "takes": "chronicle.settings",
+                "capture": "agents.settings",
+            }.get(name, f"{name}.settings")
             for value in vars(import_module(f"miadi_tui.backends.{module}")).values():
                 if isinstance(value, Section):
                     yield from value.settings.values()

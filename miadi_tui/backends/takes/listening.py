@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.chronicle import heard_state, listener_presence, listener_records
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.listener_records import Listener
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
-from miadi_tui.backends.platform import clock, git, processes
+from miadi_tui.backends.platform import clock, git
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.watch import Watcher
 from miadi_tui.backends.takes import heard_marks
@@ -50,8 +51,7 @@ class Listening:
         self._poked = threading.Event()
         self._watcher = Watcher(self._changed)
         self._fetcher = Fetcher(reader.clone, self._interval, self._poked.set)
-        agent = os.environ.get("CLAUDE_PID", "")
-        self._agent = processes.find(int(agent)) if agent.isdecimal() else None
+        self._agent = own_agent.process()
 
     def _changed(self, paths: set[str]) -> None:
         if any(os.path.dirname(path) != self._state_dir or path == self._state_file for path in paths):

@@ -10,11 +10,11 @@ from miadi_tui.backends.platform.tmux import Server
 
 DAY = 86_400
 AT_ONCE = 3  # seconds between the end lines of one event
-TOGETHER = 1.5  # the time that Claude Code gives its last hook
+TOGETHER = 1.5  # the time that an agent gives its last hook
 SHUTDOWN = 30  # how long a dying machine may go on writing
 SOON = DAY  # a server that lived less than this does not hide the crash before it
 RECENT = 7.0 * DAY
-RECENT_IF_UNSURE = 3.0 * DAY  # ends within one tmux session may be his own doing
+RECENT_IF_UNSURE = 3.0 * DAY  # ends within one tmux session may be the user's own doing
 _SIGNALLED = ("hangup", "crash")
 
 

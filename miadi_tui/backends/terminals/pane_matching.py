@@ -1,46 +1,37 @@
-"""Joins panes, Claude Code's session files and binding lines. A live agent is found by ancestry alone."""
+"""Joins panes, what agents say of themselves and binding lines. A live agent is found by ancestry alone."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from miadi_tui.backends.agents import teams
-from miadi_tui.backends.agents.bindings import Run, config_of, number, text
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents import registry, teams
+from miadi_tui.backends.agents.bindings import Run, config_folders
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Session
 from miadi_tui.backends.chronicle import agent_episode
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
-from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.terminals import pane_notes
-from miadi_tui.backends.terminals.terminal_records import State, Terminal
+from miadi_tui.backends.terminals.terminal_records import Terminal
 
-AGENTS = ("claude", "codex", "hermes", "pi")
-_PROGRAMS = (*AGENTS, "node", "bun", "python", "sh", "bash")  # an agent may be a script
-_VARIABLES = ("CLAUDE_CONFIG_DIR", "MIADI_TEAM", "MIADI_CHRONICLE_PROD_EPISODE")
+_PROGRAMS = (*registry.KINDS, "node", "bun", "python", "sh", "bash")  # an agent may be a script
+_VARIABLES = (
+    "MIADI_TEAM",
+    "MIADI_CHRONICLE_PROD_EPISODE",
+    *(kind.config_variable for kind in registry.KINDS.values()),
+)
 _FILE_LEFT = "its process is gone, and left its session file"
-_STATES: dict[str, State] = {"busy": "busy", "idle": "idle", "waiting": "waiting"}
 
 
 class _Live(NamedTuple):
     process: Process
-    session: claude_sessions.Session | None = None
+    kind: AgentKind
+    session: Session | None = None
     run: Run | None = None
-    config: str = ""
 
 
-_Left = Mapping[str, Sequence[tuple[dict[str, Any], str]]]  # by pane id: each record, with its config folder
-
-
-def _agent_in(argv: Sequence[str]) -> str:
-    return next((name for word in argv[:3] if (name := os.path.basename(word)) in AGENTS), "")
-
-
-def resumed_in(argv: Sequence[str]) -> str:
-    """The session that a command line resumes."""
-    return next((name for flag, name in pairwise(argv) if flag in ("--resume", "-r", "--session")), "")
+_Left = Mapping[str, Sequence[tuple[str, DeadSession]]]  # by pane id, each with the name of its kind
 
 
 def bare(pane: Pane) -> Terminal:
@@ -64,14 +55,14 @@ class PaneMatcher:
     """Remembers what does not change about a process, and the agents it has seen."""
 
     def __init__(self) -> None:
-        self.configs = {places.claude_config()}
+        self.configs = config_folders()
         self._lineages: dict[Process, tuple[int, ...]] = {}
         self._launches: dict[Process, processes.Launch] = {}
         self._seen: dict[str, Terminal] = {}
 
     def terminals(self, panes: Sequence[Pane], runs: Sequence[Run]) -> list[Terminal]:
         """One for each pane. `runs` are those of the panes' own server."""
-        self.configs.update(config for run in runs if not run.ending and (config := config_of(run)))
+        self.configs = self.configs | config_folders(run for run in runs if not run.ending)
         bound = {run.session_id: run for run in runs}
         last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
         live, left = self._live(panes, runs, bound)
@@ -97,17 +88,17 @@ class PaneMatcher:
     ) -> tuple[dict[int, _Live], _Left]:
         """The agent of each pane, by the pane's pid; and the session files that dead agents left."""
         agents: dict[int, _Live] = {}
-        left: dict[str, list[tuple[dict[str, Any], str]]] = {}
-        for config in sorted(self.configs):
-            for pid in claude_sessions.registered(config):
-                if session := claude_sessions.session(pid, config):
+        left: dict[str, list[tuple[str, DeadSession]]] = {}
+        for name, config in sorted(self.configs):
+            for pid in (kind := registry.named(name)).registered(config):
+                if session := kind.session(pid, config):
                     if session.interactive:
-                        agents[pid] = _Live(session.process, session, bound.get(session.session_id), config)
-                elif record := claude_sessions.session_record(pid, config):
-                    left.setdefault(text(record, "tmux").rpartition(".")[2], []).append((record, config))
+                        agents[pid] = _Live(session.process, kind, session, bound.get(session.session_id))
+                elif dead := kind.dead_session(pid, config):
+                    left.setdefault(dead.pane_id, []).append((name, dead))
         for run in reversed(runs):
             if run.pid not in agents and (process := run.process()):
-                agents[run.pid] = _Live(process, run=run)
+                agents[run.pid] = _Live(process, run.kind, run=run)
         known, self._lineages = self._lineages, {}
         homes = {pane.pid for pane in panes}
         rivals: dict[int, list[_Live]] = {}
@@ -131,31 +122,29 @@ class PaneMatcher:
             shell = processes.standing(pane.pid) if pane.command.startswith(_PROGRAMS) else None
             if shell is None or (shell.has_keyboard and pane.command.endswith("sh")):
                 continue
-            if (process := processes.find(shell.foreground)) and _agent_in(
-                processes.launch(process.pid).argv
-            ):
-                config = self._launch(process).variables.get("CLAUDE_CONFIG_DIR", "")
-                session = claude_sessions.session(process.pid, config)
+            process = processes.find(shell.foreground)
+            if process and (kind := registry.running(processes.launch(process.pid).argv)):
+                config = self._launch(process).variables.get(kind.config_variable, "")
+                session = kind.session(process.pid, config)
                 if session is None or session.interactive:
-                    self.configs.update([config] if config else [])
-                    yield pane.pid, _Live(process, session, config=config)
+                    self.configs = self.configs | {(kind.name, config or kind.config())}
+                    yield pane.pid, _Live(process, kind, session)
 
     def _running(self, pane: Pane, agent: _Live) -> Terminal:
-        process, session, run, config = agent
+        process, kind, session, run = agent
         found = bare(pane)._replace(process=process, state="unknown")
         found = described(found, run) if run else found
         if session:
-            told = f"says {session.status}" if session.status else "gives no status yet"
             found = found._replace(
-                state=_STATES.get(session.status, "unknown"),
-                evidence=f"Claude Code's session file {told}",
+                state=session.status or "unknown",
+                evidence=session.evidence,
                 since=session.status_since,
-                agent="claude",
+                agent=kind.name,
                 session_id=session.session_id,
                 name=session.name or found.name,
                 cwd=session.cwd or found.cwd,
                 waiting_for=session.waiting_for if session.status == "waiting" else "",
-                config=config,
+                config=session.config,
             )
         elif run:
             found = found._replace(evidence="its process runs, and reports no status", since=run.at)
@@ -164,8 +153,8 @@ class PaneMatcher:
             found = found._replace(
                 evidence="its command line, and no status",
                 since=at,
-                agent=_agent_in(argv),
-                session_id=resumed_in(argv),
+                agent=kind.name,
+                session_id=kind.resumed_in(argv),
             )
         if run:
             return self._placed(found, pane, processes.Launch(argv=run.argv))
@@ -211,7 +200,7 @@ def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
         state="exited" if note.state == "exited" else "lost",
         evidence="a restore left a note on this pane",
         since=note.at,
-        agent=note.kind or "claude",
+        agent=registry.named(note.kind).name,
         session_id=note.session_id,
         name=note.name,
         cwd=note.cwd,
@@ -221,24 +210,23 @@ def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
 def _just_ended(terminal: Terminal) -> Terminal:
     """An agent without the plugin, which only this reader saw running."""
     ended = terminal._replace(since=time.time(), process=None, waiting_for="")
-    if os.path.exists(claude_sessions.session_file(terminal.pid or 0, terminal.config)):
+    if terminal.kind.dead_session(terminal.pid or 0, terminal.config):
         return ended._replace(state="lost", evidence=_FILE_LEFT)
     return ended._replace(state="exited", evidence="its process ended")
 
 
 def _left_behind(terminal: Terminal, pane: Pane, left: _Left) -> Terminal:
-    """A killed agent's session file names its pane, though not its server."""
-    for record, config in left.get(pane.pane_id, ()):
-        where, at = text(record, "tmux"), number(record, "updatedAt") / 1000
-        if where.startswith(f"{pane.session}:@") and at > pane.server.started + 1:
+    """What a killed agent left names its pane, though not its server."""
+    for agent, dead in left.get(pane.pane_id, ()):
+        if dead.tmux_session == pane.session and dead.at > pane.server.started + 1:
             return terminal._replace(
                 state="lost",
                 evidence=_FILE_LEFT,
-                since=at,
-                agent="claude",
-                session_id=text(record, "sessionId"),
-                name=text(record, "name"),
-                cwd=text(record, "cwd"),
-                config=config,
+                since=dead.at,
+                agent=agent,
+                session_id=dead.session_id,
+                name=dead.name,
+                cwd=dead.cwd,
+                config=dead.config,
             )
     return terminal

@@ -3,8 +3,8 @@
 import json
 from typing import NamedTuple
 
-from miadi_tui.backends.agents.bindings import text
 from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform.fields import parse, text
 from miadi_tui.backends.platform.tmux import Pane
 
 
@@ -26,10 +26,7 @@ class PaneNote(NamedTuple):
 
 
 def on(pane: Pane) -> PaneNote | None:
-    try:
-        record = json.loads(pane.note) if pane.note else None
-    except ValueError:
-        return None
-    if not isinstance(record, dict) or not text(record, "session_id"):
+    record = parse(pane.note) if pane.note else None
+    if not text(record, "session_id"):
         return None
     return PaneNote._make(text(record, field) for field in PaneNote._fields)

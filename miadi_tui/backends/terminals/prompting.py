@@ -3,12 +3,13 @@
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 
-from miadi_tui.backends.agents.claude import input_box
+from miadi_tui.backends.agents import registry
+from miadi_tui.backends.agents.kind import InputBox, Session
 from miadi_tui.backends.agents.resume_command import quote
-from miadi_tui.backends.platform import files, places, processes, tmux
+from miadi_tui.backends.platform import clock, files, places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import visible
 from miadi_tui.backends.terminals import shell_prompt
@@ -42,7 +43,22 @@ def unreceptive(terminal: Terminal) -> str:
 
 def runs_in_shell(text: str) -> bool:
     """Whether an agent would run this as a shell command, with no permission asked."""
-    return input_box.runs_in_shell(text)
+    return any(kind.input_box and kind.input_box.runs_in_shell(text) for kind in registry.KINDS.values())
+
+
+def _box(terminal: Terminal) -> InputBox:
+    if terminal.kind.input_box is None:
+        raise Problem(f"there is no known way to write to {terminal.agent}", "Write to it in its pane.")
+    return terminal.kind.input_box
+
+
+def _session(terminal: Terminal) -> Session:
+    """Read afresh. A problem if the pane no longer shows that conversation."""
+    session = terminal.kind.session(terminal.pid or 0, terminal.config)
+    if session is None or session.session_id != terminal.session_id:
+        raise Problem(f"{terminal.address} now holds another session")
+    _box(terminal).check(session, terminal.address)
+    return session
 
 
 def _reach(terminal: Terminal) -> tmux.Pane:
@@ -60,7 +76,7 @@ def _reach(terminal: Terminal) -> tmux.Pane:
             f"the agent runs inside {occupant}, which gets what is typed in {pane.address}",
             "Write to it in its pane.",
         )
-    if (status := input_box.status(terminal)) != "idle":
+    if (status := _session(terminal).status) != "idle":
         raise Problem(unreceptive(terminal._replace(state="waiting" if status == "waiting" else "busy")))
     return pane
 
@@ -70,30 +86,21 @@ def _ready(terminal: Terminal) -> tmux.Pane:
     screen = tmux.screen(pane := _reach(terminal))
     if not screen.takes_input:
         raise Problem(f"tmux has input to {pane.address} turned off", "`select-pane -e` turns it on.")
-    if (found := input_box.read_input(screen)) is None:
+    if (found := _box(terminal).read(screen)) is None:
         raise Problem(f"{pane.address} does not show the agent's input", "Close the view that is open there.")
     if not found.empty:
         raise Problem(f"something is already typed to the agent in {pane.address}", "Send or clear it there.")
     return pane
 
 
-def _within(seconds: float, happened: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + seconds
-    while not happened():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(shell_prompt.STEP)
-    return True
-
-
 def _type(terminal: Terminal, pane: tmux.Pane, text: str) -> None:
     def shown() -> bool:
-        found = input_box.read_input(tmux.screen(_reach(terminal)))
-        return found is not None and input_box.shows(found, text)
+        found = _box(terminal).read(tmux.screen(_reach(terminal)))
+        return found is not None and _box(terminal).shows(found, text)
 
-    tmux.paste(pane, input_box.as_pasted(text))
+    tmux.paste(pane, _box(terminal).as_pasted(text))
     time.sleep(_PASTE_SETTLES)
-    if not _within(ECHO_WAIT, shown):
+    if not clock.until(shown, ECHO_WAIT):
         raise Problem("the agent's input does not show that text alone")
     tmux.enter(pane)
 
@@ -118,7 +125,7 @@ def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
             pane_id = terminal.pane.pane_id if terminal.pane else ""
             held.enter_context(files.Lock(places.cache("typing", f"{pane_id}.lock")))
             pane = _ready(terminal)
-            receipt = input_box.Receipt(terminal, text)
+            arrived = _box(terminal).receipt(_session(terminal), text)
         except Problem as problem:
             raise NotTyped(problem.cause, problem.fix) from None
         except OSError as error:
@@ -127,19 +134,22 @@ def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
         try:
             _type(terminal, pane, text)
             done = f"the text was entered in {pane.address} but not confirmed"
-            if not _within(RECORD_WAIT, receipt.arrived):
+            if not clock.until(arrived, RECORD_WAIT):
                 raise Problem("the agent has no record of it")
         except (Problem, OSError) as error:
             cause = error.cause if isinstance(error, Problem) else explain(error)
             raise Unconfirmed(f"{done}: {cause}", "Look there before you send it again.") from None
 
 
-def open_agent(folder: str, arguments: Sequence[str] = (), name: str = "") -> tmux.Pane:
-    """Claude Code in a new window. It starts from a shell, so it gets the person's own environment."""
+def open_agent(folder: str, arguments: Sequence[str] = (), name: str = "", agent: str = "") -> tmux.Pane:
+    """An agent in a new window. It starts from a shell, so it gets the user's own environment."""
     if not os.path.isdir(folder):
         raise Problem(f"{folder} is not a folder")
     pane = tmux.new_window(tmux.nearest(), folder, name=name)
     shell_prompt.await_prompt(pane, PROMPT_WAIT())
-    tmux.paste(pane, " ".join(["cd", quote(folder), "&&", "claude", *map(quote, arguments)]))
+    tmux.paste(
+        pane,
+        " ".join(["cd", quote(folder), "&&", *map(quote, registry.named(agent).start_command(arguments))]),
+    )
     tmux.enter(pane)
     return pane

@@ -2,10 +2,11 @@
 
 import os
 import re
+import termios
 import time
 from typing import Literal
 
-from miadi_tui.backends.platform import processes, tmux
+from miadi_tui.backends.platform import clock, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
 
@@ -39,8 +40,6 @@ def occupant(pane: Pane) -> str:
 
 
 def _edits_lines(tty: str) -> bool:
-    import termios
-
     descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
     try:
         return not termios.tcgetattr(descriptor)[3] & termios.ICANON
@@ -51,13 +50,9 @@ def _edits_lines(tty: str) -> bool:
 def _at_line_start(pane: Pane, cursor: tmux.Cursor) -> bool:
     """For a prompt we cannot recognise: Left moves the cursor only over text that was typed."""
     tmux.paste(pane, "\x1b[D", bracketed=False)
-    deadline = time.monotonic() + _ANSWER_TIME
-    while time.monotonic() < deadline:
-        time.sleep(STEP)
-        if tmux.cursor(pane).before != cursor.before:
-            tmux.paste(pane, "\x1b[C", bracketed=False)
-            return False
-    return True
+    if moved := clock.until(lambda: tmux.cursor(pane).before != cursor.before, _ANSWER_TIME):
+        tmux.paste(pane, "\x1b[C", bracketed=False)
+    return not moved
 
 
 def readiness(pane: Pane, cursor: tmux.Cursor | None = None, *, probe: bool = True) -> Readiness:

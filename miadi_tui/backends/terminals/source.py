@@ -6,9 +6,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from miadi_tui.backends.agents import capture_paths, resume_command
-from miadi_tui.backends.agents.bindings import Bindings, Run
-from miadi_tui.backends.agents.claude import capture_health, claude_sessions
+from miadi_tui.backends.agents import capture_paths, registry, resume_command
+from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
@@ -99,14 +98,18 @@ class TerminalsSource(Source[Terminals]):
     def watched(self) -> Iterable[str]:
         paths = [
             capture_paths.bindings_path(),
-            *(os.path.join(each, "sessions") for each in self._matcher.configs),
+            *(
+                path
+                for agent, config in self._matcher.configs
+                for path in registry.named(agent).watched(config)
+            ),
         ]
         # A missing path would put the watch on a busier folder above it, so the pulse looks out for it.
         self._missing = [path for path in paths if not os.path.exists(path)]
         return [path for path in paths if path not in self._missing]
 
     def start(self) -> None:
-        seldom_changed = [restore_state.document().path, hook_failures.log_path(), *capture_health.watched()]
+        seldom_changed = [restore_state.document().path, hook_failures.log_path(), *registry.settings_files()]
         threading.Thread(target=self._take_pulse, args=(seldom_changed,), daemon=True).start()
 
     def close(self) -> None:
@@ -137,7 +140,7 @@ class TerminalsSource(Source[Terminals]):
         with _noting(problems):
             tried = restore_state.read()
         with _noting(problems):
-            problems += map(str, capture_health.problems())
+            problems += map(str, registry.problems())
             failed = hook_failures.recent()
         if failed:
             problems.append(
@@ -151,12 +154,8 @@ class TerminalsSource(Source[Terminals]):
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]
-        if lost:  # he may have resumed one outside this server
-            resumed = {
-                each.session_id
-                for config in self._matcher.configs
-                for each in claude_sessions.sessions(config)
-            }
+        if lost:  # one may have been resumed outside this server
+            resumed = {each.session_id for each in sessions_in(self._matcher.configs)}
             lost = [each for each in lost if each.session_id not in resumed]
         terminals = [self._same(_settled(each, live, tried, server)) for each in terminals]
         lost = [self._same(_settled(each, live, tried, server)) for each in lost]

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from miadi_tui.backends.agents import registry
+from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.platform.tmux import Pane
 
 State = Literal["busy", "idle", "waiting", "exited", "lost", "unknown", ""]
-_WAITS = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}
 
 
 class Terminal(NamedTuple):
@@ -20,7 +21,7 @@ class Terminal(NamedTuple):
     state: State = ""  # empty for a pane with no agent
     evidence: str = ""
     since: float = 0
-    agent: str = ""  # claude, codex, hermes or pi
+    agent: str = ""  # the name of its kind
     session_id: str = ""
     name: str = ""
     cwd: str = ""
@@ -28,7 +29,7 @@ class Terminal(NamedTuple):
     episode: str = ""  # the folder's name
     process: Process | None = None
     waiting_for: str = ""
-    config: str = ""  # Claude Code's folder, if the agent names one
+    config: str = ""  # the folder of the agent's own files, if it names one
     transcript: str = ""
     failure: str = ""  # why its last relaunch failed
 
@@ -37,13 +38,17 @@ class Terminal(NamedTuple):
         return self.process.pid if self.process else None
 
     @property
+    def kind(self) -> AgentKind:
+        return registry.named(self.agent)
+
+    @property
     def live(self) -> bool:
         return self.process is not None
 
     @property
     def wants(self) -> str:
         """What it waits for, in a word where we know one."""
-        return _WAITS.get(self.waiting_for, self.waiting_for)
+        return self.kind.waits.get(self.waiting_for, self.waiting_for)
 
 
 class HookFailures(NamedTuple):

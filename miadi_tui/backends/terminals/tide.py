@@ -3,13 +3,16 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from miadi_tui.backends.agents.bindings import Ending, PaneAddress, Run, number, part, text, words
+from miadi_tui.backends.agents import registry
+from miadi_tui.backends.agents.bindings import Ending, PaneAddress, Run
 from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform.fields import part, text, whole, words
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Server
 from miadi_tui.backends.terminals.crashes import TideSnapshot
@@ -72,7 +75,6 @@ def restoring() -> bool:
 @contextmanager
 def _copy(path: str) -> Iterator["sqlite3.Connection"]:
     """Opening the store itself would roll back the journal that a crash left, or block the daemon."""
-    import shutil
     import sqlite3
     import tempfile
 
@@ -94,7 +96,7 @@ def _run(terminal: Mapping[str, Any], at: float) -> Run | None:
     ending = _ENDINGS.get(text(agent, "state"))
     if ending is None or not text(agent, "session_id"):
         return None
-    indexes = number(terminal, "window_index"), number(terminal, "pane_index")
+    indexes = whole(terminal, "window_index"), whole(terminal, "pane_index")
     updated = agent.get("updated_at")
     updated = (updated / 1000 if updated > 1e11 else updated) if isinstance(updated, int | float) else at
     return Run(
@@ -103,12 +105,12 @@ def _run(terminal: Mapping[str, Any], at: float) -> Run | None:
         at=min(updated, at),
         ending=ending,
         place=PaneAddress("", text(terminal, "session_name"), *indexes, text(terminal, "tmux_pane")),
-        agent=text(agent, "kind") or "claude",
+        agent=registry.named(text(agent, "kind")).name,
         name=text(agent, "name"),
         cwd=text(agent, "cwd") or text(terminal, "cwd"),
         argv=words(agent, "argv"),
         alias=text(agent, "launch_alias"),
-        pid=number(agent, "pid"),
+        pid=whole(agent, "pid"),
     )
 
 
@@ -151,7 +153,7 @@ def last_snapshots(before: float) -> list[TideSnapshot]:
         @cache
         def panes(index: int) -> set[object]:
             terminals = _terminals(connection, rows[index][0])[1]
-            return {(text(each, "tmux_pane"), number(each, "pid")) for each in terminals}
+            return {(text(each, "tmux_pane"), whole(each, "pid")) for each in terminals}
 
         ends = [*_breaks(panes, 0, len(rows) - 1), len(rows) - 1] if rows else []
         return [

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import click
 
+from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.network import (
     calling_peer,
     claims,
@@ -140,7 +141,7 @@ def await_command(msg_id: str, timeout: float, name: str | None, as_json: bool) 
 def inbox(wait: float | None, name: str | None, as_json: bool) -> int:
     """Show the prompts that await your answer."""
     peer, log = shared_options.joined_peer(name), MessageLog()
-    session = waiting.session_process(agent := calling_peer.agent())
+    session = waiting.session_process(agent := own_agent.process())
 
     def show(prompts: list[Prompt]) -> None:
         holders = {} if wait is not None else claims.holders(log)

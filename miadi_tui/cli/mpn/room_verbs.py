@@ -2,6 +2,7 @@
 
 import click
 
+from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.network import calling_peer, client, membership, peer_status, peer_text, settings
 from miadi_tui.backends.network.identity import Identity
 from miadi_tui.backends.network.membership import lifetime_minutes
@@ -74,7 +75,7 @@ def join(
         purpose=purpose,
         model=model,
         keepalive=settings.KEEPALIVE() and not no_keepalive,
-        agent=calling_peer.agent(),
+        agent=own_agent.process(),
         watched=watched,
     )
     if as_json:
@@ -131,6 +132,6 @@ def keepalive(name: str | None, watch_pid: int | None) -> None:
     hub = client.configured(timeout=5)
     with membership.lock():  # `join` may still be writing the identity
         own = calling_peer.required(name)
-    if not watch_pid and (agent := calling_peer.agent()):
+    if not watch_pid and (agent := own_agent.process()):
         watch_pid = agent.pid
     membership.keep_alive(hub, own, watch_pid, lambda line: warn(f"{clock.iso()} {line}"))

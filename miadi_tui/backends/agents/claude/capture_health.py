@@ -1,14 +1,11 @@
-"""What is wrong with capture on this host, with the fix. Nothing here changes a file."""
+"""Whether the kit's capture also runs in Claude Code, beside ours. Nothing here changes a file."""
 
-import json
 import re
-import shutil
 from typing import Any, NamedTuple
 
-from miadi_tui.backends.agents import capture_paths, teams
-from miadi_tui.backends.capture import settings
-from miadi_tui.backends.capture.events import text
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.agents.claude import claude_settings
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.fields import items, part, text, words
 from miadi_tui.backends.platform.problem import Problem
 
 PLUGIN = "miadi-session-observability"
@@ -23,47 +20,35 @@ class KitHook(NamedTuple):
     command: str
 
 
-def _settings_file() -> str:
-    return places.claude_config("settings.json")
-
-
 def _settings() -> dict[str, Any]:
     try:
-        content = json.loads(files.read_text(_settings_file(), 8 * files.MIB))
-    except (OSError, ValueError, Problem):  # Claude Code reports its own settings
+        return claude_settings.read()
+    except (OSError, Problem):  # Claude Code reports its own settings
         return {}
-    return content if isinstance(content, dict) else {}
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _kit_command(handler: object) -> str:
-    command = " ".join([text(handler, "command"), *map(str, _items(_table(handler).get("args")))])
+    command = " ".join([text(handler, "command"), *words(handler, "args")])
     return command if _KIT_COMMAND.search(command) else ""
 
 
 def kit_hooks() -> list[KitHook]:
     """Each handler in Claude Code's settings that runs the kit's capture."""
+    hooks = part(_settings(), "hooks")
     return [
-        KitHook(_settings_file(), event, command)
-        for event, groups in _table(_settings().get("hooks")).items()
-        for group in _items(groups)
-        for handler in _items(_table(group).get("hooks"))
+        KitHook(claude_settings.path(), event, command)
+        for event in hooks
+        for group in items(hooks, event)
+        for handler in items(group, "hooks")
         if (command := _kit_command(handler))
     ]
 
 
 def kit_plugins() -> list[tuple[str, str]]:
     """The settings file and the name of each enabled copy of this plugin from another marketplace."""
-    enabled = _table(_settings().get("enabledPlugins"))
+    enabled = part(_settings(), "enabledPlugins")
     return [
-        (_settings_file(), name)
+        (claude_settings.path(), name)
         for name, on in enabled.items()
         if on and name != OURS and name.startswith(f"{PLUGIN}@")
     ]
@@ -71,11 +56,11 @@ def kit_plugins() -> list[tuple[str, str]]:
 
 def without_kit_hooks(content: dict[str, Any]) -> dict[str, Any]:
     """Those settings less the kit's capture handlers, and any group or event that this leaves empty."""
-    hooks = dict(_table(content.get("hooks")))
-    for event, groups in list(hooks.items()):
+    hooks = dict(part(content, "hooks"))
+    for event in list(hooks):
         kept = []
-        for group in _items(groups):
-            handlers = _items(_table(group).get("hooks"))
+        for group in items(hooks, event):
+            handlers = items(group, "hooks")
             others = [handler for handler in handlers if not _kit_command(handler)]
             if others == handlers:
                 kept.append(group)
@@ -83,17 +68,13 @@ def without_kit_hooks(content: dict[str, Any]) -> dict[str, Any]:
                 kept.append(group | {"hooks": others})
         if kept:
             hooks[event] = kept
-        elif _items(groups):
+        elif items(hooks, event):
             del hooks[event]
-    if hooks == _table(content.get("hooks")):
+    if hooks == part(content, "hooks"):
         return content
     return {
         key: hooks if key == "hooks" else value for key, value in content.items() if key != "hooks" or hooks
     }
-
-
-def watched() -> list[str]:
-    return [path for path in (_settings_file(), settings.teams_file()) if path]
 
 
 def problems() -> list[Problem]:
@@ -113,11 +94,4 @@ def problems() -> list[Problem]:
                 "then restart each running session.",
             )
         )
-    if capture_paths.root() == capture_paths.own_root() and shutil.which("tide"):
-        found.append(
-            Problem(
-                f"tide does not look for binding lines in {places.shorten(capture_paths.own_root())}",
-                f"Set {capture_paths.ROOT_VARIABLES[0]} to that folder, in your shell and in tide's service.",
-            )
-        )
-    return [*found, *teams.load().problems]
+    return found

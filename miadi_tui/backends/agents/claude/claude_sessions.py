@@ -2,61 +2,60 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
-from miadi_tui.backends.agents.claude.session_files import session_file as session_file
-from miadi_tui.backends.agents.claude.session_files import session_record as session_record
+from miadi_tui.backends.agents.claude import session_files, transcripts
+from miadi_tui.backends.agents.kind import DeadSession, Session, Status
 from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform.fields import text, whole
 
 # With these, `claude -p` uses no tool, MCP server, hook or policy file, and keeps no session.
 QUIET_FLAGS = ("--tools", "", "--strict-mcp-config", "--no-session-persistence", "--safe-mode")
 # Without this, an `@path` in a prompt sends that file to the model.
 NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
-
-
-class Session(NamedTuple):
-    """A running Claude Code process, as it describes itself."""
-
-    process: processes.Process
-    session_id: str
-    cwd: str
-    name: str
-    status: str  # busy, idle, waiting, or empty at first
-    waiting_for: str
-    status_since: float
-    interactive: bool
-    parked: bool = False  # `←` has moved its conversation to the background, under another id
-
-
-def _written(path: str) -> float:
-    try:
-        return os.stat(path).st_mtime
-    except OSError:
-        return 0
+_STATUSES: dict[str, Status] = {"busy": "busy", "idle": "idle", "waiting": "waiting", "": ""}
 
 
 def session(pid: int, config: str = "") -> Session | None:
     """None unless that very process still runs: SIGKILL leaves the file, and pids are reused."""
-    record, process = session_record(pid, config), processes.find(pid)
-    if record is None or process is None:
+    process = processes.find(pid)
+    if process is None or (record := session_files.own_record(pid, process.started, config)) is None:
         return None
-    started = str(record.get("procStart", ""))
-    if started.isdigit() and process.started.isdigit() and started != process.started:
+    if not record.get("procStart") and (
+        processes.launch(pid).at > transcripts.modified(session_files.session_file(pid, config)) + 2
+    ):
         return None
-    if not started and processes.launch(pid).at > _written(session_file(pid, config)) + 2:
-        return None
-    since = record.get("statusUpdatedAt") or record.get("updatedAt")
+    since, status = record.get("statusUpdatedAt") or record.get("updatedAt"), str(record.get("status") or "")
+    if status == "shell":  # its turn is over, and a background command of its own still runs
+        status = "idle"
     return Session(
         process,
         session_id=str(record.get("sessionId") or ""),
+        config=config,
         cwd=str(record.get("cwd") or ""),
         name=str(record.get("name") or ""),
-        # `shell`: its turn is over, and a background command of its own still runs.
-        status="idle" if (status := str(record.get("status") or "")) == "shell" else status,
+        status=_STATUSES.get(status, "unknown"),
+        evidence="Claude Code's session file " + (f"says {status}" if status else "gives no status yet"),
         waiting_for=str(record.get("waitingFor") or ""),
         status_since=since / 1000 if isinstance(since, int | float) else 0,
         interactive=not str(record.get("entrypoint", "")).startswith("sdk"),
         parked=bool(record.get("parkedJobId")),
+    )
+
+
+def dead_session(pid: int, config: str) -> DeadSession | None:
+    """A killed agent's session file names its pane, though not its server."""
+    if (record := session_files.session_record(pid, config)) is None:
+        return None
+    where = text(record, "tmux")
+    return DeadSession(
+        text(record, "sessionId"),
+        config,
+        text(record, "cwd"),
+        text(record, "name"),
+        at=whole(record, "updatedAt") / 1000,
+        tmux_session=where.rpartition(":@")[0],
+        pane_id=where.rpartition(".")[2],
     )
 
 

@@ -4,9 +4,8 @@ import os
 import time
 from typing import Any
 
-from miadi_tui.backends.agents.claude import transcripts
-from miadi_tui.backends.capture import token_tally
-from miadi_tui.backends.platform import clock, files, jsonl, procfs
+from miadi_tui.backends.agents.claude import own_agent, transcripts
+from miadi_tui.backends.platform import clock, files, procfs
 
 _TAILS = (files.MIB // 4, 8 * files.MIB)
 _HOOK_DELAY = 8  # seconds that may pass between Claude Code's reckoning and ours
@@ -14,8 +13,7 @@ _MOST_CANDIDATES = 200
 
 
 def _on_the_command_line() -> str | None:
-    pid = os.environ.get("CLAUDE_PID", "")
-    words = procfs.argv(int(pid)) if pid.isdecimal() else []
+    words = procfs.argv(pid) if (pid := own_agent.pid()) else []
     for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007 - hooks import little
         if before in ("--resume", "-r") or word.startswith("--resume="):
             named = word.removeprefix("--resume=")
@@ -25,10 +23,12 @@ def _on_the_command_line() -> str | None:
 
 def _last_reply(path: str) -> tuple[float, int]:
     """Its time, and the size of the context with it."""
-    for tail in _TAILS:
-        if replies := [each for each in jsonl.read(path, last=tail) if each.get("type") == "assistant"]:
-            token_tally.add(count := token_tally.fresh(), replies)
-            return clock.parse(replies[-1].get("timestamp")) or 0, sum(count["last"])
+    for tail in _TAILS if os.path.isfile(path) else ():
+        if replies := [
+            each for each in transcripts.records(path, last=tail) if each.get("type") == "assistant"
+        ]:
+            counts = next((used[2] for each in reversed(replies) if (used := transcripts.usage(each))), [])
+            return clock.parse(replies[-1].get("timestamp")) or 0, sum(counts)
     return 0, 0
 
 

@@ -1,17 +1,15 @@
 """Claude Code as something to type to: how its input looks, and how its records show that a text arrived."""
 
-import glob
 import os
 import re
 import time
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.backends.platform import jsonl, places, tmux
+from miadi_tui.backends.agents.claude import claude_sessions, conversation, transcripts
+from miadi_tui.backends.agents.kind import Session, TypedText
+from miadi_tui.backends.platform import jsonl, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import fold, one_line
-from miadi_tui.backends.terminals.terminal_records import Terminal
 
 _PROMPT, _SHELL = "❯\xa0", "!\xa0"  # its lists and dialogs put a plain space after the same sign
 _FOLDED = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]]*\]")
@@ -21,11 +19,6 @@ _COLOUR = re.compile(r"3\d|9\d|38;.*")
 _GREY = re.compile(r"37|90|38;5;(?:8|102|145|24\d)|38;2;(\d+);\1;\1")
 _REJECTED = re.compile(r"Unknown (?:command|skill)|UserPromptSubmit operation blocked")
 _UNDER_WAY = 1.0  # a command that it does not know keeps it busy for less than this
-
-
-class Input(NamedTuple):
-    text: str  # without greyed hints
-    empty: bool
 
 
 def _letters(text: str) -> str:
@@ -50,7 +43,7 @@ def _typed(styled: str) -> list[str]:
     return "".join(kept).split("\n")
 
 
-def read_input(screen: tmux.Screen) -> Input | None:
+def read(screen: tmux.Screen) -> TypedText | None:
     """None unless the cursor is in the agent's own input: a sign and indented rows, between two rules."""
     rows = _STYLE.sub("", screen.styled).split("\n")
     edges = [number for number, row in enumerate(rows) if row[:2].strip()]
@@ -66,7 +59,7 @@ def read_input(screen: tmux.Screen) -> Input | None:
     if suggested and shown.startswith("Message @"):  # a subagent's or a teammate's input
         return None
     at_start = rows[first][:2] == _PROMPT and (screen.x, screen.y) == (2, first)
-    return Input(typed, empty=at_start and (suggested or not shown))
+    return TypedText(typed, empty=at_start and (suggested or not shown))
 
 
 def runs_in_shell(text: str) -> bool:
@@ -80,53 +73,33 @@ def as_pasted(text: str) -> str:
     return text + " " if text.endswith("\\") else text  # it would break the line
 
 
-def shows(found: Input, text: str) -> bool:
+def shows(found: TypedText, text: str) -> bool:
     """Whether the input holds `text` and nothing else. It folds a long paste, and scrolls in a small pane."""
     return bool(found.text) and _letters(text).endswith(_letters(_FOLDED.sub("", found.text)))
 
 
-def status(terminal: Terminal) -> str:
-    """`idle`, `busy` or `waiting`, read afresh. A problem if the pane no longer shows that conversation."""
-    session = claude_sessions.session(terminal.pid or 0, terminal.config)
-    if session is None or session.session_id != terminal.session_id:
-        raise Problem(f"{terminal.address} now holds another session")
+def check(session: Session, address: str) -> None:
     if session.parked:
         raise Problem(
-            f"← moved the conversation in {terminal.address} to the background, so text typed there "
+            f"← moved the conversation in {address} to the background, so text typed there "
             "could reach another agent or start one",
             "Write to it in its pane.",
         )
-    return session.status if session.status in ("idle", "waiting") else "busy"
 
 
-def _entered(record: dict[str, Any]) -> Iterator[str]:
-    """What a transcript record says that the user entered."""
-    content = record.get("content")
-    if record.get("type") == "user":
-        origin, message = record.get("origin"), record.get("message")
-        others = isinstance(origin, dict) and origin.get("kind") != "human"
-        if others or record.get("isMeta") or record.get("isSidechain") or not isinstance(message, dict):
-            return
-        content = message.get("content")
-    elif record.get("subtype") != "local_command" and record.get("operation") != "enqueue":
-        return
-    for block in content if isinstance(content, list) else [content]:
-        words = block.get("text") if isinstance(block, dict) else block
-        if isinstance(words, str) and not words.startswith("<task-notification>"):
-            yield words
+def receipt(session: Session, text: str) -> Callable[[], bool]:
+    return _Receipt(session, text).arrived
 
 
-class Receipt:
+class _Receipt:
     """Watches the session's records from now on, for one text."""
 
-    def __init__(self, terminal: Terminal, text: str) -> None:
-        self._terminal, self._text = terminal, text
+    def __init__(self, session: Session, text: str) -> None:
+        self._session, self._text = session, text
         self._offsets = {path: os.path.getsize(path) for path in self._transcripts()}
 
     def _transcripts(self) -> list[str]:
-        """By id: a session may have changed folders, and has no transcript before its first prompt."""
-        config, name = self._terminal.config or places.claude_config(), self._terminal.session_id
-        return glob.glob(f"{glob.escape(config)}/projects/*/{glob.escape(name)}.jsonl")
+        return transcripts.all_of(self._session.session_id, self._session.config)
 
     def _is_ours(self, words: str) -> bool:
         if self._text.startswith("/") and "<command-name>" in words:  # under its full name, not an alias
@@ -135,12 +108,12 @@ class Receipt:
 
     def _command_under_way(self) -> bool:
         """One that ends the session, opens a dialog or runs long is in the transcript late, or never."""
-        process = self._terminal.process
-        if process is None or not process.alive:
+        process = self._session.process
+        if not process.alive:
             return self._text.split()[0] in ("/exit", "/quit")
-        session = claude_sessions.session(process.pid, self._terminal.config)
+        session = claude_sessions.session(process.pid, self._session.config)
         return session is not None and (
-            session.session_id != self._terminal.session_id
+            session.session_id != self._session.session_id
             or (session.status != "idle" and time.time() - session.status_since > _UNDER_WAY)
         )
 
@@ -151,6 +124,6 @@ class Receipt:
             for record in records:
                 if record.get("type") == "system" and _REJECTED.match(said := str(record.get("content"))):
                     raise Problem(f"the agent answered “{one_line(said, 120)}”")
-                if any(map(self._is_ours, _entered(record))):
+                if any(map(self._is_ours, conversation.entered(record))):
                     return True
         return self._text.startswith(("/", "!")) and self._command_under_way()

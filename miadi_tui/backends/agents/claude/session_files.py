@@ -24,3 +24,10 @@ def session_record(pid: int, config: str = "") -> dict[str, Any] | None:
     except (OSError, ValueError, Problem):
         return None
     return record if isinstance(record, dict) else None
+
+
+def own_record(pid: int, started: str, config: str = "") -> dict[str, Any] | None:
+    """A process's session file, unless a killed one with the same id left that behind."""
+    record = session_record(pid, config)
+    claimed = str(record.get("procStart", "")) if record else ""
+    return None if claimed.isdigit() and started.isdigit() and claimed != started else record

@@ -1,28 +1,25 @@
-"""Claude Code's transcripts: finding one, streaming its records, and whether Ava has spoken in it."""
+"""Claude Code's transcripts: finding one, and reading its records. Hooks import this: keep it light."""
+
+from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Iterator
-from typing import IO, Any
 
-from miadi_tui.backends.diary.entry_text import outside_fences
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import fields, files, places
 from miadi_tui.backends.platform.problem import Problem
 
-Record = dict[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO, Any
+
+    Record = dict[str, Any]
 
 LARGEST_LINE = 8 * files.MIB
-HEART = "💕"
-_LABEL = re.compile(
-    rf"^[^\S\n]*[*_]{{0,3}}{HEART}\ufe0f?(?>(?:[^\S\n]|[*_])*)(?:Ava(?>(?:[^\S\n]|[*_])*))?:", re.M
-)
+NOTIFICATION = "<task-notification>"  # opens a background task's report, which comes as the user's prompt
+TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _ENCODED = rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{8})[A-Za-z0-9+/]{4000,}"
-_HEARTS = (HEART.encode(), rb"\udc95")
-
-
-def has_label(text: str) -> bool:
-    return HEART in text and bool(_LABEL.match(text) or _LABEL.search(outside_fences(text)))
 
 
 def _shrunk(start: bytes, file: IO[bytes]) -> bytes:
@@ -37,12 +34,18 @@ def _shrunk(start: bytes, file: IO[bytes]) -> bytes:
     return kept if usable else b""
 
 
-def records(path: str, holding: tuple[bytes, ...] = ()) -> Iterator[Record]:
-    """Each record, in bounded memory. With `holding`, only lines that hold one of these are parsed."""
+def records(path: str, holding: tuple[bytes, ...] = (), last: int | None = None) -> Iterator[Record]:
+    """Each record, or those in the `last` bytes, in bounded memory.
+
+    With `holding`, only lines that hold one of these are parsed.
+    """
     if not os.path.isfile(path):
         raise Problem(f"there is no transcript at {path}")
     parse = json.JSONDecoder().raw_decode
     with open(path, "rb", buffering=files.MIB) as file:
+        if last is not None and (skipped := os.fstat(file.fileno()).st_size - last) > 0:
+            file.seek(skipped - 1)
+            file.readline()
         while line := file.readline(LARGEST_LINE):
             if len(line) == LARGEST_LINE and not line.endswith(b"\n"):
                 line = _shrunk(line, file)
@@ -62,28 +65,37 @@ def content(record: Record) -> Any:
     return message.get("content") if type(message) is dict else None
 
 
-def blocks(said: Any) -> Iterator[Record]:
-    if type(said) is str:
-        yield {"type": "text", "text": said}
-    elif type(said) is list:
-        for block in said:
-            if type(block) is dict:
-                yield block
+def blocks(said: Any, kind: str = "") -> Iterator[Record]:
+    """Those of one kind, or all."""
+    for block in (
+        [{"type": "text", "text": said}] if type(said) is str else said if type(said) is list else ()
+    ):
+        if type(block) is dict and (not kind or block.get("type") == kind):
+            yield block
 
 
 def text_of(said: Any) -> str:
     if type(said) is str:
         return said
-    return "\n".join([str(block.get("text", "")) for block in blocks(said) if block.get("type") == "text"])
+    return "\n".join([str(block.get("text", "")) for block in blocks(said, "text")])
 
 
-def she_has_spoken(path: str) -> bool:
-    return os.path.isfile(path) and any(
-        has_label(text_of([block]))
-        for record in records(path, _HEARTS)
-        if record.get("type") == "assistant" and not record.get("isSidechain")
-        for block in blocks(content(record))
-    )
+def replies(path: str, holding: tuple[bytes, ...]) -> Iterator[str]:
+    """The agent's own words, from the lines that hold one of these."""
+    for record in records(path, holding):
+        if record.get("type") == "assistant" and not record.get("isSidechain"):
+            yield from (text_of([block]) for block in blocks(content(record), "text"))
+
+
+def usage(record: Record) -> tuple[str, str, list[int]] | None:
+    """A reply's id, its model and its `TOKEN_FIELDS`. Each record of one reply repeats them."""
+    message = record.get("message")
+    if record.get("type") != "assistant" or type(message) is not dict or record.get("isApiErrorMessage"):
+        return None
+    if type(used := message.get("usage")) is not dict:
+        return None
+    counts = [fields.whole(used, field) for field in TOKEN_FIELDS]
+    return str(message.get("id") or ""), str(message.get("model") or ""), counts
 
 
 def session_id(name: str) -> str:
@@ -110,9 +122,14 @@ def everywhere() -> list[str]:
     return [path for folder in _listed(places.claude_config("projects")) for path in within(folder)]
 
 
+def all_of(session: str, config: str = "") -> list[str]:
+    """A session that changed folders has one in each, and none before its first prompt."""
+    folders = _listed(os.path.join(config or places.claude_config(), "projects"))
+    return list(filter(os.path.isfile, (f"{folder}/{session_id(session)}.jsonl" for folder in folders)))
+
+
 def of_session(session: str) -> str | None:
-    named = (f"{folder}/{session_id(session)}.jsonl" for folder in _listed(places.claude_config("projects")))
-    return max(filter(os.path.isfile, named), key=recency, default=None)
+    return max(all_of(session), key=recency, default=None)
 
 
 def modified(path: str) -> float:

@@ -1,0 +1,99 @@
+"""Claude Code, as a kind of agent."""
+
+import glob
+import os
+import time
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from miadi_tui.backends.agents.claude import (
+    capture_health,
+    claude_sessions,
+    claude_settings,
+    conversation,
+    input_box,
+    own_agent,
+)
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Said, Session
+from miadi_tui.backends.platform.problem import Problem
+
+
+def _flags(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+FLAGS = FlagRules(
+    switches=_flags(
+        """--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background --bare
+        --bg --brief --chrome --continue --dangerously-skip-permissions --disable-slash-commands
+        --exclude-dynamic-system-prompt-sections --fork-session --ide --no-chrome --restricted --safe-mode
+        --strict-mcp-config --tmux --verbose -c"""
+    ),
+    values=_flags(
+        """--agent --agents --append-system-prompt --append-system-prompt-file --debug-file --json-schema
+        --name --plugin-dir --settings --system-prompt --system-prompt-file -n"""
+    ),
+    optional=_flags("--remote-control"),
+    lists=_flags(
+        """--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
+        --mcp-config --tools"""
+    ),
+    # A resumed session keeps its latest name.
+    dropped=_flags(
+        """--background --bg --cloud --continue --file --fork --fork-session --from-pr --name --query --resume
+        --session --session-id --teleport --tmux --worktree -c -n -q -r -w"""
+    ),
+    harmless=_flags("--model --fallback-model --effort --verbose --ide --no-chrome"),
+)
+
+
+@lru_cache(maxsize=2)
+def _transcripts(config: str, second: int) -> dict[str, str]:
+    """Every one in a config folder, by file name. Listed once a second, however many are looked for."""
+    paths = sorted(glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl"))
+    return {os.path.basename(path): path for path in paths}
+
+
+class ClaudeCode(AgentKind):
+    config_variable, usual_config = "CLAUDE_CONFIG_DIR", "~/.claude"
+    reports_sessions = finds_transcripts = True
+    waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
+    input_box = input_box
+
+    def __init__(self) -> None:
+        super().__init__(own_agent.PROGRAM, ("--resume", "-r"), FLAGS)
+
+    def is_headless(self, argv: Sequence[str]) -> bool:
+        return not own_agent.HEADLESS_FLAGS.isdisjoint(argv)
+
+    def config_of(self, transcript: str) -> str:
+        projects = os.path.dirname(os.path.dirname(transcript))
+        return os.path.dirname(projects) if os.path.basename(projects) == "projects" else ""
+
+    def watched(self, config: str) -> Sequence[str]:
+        return [os.path.join(config, "sessions")]
+
+    def registered(self, config: str) -> Sequence[int]:
+        return claude_sessions.registered(config)
+
+    def session(self, pid: int, config: str) -> Session | None:
+        return claude_sessions.session(pid, config)
+
+    def dead_session(self, pid: int, config: str) -> DeadSession | None:
+        return claude_sessions.dead_session(pid, config)
+
+    def settings_files(self) -> Sequence[str]:
+        return [claude_settings.path()]
+
+    def problems(self) -> Sequence[Problem]:
+        return capture_health.problems()
+
+    def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
+        name, config = f"{session_id}.jsonl", config or self.config()
+        for path in (recorded, os.path.join(claude_sessions.project_folder(cwd, config), name)):
+            if os.path.basename(path) == name and os.path.isfile(path):
+                return path
+        return _transcripts(config, int(time.monotonic())).get(name, "")
+
+    def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
+        return conversation.read(transcript, last)

@@ -1,0 +1,197 @@
+"""What the rest of the product may ask of a kind of agent. `registry` lists the kinds."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from miadi_tui.backends.platform import fields, files, jsonl
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.processes import Process
+
+if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's module
+    from miadi_tui.backends.platform.tmux import Screen
+
+Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
+Role = Literal[
+    "person",
+    "mid_work",  # the user, while the agent was at work
+    "answer",  # the user, to a question
+    "agent",
+    "question",  # the agent, offering choices
+    "tool",  # a call, by what it is for or acts on
+    "tool_input",  # a call, by its own command or prompt
+    "notification",  # neither the user nor the agent
+    "title",  # given by the user
+    "auto_title",
+]
+
+
+class Session(NamedTuple):
+    """A running agent, as it describes itself."""
+
+    process: Process
+    session_id: str
+    config: str = ""
+    cwd: str = ""
+    name: str = ""
+    status: Status = ""
+    evidence: str = ""  # where the status comes from, in words
+    waiting_for: str = ""
+    status_since: float = 0
+    interactive: bool = True
+    parked: bool = False  # its conversation has moved to the background, under another id
+
+
+class DeadSession(NamedTuple):
+    """What a killed agent left behind."""
+
+    session_id: str
+    config: str
+    cwd: str
+    name: str
+    at: float
+    tmux_session: str
+    pane_id: str
+
+
+class Said(NamedTuple):
+    """One piece of a conversation. Its text is not redacted."""
+
+    role: Role
+    text: str
+    at: str = ""  # as the transcript has it
+    record_id: str = ""
+    cwd: str = ""
+    command: str = ""  # what the user typed or a tool ran, if that was a command
+
+
+class TypedText(NamedTuple):
+    text: str  # without greyed hints
+    empty: bool
+
+
+class InputBox(Protocol):
+    """Where an agent takes a prompt. A module with these functions will do."""
+
+    def read(self, screen: "Screen") -> TypedText | None:
+        """None unless the cursor is in the box."""
+
+    def check(self, session: Session, address: str) -> None:
+        """A problem if text typed there would not reach this session."""
+
+    def runs_in_shell(self, text: str) -> bool:
+        """Whether the agent would run this as a shell command, with no permission asked."""
+
+    def as_pasted(self, text: str) -> str:
+        """What to paste so that Enter submits `text`."""
+
+    def shows(self, found: TypedText, text: str) -> bool:
+        """Whether the box holds `text` and nothing else."""
+
+    def receipt(self, session: Session, text: str) -> Callable[[], bool]:
+        """Asked before typing. What it returns tells whether the agent's own records have the text yet."""
+
+
+class FlagRules(NamedTuple):
+    """How to read a command line, in order to repeat it on a resume."""
+
+    switches: frozenset[str] = frozenset()  # take no value
+    values: frozenset[str] = frozenset()  # take the next word, whatever it is
+    optional: frozenset[str] = frozenset()  # take the next word, unless it is a flag
+    lists: frozenset[str] = frozenset()  # take every word up to the next flag
+    dropped: frozenset[str] = frozenset()  # pick or make a conversation, or carry a prompt
+    harmless: frozenset[str] = frozenset()  # run no program and grant no permission
+
+
+class AgentKind:
+    """As it stands, an agent known only by its program's name and its binding lines.
+
+    A kind overrides what it can tell. `config` is always one folder of the agent's own files, since each
+    process may name another.
+    """
+
+    config_variable = ""  # the variable that names that folder
+    usual_config = ""  # the folder when the variable is not set
+    reports_sessions = False  # whether `session` knows each one that runs
+    finds_transcripts = False  # whether `transcript` needs no recorded path
+    waits: Mapping[str, str] = {}  # our word for each thing that it says it waits for
+    input_box: InputBox | None = None
+
+    def __init__(self, name: str, resume_flags: Sequence[str] = (), flags: FlagRules | None = None) -> None:
+        """`name` is also its program. Of the flags that resume a session, we type the first."""
+        self.name, self.resume_flags, self.flags = name, resume_flags, flags or FlagRules()
+
+    # Its processes
+
+    def is_program(self, word: str) -> bool:
+        """Whether this word of a command line names it."""
+        return os.path.basename(word) == self.name
+
+    def is_headless(self, argv: Sequence[str]) -> bool:
+        return False
+
+    def resumed_in(self, argv: Sequence[str]) -> str:
+        return next((name for flag, name in pairwise(argv) if flag in self.resume_flags), "")
+
+    # Its sessions and their state
+
+    def config(self) -> str:
+        """The folder that an agent started from here would use."""
+        return os.environ.get(self.config_variable) or os.path.expanduser(self.usual_config)
+
+    def config_of(self, transcript: str) -> str:
+        return ""
+
+    def watched(self, config: str) -> Sequence[str]:
+        """The paths that change when a session's state does."""
+        return ()
+
+    def registered(self, config: str) -> Sequence[int]:
+        """The pids that have described themselves, whether or not they still run."""
+        return ()
+
+    def session(self, pid: int, config: str) -> Session | None:
+        """None unless that very process still runs."""
+        return None
+
+    def sessions(self, config: str) -> list[Session]:
+        return [found for pid in self.registered(config) if (found := self.session(pid, config))]
+
+    def dead_session(self, pid: int, config: str) -> DeadSession | None:
+        """For a process that is gone. None if it left cleanly."""
+        return None
+
+    def settings_files(self) -> Sequence[str]:
+        """The files on which `problems` depends."""
+        return ()
+
+    def problems(self) -> Sequence[Problem]:
+        return ()
+
+    # Its conversation
+
+    def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
+        """The session's transcript, or nothing. Anyone may have written the `recorded` path."""
+        return recorded if session_id in os.path.basename(recorded) else ""
+
+    def started_in(self, transcript: str) -> str:
+        """The first folder that a transcript names."""
+        try:
+            records, _ = jsonl.follow(transcript, 0, files.MIB)
+        except OSError:
+            return ""
+        return next(filter(None, (fields.text(record, "cwd") for record in records)), "")
+
+    def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
+        """Oldest first, in bounded memory. With `last`, only that many bytes at the end are read."""
+        return iter(())
+
+    # Its command line
+
+    def start_command(self, arguments: Sequence[str] = ()) -> list[str]:
+        return [self.name, *arguments]
+
+    def resume_arguments(self, session_id: str, options: Sequence[str] = ()) -> list[str] | None:
+        """What follows the program, given the options that it had. None if we know no way to resume it."""
+        return [*options, self.resume_flags[0], session_id] if self.resume_flags else None

@@ -1,0 +1,85 @@
+"""The pane of the agent that fired a hook. Asked at every turn, so it is light."""
+
+from __future__ import annotations
+
+import os
+
+from miadi_tui.backends.agents.claude import session_files
+from miadi_tui.backends.agents.claude.own_agent import HookAgent, ancestors
+from miadi_tui.backends.platform import child
+from miadi_tui.backends.platform.problem import Problem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FIELDS = (
+    "pid",
+    "start_time",
+    "pane_id",
+    "pane_pid",
+    "window_index",
+    "pane_index",
+    "session_name",
+    "@miadi-team",
+)
+
+
+def _is_agent(program: str) -> bool:
+    from miadi_tui.backends.agents import registry
+
+    return program in registry.KINDS
+
+
+def _is_guest(agent: HookAgent, pane_pid: int) -> bool:
+    """Whether it only inherited the pane's variables from another agent."""
+    for pid, name, started in ancestors(agent.pid or 0):
+        if pid != agent.pid and (
+            session_files.own_record(pid, started) is not None or (agent.headless and _is_agent(name))
+        ):
+            return True
+        if pid == pane_pid:
+            return False
+    return agent.headless  # detached from whatever started it
+
+
+class HookPane:
+    """The agent's pane as tmux has it now. `place` is None outside tmux, and in another agent's pane."""
+
+    def __init__(self, agent: HookAgent, deadline: float) -> None:
+        self.place: dict[str, Any] | None = None
+        self.server: dict[str, int] | None = None
+        self.team = ""
+        self.gone = ""  # `pane` or `server`
+        self.error: OSError | Problem | None = None
+        pane, address = os.environ.get("TMUX_PANE"), os.environ.get("TMUX", "").rsplit(",", 2)
+        if pane and len(address) == 3:
+            try:
+                self._ask(agent, pane, address[0], address[1], deadline)
+            except (OSError, Problem) as error:
+                self.error = error
+
+    def _ask(self, agent: HookAgent, pane: str, socket: str, server: str, deadline: float) -> None:
+        token = os.urandom(4).hex()  # names may hold any separator
+        wanted = "".join(f"#{{{field}}}{token}" for field in _FIELDS)
+        ran = child.ask(
+            ["tmux", "-u", "-S", socket, "display-message", "-p", "-t", pane, wanted], seconds=deadline
+        )
+        answer = ran.output.split(token)[:-1]
+        if ran.code or len(answer) != len(_FIELDS) or answer[0] != server:
+            self.gone = "server"
+            return
+        _, started, pane_id, pane_pid, window, position, session, team = answer
+        if pane_id != pane:
+            self.gone = "pane"
+            return
+        self.team = team
+        if not _is_guest(agent, int(pane_pid)):
+            self.server = {"pid": int(server), "started": int(started)}
+            self.place = {
+                "session": session,
+                "window": int(window),
+                "pane": int(position),
+                "pane_id": pane,
+                "socket": socket,
+            }
