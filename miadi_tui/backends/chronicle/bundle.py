@@ -7,7 +7,8 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform import clock, fields, files
+from miadi_tui.backends.platform.text import decode
 
 SCHEMA = "miadi.episode-capture.v1"
 RECORD = "capture.json"
@@ -48,10 +49,6 @@ class Bundle(NamedTuple):
         return output.text if (output := self.translation) else ""
 
 
-def _table(record: dict[str, Any], key: str) -> dict[str, Any]:
-    return found if isinstance(found := record.get(key), dict) else {}
-
-
 def _not_json(word: str) -> None:
     raise ValueError(f"{word} is no JSON value")
 
@@ -63,7 +60,7 @@ def _record(data: bytes) -> dict[str, Any]:
     if data.startswith(b"\xef\xbb\xbf"):
         raise Invalid(f"{RECORD} starts with a byte-order mark; save it without one")
     try:
-        record = _STRICT.decode(data.decode(errors="replace"))
+        record = _STRICT.decode(decode(data))
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{RECORD} is not valid JSON: {error}") from None
     schema = record.get("schema") if isinstance(record, dict) else None
@@ -111,7 +108,7 @@ def _output(receipt: object, folder: str, read: Callable[[str], bytes]) -> Outpu
         if len(data) != size:
             raise Invalid(f"{name} is {len(data):,} bytes, and its receipt says {size:,}")
         raise Invalid(f"{name} does not match the sha256 in its receipt")
-    text = data.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    text = decode(data).replace("\r\n", "\n").strip()
     return Output(str(receipt.get("language")), path, digest, text)
 
 
@@ -124,10 +121,10 @@ def check(take: str, read: Callable[[str], bytes]) -> Bundle:
         record = _record(data)
     except Invalid as invalid:
         return Bundle(str(invalid), signature)
-    transcription = _table(record, "transcription")
-    receipts, outputs, reason = transcription.get("outputs"), [], ""
+    transcription = fields.part(record, "transcription")
+    receipts, outputs, reason = fields.items(transcription, "outputs"), [], ""
     try:
-        if not isinstance(receipts, list) or not receipts:
+        if not receipts:
             raise Invalid("no transcription outputs")
         for receipt in receipts:
             outputs.append(_output(receipt, f"captures/{take}/", read))
@@ -138,8 +135,8 @@ def check(take: str, read: Callable[[str], bytes]) -> Bundle:
     return Bundle(
         reason,
         signature,
-        str(_table(record, "episode").get("path") or ""),
+        str(fields.part(record, "episode").get("path") or ""),
         clock.parse(transcription.get("timestamp")) or clock.parse(record.get("storedAt")),
-        str(_table(record, "source").get("filename") or transcription.get("sourceFilename") or ""),
+        str(fields.part(record, "source").get("filename") or transcription.get("sourceFilename") or ""),
         tuple(outputs),
     )

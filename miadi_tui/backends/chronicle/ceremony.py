@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from miadi_tui.backends.chronicle.episodes import Episode
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import fields, files
 from miadi_tui.backends.platform.problem import Problem, explain
 
 NOTES_CHARACTERS = 700
@@ -45,12 +45,10 @@ def _read(episode: Episode, path: str) -> str:
 
 
 def _threads(text: str) -> list[tuple[str, str]]:
-    content = json.loads(text)
-    threads = content.get("threads") if isinstance(content, dict) else None
     return [
         (str(thread.get("id")), thread["state"])
-        for thread in (threads if isinstance(threads, list) else ())
-        if isinstance(thread, dict) and thread.get("state") in OPEN_STATES
+        for thread in fields.parts(json.loads(text), "threads")
+        if thread.get("state") in OPEN_STATES
     ][:MOST_THREADS]
 
 

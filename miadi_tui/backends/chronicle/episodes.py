@@ -55,9 +55,9 @@ def load(path: str) -> Episode:
     except (OSError, Problem, ValueError):
         manifest = ""
     name = os.path.basename(path)
-    fields = yaml_fields.read(manifest, "episode", "title")
-    number = re.match(r"[0-9]{1,9}\b", fields.get("episode", ""))
-    title = one_line(fields.get("title", ""), 300)
+    labels = yaml_fields.read(manifest, "episode", "title")
+    number = re.match(r"[0-9]{1,9}\b", labels.get("episode", ""))
+    title = one_line(labels.get("title", ""), 300)
     return Episode(name, path, int(number[0]) if number else parts(name)[0], title)
 
 

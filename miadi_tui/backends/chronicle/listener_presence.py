@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from miadi_tui.backends.chronicle import listener_records
 from miadi_tui.backends.chronicle.listener_records import Listener
 from miadi_tui.backends.chronicle.settings import state_dir
-from miadi_tui.backends.platform import clock, files, jsonl, processes
+from miadi_tui.backends.platform import clock, fields, files, jsonl, processes
 
 SUFFIX = ".listening.json"
 ListenerState = Literal["away", "listening", "answering", "answered"]
@@ -42,11 +42,11 @@ def _turn(episode: str) -> files.Lock:
 def read(episode: str) -> Presence:
     record = _written(episode)
     state: ListenerState = next((known for known in LIVE_SECONDS if known == record.get("state")), "away")
-    at, takes = clock.parse(record.get("at")) or 0, record.get("takes")
+    at = clock.parse(record.get("at")) or 0
     live = state in LIVE_SECONDS and time.time() - at < LIVE_SECONDS[state]
     if live and (state != "listening" or (type(pid := record.get("pid")) is int and processes.find(pid))):
         since = clock.parse(record.get("since")) or at
-        return Presence(state, since, tuple(map(str, takes)) if isinstance(takes, list) else ())
+        return Presence(state, since, fields.words(record, "takes"))
     if record and (others := listener_records.living(episode)):  # the one named in the file was killed
         return Presence("listening", others[0].since)
     return Presence()

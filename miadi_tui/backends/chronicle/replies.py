@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.chronicle.settings import phone_state_dir
-from miadi_tui.backends.platform import clock, files, jsonl, places, tmux
+from miadi_tui.backends.platform import clock, fields, files, jsonl, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 
 LONGEST = 20_000
@@ -30,14 +30,14 @@ def path(episode: str) -> str:
 
 
 def _reply(line: dict[str, Any], episode: str) -> Reply:
-    take, origin = line.get("take"), line.get("origin")
+    take = line.get("take")
     return Reply(
         str(line.get("id") or ""),
         episode,
         str(take) if take else None,
         str(line.get("text") or ""),
         str(line.get("seat") or ""),
-        origin if isinstance(origin, dict) else {},
+        fields.part(line, "origin"),
         str(line.get("at") or ""),
     )
 
@@ -52,10 +52,8 @@ def _origin(user: str, host: str) -> dict[str, Any]:
     if pane := os.environ.get("TMUX_PANE"):
         origin |= {"multiplexer": "tmux", "pane": pane}
         with suppress(Problem):
-            session = (
-                tmux.run("display-message", "-p", "-t", pane, "#{session_name}") if tmux.inside() else b""
-            )
-            origin |= {"session": session.decode(errors="replace").strip()} if session.strip() else {}
+            if tmux.inside() and (session := tmux.text("display-message", "-p", "-t", pane, "#S").strip()):
+                origin["session"] = session
     if occupant := os.environ.get("CLAUDE_CODE_SESSION_ID"):
         origin["occupantId"] = occupant
     return origin | {"observedAt": clock.iso()}

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from miadi_tui.backends.phone import address, settings
-from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform import fields, places, processes
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.store import Document
 
@@ -40,12 +40,11 @@ def _ask(path: str, seconds: float, body: object = None) -> dict[str, Any]:
             connection.request("GET", path)
         else:
             connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
-        answer = json.loads(connection.getresponse().read(4_000_000))
+        return fields.parse(connection.getresponse().read(4_000_000))
     except (HTTPException, ValueError):
         return {}
     finally:
         connection.close()
-    return answer if isinstance(answer, dict) else {}
 
 
 def health(timeout: float = 1.0) -> Health:

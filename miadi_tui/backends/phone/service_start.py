@@ -2,15 +2,13 @@
 
 import os
 import signal
-import time
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import address, running_service, settings, tailnet
-from miadi_tui.backends.platform import files, places, processes
+from miadi_tui.backends.platform import clock, files, places, processes
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.text import one_line
+from miadi_tui.backends.platform.text import decode, one_line
 
 HURRIED_SECONDS = 0.25  # for each thing that a hook asks
 PATIENT_SECONDS = 20.0
@@ -41,16 +39,10 @@ def detach(*arguments: str) -> int:
     return processes.detach(argv, log=log_path(), env=env, cwd=os.getcwd())
 
 
-def _until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENT_SECONDS
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.03)
-
-
 def _why_it_failed() -> str:
     with open(log_path(), "rb") as log:
         log.seek(max(0, os.fstat(log.fileno()).st_size - 2000))
-        last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last = decode(log.read()).strip().rpartition("\n")[2]
     return f"The phone service did not start: {one_line(last) or 'it said nothing'} (see {log_path()})"
 
 
@@ -77,7 +69,9 @@ def _serve(wait: bool) -> tuple[ServiceState, str]:
         notice = _start(PATIENT_SECONDS if wait else HURRIED_SECONDS)
         if not wait:
             return "starting", notice
-        _until(lambda: running_service.health() != "down" or not running_service.process())
+        clock.until(
+            lambda: running_service.health() != "down" or not running_service.process(), PATIENT_SECONDS
+        )
         found, notice = running_service.health(), notice and "Phone service started."
     if found == "down":
         return "failed", _why_it_failed()
@@ -135,7 +129,7 @@ def stop() -> bool:
     running = running_service.process()
     if not running or not running.signal(signal.SIGTERM):
         return False
-    _until(lambda: not running.alive)
+    clock.until(lambda: not running.alive, PATIENT_SECONDS)
     running.signal(signal.SIGKILL)
     return True
 

@@ -4,7 +4,6 @@ import os
 import re
 
 from miadi_tui.backends.chronicle.settings import phone_state_dir
-from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.settings import Section, Setting
 
 SECTION = Section("phone")
@@ -61,9 +60,7 @@ def secret(name: str) -> str:
     """From the environment, else `env_file`. That is read each time, so a new key needs no restart."""
     value = os.environ.get(name)
     if not value and os.path.exists(path := env_file()):
-        from io import StringIO
+        from miadi_tui.backends.platform import dotenv_file  # too slow to load for the hook
 
-        from dotenv import dotenv_values
-
-        value = dotenv_values(stream=StringIO(files.read_text(path)), interpolate=False).get(name)
+        value = dotenv_file.read(path).values.get(name)
     return (value or "").strip()

@@ -2,10 +2,10 @@
 
 import json
 import shutil
-import subprocess
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.phone import address, settings
+from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 
@@ -22,16 +22,13 @@ class Slow(Problem):
 
 def _tailscale(seconds: float, *arguments: str) -> str:
     try:
-        done = subprocess.run(
-            ["tailscale", *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-        )
-    except subprocess.TimeoutExpired as late:
+        ran = child.run(["tailscale", *arguments], seconds=seconds)
+    except child.Overdue as late:
         # `serve` prints how to enable HTTPS on the tailnet, then waits until someone does.
-        said = one_line((late.stdout or b"").decode(errors="replace"))
-        raise Slow(f"tailscale gave no answer in {seconds:g} s", said) from None
-    if done.returncode:
-        raise Problem(f"tailscale said: {one_line((done.stderr + done.stdout).decode(errors='replace'))}")
-    return done.stdout.decode(errors="replace")
+        raise Slow(late.cause, one_line(late.ran.output)) from None
+    if ran.code:
+        raise Problem(f"tailscale said: {one_line(ran.errors + ran.output)}")
+    return ran.output
 
 
 def _status(seconds: float, *arguments: str) -> dict[str, Any]:

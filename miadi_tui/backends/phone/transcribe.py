@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from miadi_tui.backends.phone import service_calls, settings
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import child, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 
@@ -54,30 +53,10 @@ def _cut(path: str, folder: str) -> list[str]:
         return []
     # Naming the format keeps ffmpeg from taking the upload for a playlist of other files.
     source = ("-f", "wav" if path.endswith(".wav") else "mov", "-i", path, "-vn")
-    sound = (
-        "-af",
-        f"apad=pad_dur={SILENCE_SECONDS}",
-        "-ac",
-        "1",
-        "-ar",
-        "16000",
-        "-c:a",
-        "aac",
-        "-b:a",
-        "48k",
-    )
-    pieces = (
-        "-aac_coder",
-        "fast",
-        "-f",
-        "segment",
-        "-segment_time",
-        str(PIECE_SECONDS),
-        "-reset_timestamps",
-        "1",
-    )
-    command = ["ffmpeg", "-nostdin", "-v", "error", *source, *sound, *pieces, "%03d.m4a"]
-    if subprocess.run(command, cwd=folder, capture_output=True, timeout=900).returncode:
+    sound = f"-af apad=pad_dur={SILENCE_SECONDS} -ac 1 -ar 16000 -c:a aac -b:a 48k -aac_coder fast"
+    pieces = f"-f segment -segment_time {PIECE_SECONDS} -reset_timestamps 1 %03d.m4a"
+    command = ["ffmpeg", "-nostdin", "-v", "error", *source, *sound.split(), *pieces.split()]
+    if child.run(command, seconds=900, cwd=folder).code:
         return []
     return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
 

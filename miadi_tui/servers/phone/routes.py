@@ -26,6 +26,7 @@ from miadi_tui.backends.phone import (
     voice,
 )
 from miadi_tui.backends.phone.address import RefusedRequest
+from miadi_tui.backends.platform.fields import part
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard
@@ -179,7 +180,7 @@ def take_audio(request: Request) -> Response:
 
 def _store_reply(body: dict[str, Any]) -> str:
     episode = take_storage.named(str(body.get("episode") or settings.episode())).name
-    text, take, origin, given_id = body.get("text"), body.get("take"), body.get("origin"), body.get("id")
+    text, take, given_id = body.get("text"), body.get("take"), body.get("id")
     if not isinstance(text, str) or not text.strip():
         raise RefusedRequest(400, "the reply has no text")
     if len(text.strip()) > replies.LONGEST:
@@ -193,7 +194,7 @@ def _store_reply(body: dict[str, Any]) -> str:
         str(take) if take else None,
         text,
         seat=str(body.get("seat") or ""),
-        origin=origin if isinstance(origin, dict) else {},
+        origin=part(body, "origin"),
         id=str(given_id or ""),
     )
     replies.store(reply)
