@@ -1,6 +1,7 @@
 """The console: wires the board, the keys and the settings to a terminal."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -13,12 +14,15 @@ from textual.screen import Screen
 
 from miadi_tui.backends.platform import console_settings, drafts, settings
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.items import actions
+from miadi_tui.items import actions, systems
 from miadi_tui.items.feeds import Feeds
+from miadi_tui.items.kinds import view_of
+from miadi_tui.items.viewer import Viewer
 from miadi_tui.screens.board import Board
 from miadi_tui.screens.keys import Keys
 from miadi_tui.widgets import keyboard, tones
 
+FIRST_PAINT_SECONDS, LOADING_SECONDS = 0.3, 20
 LAST_ACTION_SECONDS, CLOSING_SECONDS = 10, 5
 
 
@@ -28,11 +32,12 @@ class Console(App[None], inherit_bindings=False):
 
     def __init__(self, first: str) -> None:
         super().__init__()
-        self._feeds, self._opened = Feeds(first), time.time()
+        self._feeds, self._opened = Feeds(), time.time()
+        self._first, self._painted = first, threading.Event()
         self._mistakes: list[str] = []
         self.keys: Keys | None = None
         settings.report_with(self._note_mistake)
-        actions.remap()
+        actions.remap(keyboard.NAMED_KEYS)
         self.register_theme(tones.THEME)
         if (theme := console_settings.THEME().lower()) not in self.available_themes:
             choices = ", ".join(sorted(self.available_themes))
@@ -42,7 +47,24 @@ class Console(App[None], inherit_bindings=False):
             theme = tones.THEME.name
         self.theme = theme
         tones.adopt(self.get_css_variables())
-        self._feeds.prepare()
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """Before the terminal is taken over: what the first screen needs for its first rows."""
+        spans = view_of(self._feeds, self._first).spans_systems
+        self._feeds.load(name := systems.QUICKEST if spans else self._first)
+        feed = self._feeds.running[name]
+
+        def stop_waiting() -> None:
+            if feed.reading.snapshot is None or (
+                spans and not feed.reading.needs and not feed.source.catching_up
+            ):
+                self._painted.set()  # no row will come of it
+
+        self._feeds.subscribers.append(stop_waiting)
+        feed.recall()
+        if feed.reading.snapshot is None:
+            feed.start()
 
     def _note_mistake(self, problem: Problem) -> None:
         if str(problem) not in self._mistakes:
@@ -51,7 +73,7 @@ class Console(App[None], inherit_bindings=False):
                 self.keys.board.soon(self.keys.board.show_problems)
 
     def get_default_screen(self) -> Screen[None]:
-        self.keys = Keys(self._feeds)
+        self.keys = Keys(Viewer(self._feeds), self._first, self._painted)
         self.keys.board.standing = self._mistakes
         return self.keys.board
 
@@ -62,11 +84,20 @@ class Console(App[None], inherit_bindings=False):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
 
     def _start_sources(self, board: Board) -> None:
-        board.feeds.start()
-        from miadi_tui.screens.announcer import Announcer
+        # Threads share one interpreter: whatever starts before the first rows are drawn delays them.
+        self._painted.wait(FIRST_PAINT_SECONDS)
+        self._feeds.start()
+        actions.check_remapped_names()
+        from miadi_tui.items.announcer import Announcer  # redaction's patterns would slow the launch
 
-        Announcer(board, self._opened).start()
-        board.feeds.settle()
+        Announcer(
+            self._feeds,
+            self._opened,
+            lambda: board.soon(self.bell),
+            lambda words: board.soon(board.say, words, "bad"),
+        ).start()
+        self._feeds.wait_until_loaded(LOADING_SECONDS)
+        _settle()
 
     async def on_event(self, event: events.Event) -> None:
         if self.keys and isinstance(event, keyboard.Burst):
@@ -81,11 +112,25 @@ class Console(App[None], inherit_bindings=False):
         signal.alarm(CLOSING_SECONDS)  # whatever hangs below, the process ends
         try:
             if self.keys:
-                self.keys.ui.draft_writer.finish()
+                self.keys.front.draft_writer.finish()
             drafts.save_the_rest()
             self._feeds.close()
         finally:
             os._exit(code)
+
+
+def _settle() -> None:
+    """Once the sources have loaded, prepare for a long day. The launch did not wait for these imports."""
+    import ctypes
+
+    from miadi_tui.widgets import composer, typeset  # noqa: F401 - so their first use is quick
+
+    typeset.markdown_parser()
+    gc.collect()
+    gc.freeze()  # what is left mostly lasts as long as the console: spare the collector from walking it
+    gc.enable()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)  # glibc keeps what a first read of the chronicle has freed
 
 
 def open_console(first: str) -> None:

@@ -18,10 +18,11 @@ def _check_the_console() -> None:
         from textual.theme import BUILTIN_THEMES
 
         from miadi_tui.items import actions
+        from miadi_tui.widgets.keyboard import NAMED_KEYS
 
         for name in ("screens.keys", *(f"items.{name}" for name in systems.NAMES)):
             import_module(f"miadi_tui.{name}")
-        actions.remap()
+        actions.remap(NAMED_KEYS)
         actions.check_remapped_names()
         if (theme := console_settings.THEME()) not in (
             themes := [console_settings.THEME.default, *BUILTIN_THEMES]

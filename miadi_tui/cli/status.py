@@ -16,13 +16,14 @@ def command(as_json: bool, for_tmux: bool) -> None:
     counts = consoles.published()
     if counts is None:  # only now is it worth loading every source
         from miadi_tui.backends.platform import settings
-        from miadi_tui.items import queue
+        from miadi_tui.items import feeds
+        from miadi_tui.items.queue import queue_of
 
         settings.report_with(lambda problem: output.warn(str(problem)))
-        readings = queue.read_once()
-        counts = queue.queue(readings).counts
-        for name, reading in readings.items():
-            for problem in reading.problems:
+        readings = feeds.read_once()
+        counts = queue_of(readings).counts
+        for name, problems in feeds.problems(readings).items():
+            for problem in problems:
                 output.warn(f"{name}: {problem}")
     if as_json:
         output.say_json(counts)

@@ -1,13 +1,26 @@
 """The one registry of actions. Keys, footer, help, palette and remapping all read it."""
 
-from textual.keys import Keys
+from collections.abc import Collection
+from enum import StrEnum
 
 from miadi_tui.backends.platform import settings
 from miadi_tui.items import systems
-from miadi_tui.screens.key_intent import Role
 
 REGISTRY: dict[str, "Action"] = {}
 _remapped: dict[str, tuple[str, ...]] = {}
+
+
+class Role(StrEnum):
+    """What a key does at the list. The letters spell a pattern in `screens/key_intent.py`."""
+
+    DOWN = "j"
+    MOVE = "m"
+    SCREEN = "s"
+    SELECT = "c"
+    WRITE = "w"  # opens something that takes text, and commits nothing
+    EXPLAIN = "e"
+    ACT = "a"
+    NONE = "-"
 
 
 class Action:
@@ -37,19 +50,13 @@ def role_of(key: str) -> Role:
     return Role.WRITE if Role.WRITE in roles else next(iter(roles), Role.NONE)
 
 
-def _is_key(key: object) -> bool:
-    if not isinstance(key, str):
-        return False
-    return len(key) == 1 or key in {name.value for name in Keys}
-
-
-def remap() -> None:
+def remap(named_keys: Collection[str]) -> None:
     """Read `[keys]`. A key given to one action is taken from any other that has it by default."""
     _remapped.clear()
     for name, value in settings.table("keys").items():
         keys = value if isinstance(value, list) else [value]
         keys = [key.lower() if isinstance(key, str) and len(key) > 1 else key for key in keys]
-        if all(map(_is_key, keys)):
+        if all(isinstance(key, str) and (len(key) == 1 or key in named_keys) for key in keys):
             _remapped[name] = tuple(keys)
         else:
             settings.mistake(

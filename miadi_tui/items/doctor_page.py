@@ -7,9 +7,9 @@ from miadi_tui.backends.doctor.finding import MARKS, Finding, State, tally
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import Block, fact, heading, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Tone
 
 _GROUPS: tuple[tuple[State, str, Tone], ...] = (
     ("broken", "Broken", "bad"),
@@ -36,7 +36,7 @@ def _blocks(finding: Finding, tone: Tone) -> list[Block]:
     return [text(name, tone), fact("found", finding.evidence), fact(label, finding.fix)]
 
 
-def show(ui: Ui) -> None:
+def show(ui: Dialogue) -> None:
     ui.working("Checking this host…")
     findings, blocks = _examine(), list[Block]()
     for state, title, tone in _GROUPS:

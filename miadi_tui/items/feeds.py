@@ -1,28 +1,51 @@
-"""Loads the screens and keeps their sources running, the one in sight first."""
+"""Keeps every system's source running, or reads them all once."""
 
-import gc
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import Any
 
 from miadi_tui.backends.platform import git
-from miadi_tui.backends.platform.feed import Feed
-from miadi_tui.items import actions, systems
-from miadi_tui.items.kinds import Readings, SystemView, View
+from miadi_tui.backends.platform.feed import Feed, Reading, read
+from miadi_tui.backends.platform.source import Source
+from miadi_tui.items.systems import NAMES, SYSTEMS
 
-FIRST_PAINT_SECONDS = 0.3
-LOADING_SECONDS = 20
+Readings = Mapping[str, Reading[Any]]  # by the name of their system
+
+
+def _source(name: str) -> Source[Any]:
+    module, _, kind = SYSTEMS[name].source.partition(":")
+    source: Source[Any] = getattr(import_module(f"miadi_tui.{module}"), kind)()
+    return source
+
+
+def read_once() -> Readings:
+    """With nothing left running, and no view loaded."""
+    sources = [_source(name) for name in SYSTEMS]
+    with ThreadPoolExecutor(len(sources)) as pool:
+        return dict(zip(SYSTEMS, pool.map(read, sources), strict=True))
+
+
+def all_loaded(readings: Readings) -> bool:
+    return all(name in readings and readings[name].loaded for name in SYSTEMS)
+
+
+def problems(readings: Readings) -> dict[str, list[str]]:
+    """By screen, for those that have any."""
+    found: dict[str, list[str]] = {}
+    for name, reading in readings.items():
+        for problem in reading.problems:
+            found.setdefault(SYSTEMS[name].screen, []).append(problem)
+    return found
 
 
 class Feeds:
-    def __init__(self, first: str) -> None:
-        self.first = first
-        self.views: dict[str, View] = {}
+    def __init__(self) -> None:
         self.running: dict[str, Feed[Any]] = {}
-        self.listeners: list[Callable[[], object]] = []
-        self.painted = threading.Event()
+        self.subscribers: list[Callable[[], object]] = []  # each is called on the thread of a changed source
+        self._screens: set[str] = set()
         self._loading = threading.Lock()
 
     @property
@@ -31,69 +54,47 @@ class Feeds:
 
     @property
     def loaded(self) -> bool:
-        return all(name in self.running and self.running[name].reading.loaded for name in systems.NAMES)
+        return all_loaded(self.readings)
 
     def _changed(self) -> None:
-        for listener in self.listeners:
-            listener()
+        for subscriber in list(self.subscribers):
+            subscriber()
 
-    def view(self, name: str) -> View:
-        """Imports the screen on first use, so never call it on the UI thread."""
+    def load(self, screen: str) -> None:
+        """Import a screen's kinds, then its sources. That is slow the first time."""
         with self._loading:
-            if name not in self.views:
-                view: View = import_module(f"miadi_tui.items.{name}").view
-                if isinstance(view, SystemView):
-                    self.running[name] = Feed(view.source(), self._changed)
-                self.views[name] = view
-            return self.views[name]
-
-    def prepare(self) -> None:
-        """Before the terminal is taken over: what the first screen needs for its first rows."""
-        spans = self.view(self.first).spans_systems
-        self.view(name := systems.QUICKEST if spans else self.first)
-        feed = self.running[name]
-
-        def stop_waiting() -> None:
-            if feed.reading.snapshot is None or (
-                spans and not feed.reading.needs and not feed.source.catching_up
-            ):
-                self.painted.set()  # no row will come of it
-
-        self.listeners.append(stop_waiting)
-        feed.recall()
-        if feed.reading.snapshot is None:
-            feed.start()
+            if screen not in self._screens:
+                import_module(f"miadi_tui.items.{screen}")
+                for name in (name for name, system in SYSTEMS.items() if system.screen == screen):
+                    self.running[name] = Feed(_source(name), self._changed)
+                self._screens.add(screen)
 
     def start(self) -> None:
-        """Call it on a thread of its own."""
-        # Threads share one interpreter: whatever starts before the first rows are drawn delays them.
-        self.painted.wait(FIRST_PAINT_SECONDS)
-        for name in systems.NAMES:
-            self.view(name)
-            if not self.running[name].started:
-                self.running[name].recall()
-                self.running[name].start()
-        actions.check_remapped_names()
+        for screen in NAMES:
+            self.load(screen)
+            for feed in self._of([screen]):
+                if not feed.started:
+                    feed.recall()
+                    feed.start()
 
-    def settle(self) -> None:
-        """Once the sources have loaded, prepare for a long day."""
-        changed, deadline = threading.Event(), time.monotonic() + LOADING_SECONDS
-        self.listeners.append(changed.set)
+    def wait_until_loaded(self, seconds: float) -> bool:
+        changed, deadline = threading.Event(), time.monotonic() + seconds
+        self.subscribers.append(changed.set)
         while not self.loaded and changed.wait(deadline - time.monotonic()):
             changed.clear()
-        from miadi_tui.widgets import composer, typeset  # noqa: F401 - so their first use is quick
+        return self.loaded
 
-        typeset.markdown_parser()
-        gc.collect()
-        gc.freeze()  # what is left mostly lasts as long as the console: spare the collector from walking it
-        gc.enable()
-        import ctypes
+    def refresh(self, screens: Collection[str], seconds: float = 10) -> None:
+        """Return once their sources have been read anew, or after that long."""
+        deadline = time.monotonic() + seconds
+        for done in [feed.reread() for feed in self._of(screens)]:
+            done.wait(deadline - time.monotonic())
 
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)  # glibc keeps what a first read of the chronicle has freed
+    def _of(self, screens: Collection[str]) -> list[Feed[Any]]:
+        return [feed for name, feed in list(self.running.items()) if SYSTEMS[name].screen in screens]
 
     def close(self) -> None:
-        self.listeners.clear()
+        self.subscribers.clear()
         try:
             for feed in list(self.running.values()):
                 feed.close()

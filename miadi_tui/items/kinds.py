@@ -3,22 +3,20 @@
 Rows, previews and actions belong to the kind, so an item behaves the same wherever it is listed.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from miadi_tui.backends.platform.feed import Reading
-from miadi_tui.backends.platform.source import Item, S, Source
+from miadi_tui.backends.platform.source import Item, S
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
+from miadi_tui.items.feeds import Feeds, Readings
+from miadi_tui.items.front_end import Ability
 from miadi_tui.items.preview import Preview
-from miadi_tui.widgets.item_list import Row
-
-if TYPE_CHECKING:
-    from miadi_tui.screens.ui import Ui
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import Viewer, ViewOptions
 
 T = TypeVar("T", bound=Item)
-Readings = Mapping[str, Reading[Any]]
 
 
 def _never(*_: object) -> str:
@@ -35,13 +33,11 @@ class Offer(NamedTuple):
     action: Action
     label: str
     help: str
-    run: Callable[[Ui, list[Any]], str | None]
+    run: Callable[[Dialogue, list[Any]], str | None]
     unless: Callable[[Any], str] = _never
     many: bool = False
     footer: bool = True
-
-
-KINDS: dict[type, Kind[Any]] = {}
+    needs: Ability | None = None
 
 
 class Kind(Generic[T]):
@@ -57,7 +53,7 @@ class Kind(Generic[T]):
         screen: str,
         *,
         row: Callable[[T], Row],
-        preview: Callable[[Ui, T], Preview],
+        preview: Callable[[Viewer, T], Preview],
         words: Callable[[T], str] = _never,
         copy: Callable[[T], str] | None = None,
         live: bool = False,
@@ -75,12 +71,13 @@ class Kind(Generic[T]):
         *,
         unless: Callable[[T], str] = _never,
         footer: bool = True,
-    ) -> Callable[[Callable[[Ui, T], str | None]], Callable[[Ui, T], str | None]]:
+        needs: Ability | None = None,
+    ) -> Callable[[Callable[[Dialogue, T], str | None]], Callable[[Dialogue, T], str | None]]:
         """Decorates what a key does to the item under the cursor. Of several, the first enabled one runs."""
 
-        def offer(run: Callable[[Ui, T], str | None]) -> Callable[[Ui, T], str | None]:
+        def offer(run: Callable[[Dialogue, T], str | None]) -> Callable[[Dialogue, T], str | None]:
             self.offers.append(
-                Offer(action, label, help, lambda ui, items: run(ui, items[0]), unless, False, footer)
+                Offer(action, label, help, lambda ui, items: run(ui, items[0]), unless, False, footer, needs)
             )
             return run
 
@@ -94,18 +91,28 @@ class Kind(Generic[T]):
         *,
         unless: Callable[[T], str] = _never,
         footer: bool = True,
-    ) -> Callable[[Callable[[Ui, list[T]], str | None]], Callable[[Ui, list[T]], str | None]]:
+        needs: Ability | None = None,
+    ) -> Callable[[Callable[[Dialogue, list[T]], str | None]], Callable[[Dialogue, list[T]], str | None]]:
         """Decorates what a key does to all the selected items, or else to the one under the cursor."""
 
-        def offer(run: Callable[[Ui, list[T]], str | None]) -> Callable[[Ui, list[T]], str | None]:
-            self.offers.append(Offer(action, label, help, run, unless, True, footer))
+        def offer(
+            run: Callable[[Dialogue, list[T]], str | None],
+        ) -> Callable[[Dialogue, list[T]], str | None]:
+            self.offers.append(Offer(action, label, help, run, unless, True, footer, needs))
             return run
 
         return offer
 
 
+KINDS: dict[type, Kind[Any]] = {}
+
+
 def kind_of(item: Item) -> Kind[Any]:
     return KINDS[type(item)]
+
+
+def row_of(item: Item) -> Row:
+    return kind_of(item).row(item)
 
 
 class Content(NamedTuple):
@@ -114,10 +121,11 @@ class Content(NamedTuple):
     empty: str  # the one step that fills the screen
     problems: Sequence[str] = ()
     stale: bool = False
+    row: Callable[[Item], Row] = row_of
 
 
 class Offers:
-    """Actions that need no item."""
+    """Actions that belong to no kind. Their `unless` gets all the chosen items."""
 
     def __init__(self) -> None:
         self.offers: list[Offer] = []
@@ -128,45 +136,61 @@ class Offers:
         label: str,
         help: str,
         *,
-        unless: Callable[[Ui], str] = _never,
+        unless: Callable[[Sequence[Item]], str] = _never,
         footer: bool = True,
-    ) -> Callable[[Callable[[Ui], str | None]], Callable[[Ui], str | None]]:
-        def offer(run: Callable[[Ui], str | None]) -> Callable[[Ui], str | None]:
-            self.offers.append(Offer(action, label, help, lambda ui, _: run(ui), unless, footer=footer))
+        needs: Ability | None = None,
+    ) -> Callable[[Callable[[Dialogue], str | None]], Callable[[Dialogue], str | None]]:
+        def offer(run: Callable[[Dialogue], str | None]) -> Callable[[Dialogue], str | None]:
+            self.offers.append(
+                Offer(action, label, help, lambda ui, _: run(ui), unless, False, footer, needs)
+            )
             return run
 
         return offer
 
 
 class View(Offers):
-    name: str
+    """It keeps no state: what one user has chosen to see is in that user's `ViewOptions`."""
+
+    name = ""
     spans_systems = False  # whether its content depends on more than its own source
 
-    def content(self, readings: Readings) -> Content:
+    def __init__(self) -> None:
+        super().__init__()
+        VIEWS[self.name] = self
+
+    def content(self, readings: Readings, options: ViewOptions) -> Content:
         """Runs off the UI thread."""
         raise NotImplementedError
 
     def row(self, item: Item) -> Row:
-        return kind_of(item).row(item)
+        return row_of(item)
 
     def continues(self, old: Item, new: Item) -> bool:
         """Whether `new` is `old` in another form, so that a key meant for one is meant for the other."""
         return False
 
-    def reveal(self, item_id: str) -> None:
+    def reveal(self, item_id: str, options: ViewOptions) -> None:
         """The cursor is wanted on an item that is not listed: undo any option that hides it."""
+
+
+VIEWS: dict[str, View] = {}
+
+
+def view_of(feeds: Feeds, screen: str) -> View:
+    """Imports the screen on first use."""
+    feeds.load(screen)
+    return VIEWS[screen]
 
 
 class SystemView(View, Generic[S]):
     """The screen of one system. Loading, not in use and failing are handled here."""
 
-    source: type[Source[S]]
-
-    def items(self, snapshot: S) -> Sequence[Item]:
+    def items(self, snapshot: S, options: ViewOptions) -> Sequence[Item]:
         """In order, with a `Heading` wherever one helps."""
         raise NotImplementedError
 
-    def title(self, snapshot: S) -> str:
+    def title(self, snapshot: S, options: ViewOptions) -> str:
         raise NotImplementedError
 
     def empty(self, snapshot: S) -> str:
@@ -176,11 +200,13 @@ class SystemView(View, Generic[S]):
         """A few words for the top right corner, such as `hub online`. On the UI thread: no I/O."""
         return ""
 
-    def content(self, readings: Readings) -> Content:
+    def content(self, readings: Readings, options: ViewOptions) -> Content:
         reading = readings.get(self.name, Reading())
         snapshot, stale = reading.snapshot, bool(reading.failure)
         if snapshot is None:
             waiting = "Nothing to show until that is fixed." if stale else "Reading…"
             return Content((), self.name, reading.unused or waiting, reading.problems)
-        title = ("stale · " if stale else "") + self.title(snapshot)
-        return Content(self.items(snapshot), title, self.empty(snapshot), reading.problems, stale)
+        title = ("stale · " if stale else "") + self.title(snapshot, options)
+        return Content(
+            self.items(snapshot, options), title, self.empty(snapshot), reading.problems, stale, self.row
+        )

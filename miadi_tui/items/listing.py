@@ -1,24 +1,23 @@
-"""From the sources' readings to what the board lists. All of it runs off the UI thread."""
+"""From the sources' readings to what a front end lists. It is too slow for a UI thread."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from miadi_tui.backends.platform.feed import Reading
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import fold
-from miadi_tui.items import queue, systems
 from miadi_tui.items.actions import SCREENS
-from miadi_tui.items.feeds import Feeds
-from miadi_tui.items.kinds import Content, View, kind_of
-from miadi_tui.widgets.bars import Tab
-from miadi_tui.widgets.item_list import Heading, Listed, listed
-
-_HOMES = {"prompts": "room", "agents": "terminals"}  # where a kind of need has another name than its screen
+from miadi_tui.items.feeds import problems
+from miadi_tui.items.kinds import Content, View, kind_of, view_of
+from miadi_tui.items.queue import queue_of
+from miadi_tui.items.rows import Heading, Listed, Row, Tab, listed
+from miadi_tui.items.systems import NAMES, SYSTEMS
+from miadi_tui.items.viewer import Viewer
 
 
 class Listing(NamedTuple):
     view: View
+    row: Callable[[Item], Row]
     listed: Listed
     problems: Sequence[str]
     tabs: Sequence[Tab]
@@ -26,42 +25,40 @@ class Listing(NamedTuple):
 
 
 class Lister:
-    def __init__(self, feeds: Feeds) -> None:
-        self._feeds = feeds
+    def __init__(self, viewer: Viewer) -> None:
+        self._feeds, self._options = viewer.feeds, viewer.options
         self._folded: dict[str, tuple[Item, str]] = {}
         self._basis: object = None
         self._content, self._listed = Content((), "", ""), Listed()
 
     def list(self, name: str, query: str, revision: int, wanted: str = "") -> Listing:
         """`revision` changes when a view's own options may have. `wanted` is an item to bring in sight."""
-        view, loaded, readings = self._feeds.view(name), self._feeds.loaded, self._feeds.readings
+        view, loaded, readings = view_of(self._feeds, name), self._feeds.loaded, self._feeds.readings
         basis = (name, query, revision, readings if view.spans_systems else readings.get(name))
         if basis != self._basis:
             self._relist(view, query)
             if wanted and wanted not in self._listed.positions:
-                view.reveal(wanted)
+                view.reveal(wanted, self._options)
                 self._relist(view, query)
             self._basis = basis
-        waiting = queue.queue(readings).waiting
-        counts = Counter(_HOMES.get(need.kind, need.kind) for need in waiting) + Counter(now=len(waiting))
-        tabs = [
-            Tab(screen, SCREENS[screen].key, counts[screen], bool(readings.get(screen, Reading()).problems))
-            for screen in systems.NAMES
-        ]
-        return Listing(view, self._listed, self._content.problems, tabs, loaded)
+        waiting = queue_of(readings).waiting
+        kinds, failing = Counter[str](need.kind for need in waiting), problems(readings)
+        counts = {each.screen: kinds[each.counts] for each in SYSTEMS.values()} | {"now": len(waiting)}
+        tabs = [Tab(screen, SCREENS[screen].key, counts[screen], screen in failing) for screen in NAMES]
+        return Listing(view, self._content.row, self._listed, self._content.problems, tabs, loaded)
 
     def _relist(self, view: View, query: str) -> None:
-        content = self._content = view.content(self._feeds.readings)
+        content = self._content = view.content(self._feeds.readings, self._options)
         if not query.strip():
             self._folded = {}
             self._listed = listed(content.items, content.title, content.empty, content.stale)
             return
-        found = self._matching(view, content.items, fold(query).split())
+        found = self._matching(content.items, fold(query).split())
         title = f"{sum(not isinstance(item, Heading) for item in found):,} matching “{query}”"
         self._listed = listed(found, title, "Nothing matches. Escape clears the filter.", content.stale)
 
-    def _matching(self, view: View, items: Sequence[Item], wanted: Sequence[str]) -> Sequence[Item]:
-        self._fold(view, items)
+    def _matching(self, items: Sequence[Item], wanted: Sequence[str]) -> Sequence[Item]:
+        self._fold(items)
         found: list[Item] = []
         heading: list[Item] = []
         for item in items:
@@ -74,7 +71,7 @@ class Lister:
                 heading = []
         return found
 
-    def _fold(self, view: View, items: Sequence[Item]) -> None:
+    def _fold(self, items: Sequence[Item]) -> None:
         """In the order of their ids, which keeps together those whose words are in one file."""
         new = [
             item
@@ -82,6 +79,6 @@ class Lister:
             if not isinstance(item, Heading) and self._folded.get(item.id, (None,))[0] is not item
         ]
         for item in sorted(new, key=lambda item: item.id):
-            row = view.row(item)
+            row = self._content.row(item)
             words = f"{row.state} {row.label} {row.text} {kind_of(item).words(item)}"
             self._folded[item.id] = (item, fold(words))

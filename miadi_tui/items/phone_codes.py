@@ -1,20 +1,20 @@
 """The phone's link and its pairing code, as QR codes."""
 
 from miadi_tui.backends.phone import address
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import Block, qr, text
-from miadi_tui.screens.ui import Ui
 
 _LONGEST = 106  # the most that a QR code of 21 lines holds, which is all the room at 80×24
 
 
-def _page(ui: Ui, title: str, link: str, notes: list[Block]) -> None:
+def _page(ui: Dialogue, title: str, link: str, notes: list[Block]) -> None:
     if address.reaches_phone():
         ui.page(title, [qr(link), text(link), *notes])
     else:  # a phone could not open it
         ui.page(title, [text(link), *notes, text(address.why_local(), "warn")])
 
 
-def show_link(ui: Ui, episode: str = "") -> None:
+def show_link(ui: Dialogue, episode: str = "") -> None:
     from miadi_tui.backends.phone import running_service, service_start
 
     ui.working("Checking the phone service…")
@@ -26,7 +26,7 @@ def show_link(ui: Ui, episode: str = "") -> None:
     _page(ui, "Scan to record on a paired phone", link, notes)
 
 
-def show_pairing(ui: Ui, episode: str = "") -> None:
+def show_pairing(ui: Dialogue, episode: str = "") -> None:
     from miadi_tui.backends.phone import pairing
 
     ui.working("Checking the phone service…")

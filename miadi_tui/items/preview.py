@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Tone
 
 
 class Block(NamedTuple):

@@ -5,13 +5,14 @@ from miadi_tui.backends.platform import clock, git, outbox, places, publishing
 from miadi_tui.backends.platform.outbox import Waiting
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Preview, fact, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import Viewer
 
 
-def push(ui: Ui, repo: git.Repo) -> str:
+def push(ui: Dialogue, repo: git.Repo) -> str:
     name = publishing.target(repo).name
     ui.working(f"Fetching {name}…")
     try:
@@ -21,7 +22,7 @@ def push(ui: Ui, repo: git.Repo) -> str:
         return f"Nothing was pushed: {name} was rewritten."
 
 
-def _push(ui: Ui, shown: publishing.Outgoing) -> str:
+def _push(ui: Dialogue, shown: publishing.Outgoing) -> str:
     name, sent = shown.tracked.name, count(len(shown.commits), "commit")
     if not shown.commits:
         return f"Nothing to push: {name} has every commit."
@@ -56,7 +57,7 @@ def _row(item: Waiting) -> Row:
     return Row("◐", item.step, "warn", item.system, item.since, words)
 
 
-def _preview(ui: Ui, item: Waiting) -> Preview:
+def _preview(ui: Viewer, item: Waiting) -> Preview:
     if item.step == "push":
         following = f"The push waits for {actions.PUSH.key}, which first lists all that would go out."
     elif item.failed:
@@ -82,7 +83,7 @@ kind = Kind(Waiting, "now", row=_row, preview=_preview, words=lambda item: " ".j
     "List the outgoing commits, then push them",
     unless=lambda item: "" if item.step == "push" else "it is not committed yet",
 )
-def push_waiting(ui: Ui, item: Waiting) -> str:
+def push_waiting(ui: Dialogue, item: Waiting) -> str:
     return push(ui, outbox.repository(item))
 
 
@@ -92,13 +93,13 @@ def push_waiting(ui: Ui, item: Waiting) -> str:
     "Try the commit now",
     unless=lambda item: "" if item.step == "commit" else "it is already committed",
 )
-def commit_waiting(ui: Ui, chosen: list[Waiting]) -> str:
+def commit_waiting(ui: Dialogue, chosen: list[Waiting]) -> str:
     ui.working("Committing…")
     return f"Committed as {', '.join(outbox.retry(item) for item in chosen)}."
 
 
 @kind.batch(actions.DISMISS, "give up", "Stop waiting; files and commits stay as they are")
-def give_up(ui: Ui, chosen: list[Waiting]) -> str:
+def give_up(ui: Dialogue, chosen: list[Waiting]) -> str:
     words = text("Files and commits stay as they are, for you to commit or push.")
     ui.confirm(f"Give up {count(len(chosen), 'step')} in git?", [words], "give up")
     for item in chosen:

@@ -10,16 +10,25 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.backends.terminals.source import TerminalsSource
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import kind_of
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.preview import Preview
+from miadi_tui.items.rows import Row
 
 OPENER = "miadi-chronicle-open"
 OPENER_SECONDS = 15
 _EPISODE = re.compile(r"miadi-chronicle://(?:ep)?([0-9]{1,9})(/.*|[?#].*)?")
+_REFERENCE = r"\b(?:miadi-[a-z]+://|circle:)[\w%][\w%/.:?#=&~+-]*"
 
 
-def open_one(ui: Ui, references: list[str]) -> str | None:
+def within(preview: Preview) -> list[str]:
+    shown = (block.text for block in preview.blocks if "miadi-" in block.text or "circle:" in block.text)
+    return list(
+        dict.fromkeys(found.rstrip(".,;:!?_") for words in shown for found in re.findall(_REFERENCE, words))
+    )
+
+
+def open_one(ui: Dialogue, references: list[str]) -> str | None:
     rows = [(Row("", "", "plain", "", None, reference), reference) for reference in references]
     reference = ui.choose("Open", rows) if references[1:] else references[0]
     episode, opener = _EPISODE.fullmatch(reference.rstrip("/")), shutil.which(OPENER)
@@ -39,7 +48,7 @@ def open_one(ui: Ui, references: list[str]) -> str | None:
     return f"Opened {reference}."
 
 
-def _open_episode(ui: Ui, number: int) -> None:
+def _open_episode(ui: Dialogue, number: int) -> None:
     takes, panes = ui.snapshot(TakesSource), ui.snapshot(TerminalsSource)
     terminals = [*panes.terminals, *panes.lost] if panes else []
     items: list[Item] = [each for each in terminals if episodes.parts(each.episode)[0] == number]
@@ -51,4 +60,4 @@ def _open_episode(ui: Ui, number: int) -> None:
     item = ui.choose(
         f"Episode {number}: terminals and takes", [(kind_of(each).row(each), each) for each in items]
     )
-    ui.go(kind_of(item).screen, at=item.id)
+    ui.front.go(kind_of(item).screen, at=item.id)

@@ -7,9 +7,9 @@ from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.search.search_index import SearchIndex, Text
 from miadi_tui.backends.terminals.source import TerminalsSource
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import fact, heading, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
 
 SHOWN_OF_EACH = 30
 _SCREENS = {"take": "takes", "diary": "diary", "thread": "room", "session": "terminals"}
@@ -23,14 +23,14 @@ def _find(query: str) -> list[tuple[Row, Text]]:
     ]
 
 
-def search(ui: Ui) -> None:
+def search(ui: Dialogue) -> None:
     # In a process of its own, indexing takes neither keys nor memory from the console.
     command = [places.command("miadi-console"), "search", "--update"]
     nowhere = subprocess.DEVNULL
     with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as updater:
         try:
             empty = "Takes, replies, diary, peer messages, captured prompts and answers. Nothing matches yet."
-            found = ui.find("Search", _find, empty, updating=lambda: updater.poll() is None)
+            found = ui.front.find("Search", _find, empty, lambda: updater.poll() is None)
         finally:
             updater.terminate()
     _open(ui, found)
@@ -40,7 +40,7 @@ def search(ui: Ui) -> None:
         )
 
 
-def _open(ui: Ui, found: Text) -> None:
+def _open(ui: Dialogue, found: Text) -> None:
     prefix, _, name = found.id.partition(":")
     target = found.id
     if prefix == "session" and (snapshot := ui.snapshot(TerminalsSource)):
@@ -48,5 +48,5 @@ def _open(ui: Ui, found: Text) -> None:
             (each.id for each in (*snapshot.terminals, *snapshot.lost) if each.session_id == name), target
         )
     # A session's preview is its pane, and an old item may no longer be listed: then show the text itself.
-    if not ui.go(_SCREENS[prefix], at=target) or prefix == "session":
+    if not ui.front.go(_SCREENS[prefix], at=target) or prefix == "session":
         ui.page(f"{found.kind} · {found.label}", [fact(prefix, name), heading(found.kind), text(found.text)])

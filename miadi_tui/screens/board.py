@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -15,16 +16,16 @@ from textual.screen import Screen
 
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Item
-from miadi_tui.items.feeds import Feeds
-from miadi_tui.items.kinds import SystemView, View, kind_of
+from miadi_tui.items.kinds import VIEWS, SystemView, View, kind_of, row_of
 from miadi_tui.items.listing import Lister, Listing
 from miadi_tui.items.preview import Preview
+from miadi_tui.items.rows import Tone
+from miadi_tui.items.viewer import Viewer
 from miadi_tui.widgets.bars import KeyBar, Message, TabBar
 from miadi_tui.widgets.item_list import ItemList
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.pane import Pane
 from miadi_tui.widgets.reader import Reader
-from miadi_tui.widgets.tones import Tone
 
 FRAME_SECONDS = 0.03
 TICK_SECONDS = 10
@@ -53,9 +54,11 @@ class Replaced(NamedTuple):
 class Board(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (100, "-wide")]  # noqa: RUF012
 
-    def __init__(self, feeds: Feeds, preview: Callable[[Item], Preview], moved: Callable[[], object]) -> None:
+    def __init__(
+        self, viewer: Viewer, first: str, painted: threading.Event, moved: Callable[[], object]
+    ) -> None:
         super().__init__()
-        self.feeds, self.wanted = feeds, feeds.first
+        self.viewer, self.feeds, self.wanted, self._painted = viewer, viewer.feeds, first, painted
         self.filtering = False
         self.untouched = True  # until the first key, and while sources load, the cursor keeps to the top
         self.acted_on: set[str] = set()  # the items of the latest action: it is no surprise if they leave
@@ -66,12 +69,12 @@ class Board(Screen[None]):
         self.standing: list[str] = []  # problems of the console itself, such as its settings
         self.tabs, self.keys = TabBar(self.open), KeyBar()
         self.banner, self.notice = Message(4, id="banner"), Message(8, id="notice")
-        self.items = ItemList(lambda item: self.view.row(item), self._moved)
+        self.items = ItemList(lambda item: (self.listing.row if self.listing else row_of)(item), self._moved)
         self.reader = Reader(moved)
         self.active: Pane = self.items
-        self._preview, self._tell_moved = preview, moved
+        self._tell_moved = moved
         self._places: dict[str, Place] = {}
-        self._lister, self._worker = Lister(self.feeds), Latest()
+        self._lister, self._worker = Lister(viewer), Latest()
         self._revision = self._asked = 0
         self._listed_query = ""
         self._jump = True  # the next rows put the cursor where `place` says
@@ -84,7 +87,7 @@ class Board(Screen[None]):
 
     @property
     def view(self) -> View:
-        return self.listing.view if self.listing else View()
+        return self.listing.view if self.listing else VIEWS[self.wanted]
 
     def soon(self, callback: Callable[..., object], *arguments: object) -> None:
         """From any thread: run `callback` on the UI thread."""
@@ -106,7 +109,7 @@ class Board(Screen[None]):
 
     def on_mount(self) -> None:
         self.activate(self.items)
-        self.feeds.listeners.append(lambda: self.soon(self._list))
+        self.feeds.subscribers.append(lambda: self.soon(self._list))
         self._listed(
             self._asked, (self.wanted, "", self._revision), self._lister.list(self.wanted, "", self._revision)
         )
@@ -149,11 +152,11 @@ class Board(Screen[None]):
         self.place.selected.clear()
         self.filter("")
 
-    def open(self, name: str, at: str | None = None, query: str | None = None) -> None:
-        """Go to a screen, and there to an item or a filter."""
+    def open(self, name: str, at: str | None = None) -> None:
+        """Go to a screen, and there to an item."""
         self.wanted, self._jump, self.untouched = name, True, False
-        if at is not None or query is not None:
-            self.place.cursor, self.place.query = at or "", query or ""
+        if at is not None:
+            self.place.cursor, self.place.query = at, ""
         self.activate(self.items)
         self.relist(options_changed=True)
 
@@ -207,8 +210,8 @@ class Board(Screen[None]):
         self._show_tabs()
         if asked == self._asked:
             self.settled.set()
-        if listing.listed.positions and not self.feeds.painted.is_set():
-            self.call_after_refresh(self.feeds.painted.set)
+        if listing.listed.positions and not self._painted.is_set():
+            self.call_after_refresh(self._painted.set)
 
     def _note_replacement(self, chosen: list[Item], listing: Listing) -> None:
         ids, current = {item.id for item in chosen}, self.items.current
@@ -223,7 +226,9 @@ class Board(Screen[None]):
             self.reader.show("", lambda: Preview("", ()))
         else:
             self.place.cursor = self.place.cursor if self._jump else item.id
-            self.reader.show(item.id, lambda: self._preview(item), live=kind_of(item).live)
+            self.reader.show(
+                item.id, lambda: kind_of(item).preview(self.viewer, item), live=kind_of(item).live
+            )
         self._tell_moved()
 
     @property
@@ -241,9 +246,7 @@ class Board(Screen[None]):
             for name, reading in sorted(
                 self.feeds.readings.items(), key=lambda pair: (pair[0] != self.wanted, pair[0])
             )
-            if isinstance(view := self.feeds.views.get(name), SystemView)
-            and reading.snapshot
-            and not reading.failure
+            if isinstance(view := VIEWS.get(name), SystemView) and reading.snapshot and not reading.failure
         ]
         self.tabs.show(self.listing.tabs, self.wanted, status, os.environ.get("MIADI_CONSOLE_LABEL", ""))
 

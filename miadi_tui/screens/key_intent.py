@@ -7,27 +7,15 @@ import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
+
+from miadi_tui.items.actions import Role
 
 READING_SECONDS = 0.5  # to take in something new
 REACTION_SECONDS = 0.25  # a key this soon after a change was already on its way
 PAUSE_SECONDS, WRITING_PAUSE_SECONDS = 0.7, 1.5  # the silence that ends a run of keys, or a sentence
 TOGETHER_SECONDS = 0.015
 WAYS_OUT = ("escape", "ctrl+c")
-
-
-class Role(StrEnum):
-    """What a key does at the list. The letters spell the pattern below."""
-
-    DOWN = "j"
-    MOVE = "m"
-    SCREEN = "s"
-    SELECT = "c"
-    WRITE = "w"  # opens something that takes text, and commits nothing
-    EXPLAIN = "e"
-    ACT = "a"
-    NONE = "-"
 
 
 LOOKING = (Role.DOWN, Role.MOVE, Role.SCREEN, Role.EXPLAIN)

@@ -8,21 +8,15 @@ from textual import events
 from textual.geometry import Size
 
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.items.rows import Tab, Tone
 from miadi_tui.widgets.pane import Line, Lines, cell, fit, length
-from miadi_tui.widgets.tones import STYLES, Tone
+from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
 
 def _spread(left: Line, right: Line, width: int) -> list[Line]:
     """`right` at the right edge; `left` is cut if they would meet."""
     return [[*fit(left, width - length(right)), *right]]
-
-
-class Tab(NamedTuple):
-    name: str
-    key: str
-    waiting: int
-    failing: bool
 
 
 class TabBar(Lines):

@@ -13,8 +13,9 @@ from textual.widget import Widget
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.text import fold, one_line
 from miadi_tui.items.preview import Preview
+from miadi_tui.items.rows import Row, listed
 from miadi_tui.widgets.bars import Hint, KeyBar
-from miadi_tui.widgets.item_list import ItemList, Row, listed
+from miadi_tui.widgets.item_list import ItemList
 from miadi_tui.widgets.keyboard import END, Input, key_name, typed_into
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.pane import Pane

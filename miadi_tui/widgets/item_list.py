@@ -1,9 +1,9 @@
 """The list that every screen shares."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -13,45 +13,12 @@ from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.items.rows import Heading, Listed, Row
 from miadi_tui.widgets.pane import Line, Pane, cell, length
-from miadi_tui.widgets.tones import STYLES, Tone
+from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
 _MARGIN = 2  # rows kept in sight beyond the cursor
-
-
-class Row(NamedTuple):
-    """One line: `● unheard  349  2m  The river is rising…`. State is a shape and a word, then a colour."""
-
-    shape: str
-    state: str
-    tone: Tone
-    label: str
-    when: float | None  # shown as an age, or as the time left if it is still to come
-    text: str
-
-
-class Heading(NamedTuple):
-    """A line between groups, which the cursor passes over."""
-
-    title: str
-
-    @property
-    def id(self) -> str:
-        return f"heading:{self.title}"
-
-
-class Listed(NamedTuple):
-    items: Sequence[Item] = ()
-    positions: Mapping[str, int] = {}
-    title: str = ""
-    empty: str = ""
-    stale: bool = False
-
-
-def listed(items: Sequence[Item], title: str = "", empty: str = "", stale: bool = False) -> Listed:
-    positions = {item.id: at for at, item in enumerate(items) if not isinstance(item, Heading)}
-    return Listed(items, positions, title, empty, stale)
 
 
 def _age(when: float | None) -> str:

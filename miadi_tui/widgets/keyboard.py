@@ -11,9 +11,11 @@ from typing import cast
 from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers import linux_driver
+from textual.keys import Keys
 from textual.message import Message
 
 Input = events.Key | events.Paste
+NAMED_KEYS = frozenset(key.value for key in Keys)
 END = 10**9  # a move that reaches either end
 ALERT_SECONDS, RESTING_WAIT = 3, 1.0
 

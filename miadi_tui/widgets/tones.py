@@ -1,12 +1,8 @@
 """The few meanings that colour carries, in the colours of the current theme."""
 
-from typing import Literal
-
 from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
-
-Tone = Literal["plain", "strong", "dim", "accent", "info", "good", "warn", "bad"]
 
 THEME = Theme(
     name="miadi",

@@ -11,7 +11,7 @@ from miadi_tui.backends.diary import jobs, missed_sessions
 from miadi_tui.backends.diary.source import DiarySource
 from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.items.now.source import NowSource
+from miadi_tui.items.now.outbox_source import OutboxSource
 from tests.support.diary import ANSWER, command, greeting, he, reply, transcript
 
 # The writer, failing just after its Nth rename, link or child process.
@@ -152,13 +152,13 @@ def test_an_entry_written_during_a_rebase_outlives_its_abort(ava, sandbox):
     sandbox.git(ava.folder, "-c", "sequence.editor=echo break >>", "rebase", "-i", "HEAD")
     done = ava.write(transcript("s", *greeting()), env={"AVA_DIARY_GIT": "push"}, check=False)
     assert done.returncode == 1 and "not committed: the commit is queued" in done.stderr
-    [need] = NowSource().read().needs
+    [need] = OutboxSource().read().needs
     assert (need.kind, need.why) == ("diary", "commit") and "rebase is under way" in need.item.reason
     assert [need.why for need in DiarySource().read().needs] == ["review"]
     sandbox.git(ava.folder, "rebase", "--abort")
     ava.run("retry")
     one_whole_entry(ava)
-    assert ava.listed()[0]["git"] == "pushed" and NowSource().read().needs == ()
+    assert ava.listed()[0]["git"] == "pushed" and OutboxSource().read().needs == ()
 
 
 def test_the_writer_pushes_none_of_the_users_commits(ava, sandbox):
@@ -166,10 +166,10 @@ def test_the_writer_pushes_none_of_the_users_commits(ava, sandbox):
     done = ava.write(transcript("s", *greeting()), env={"AVA_DIARY_GIT": "push"}, check=False)
     assert done.returncode == 1 and "but not pushed: the push waits for `p`" in done.stderr
     assert sandbox.git(sandbox.root / "sacredava.git", "log", "--format=%s") == "Start the diary"
-    [need] = NowSource().read().needs
+    [need] = OutboxSource().read().needs
     assert (need.kind, need.why) == ("diary", "push") and "Private work" in need.item.reason
     sandbox.git(ava.folder, "push", "-q")
-    assert NowSource().read().needs == () and ava.listed("jobs") == []
+    assert OutboxSource().read().needs == () and ava.listed("jobs") == []
 
 
 def test_talk_that_ends_while_an_entry_is_being_written_gets_its_own(ava):

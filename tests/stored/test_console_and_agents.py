@@ -13,7 +13,7 @@ from miadi_tui.backends.platform import drafts, hook_failures, tmux
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.backends.terminals import restore_state
-from miadi_tui.items import queue, snoozes
+from miadi_tui.items import snoozes
 from tests.support.host import SETTINGS, Host
 from tests.support.stored import EPISODE, V1, WRITTEN, fields, files_in, unpack
 
@@ -34,7 +34,7 @@ def test_drafts(home):
 def test_snoozes_still_name_their_items(home):
     [take] = [need for need in TakesSource().read().needs if need.why == "unheard"]
     prompt = Need(SimpleNamespace(id=draft_of("m-open")), "prompts", "prompt", WRITTEN + 20, blocks=True)
-    assert snoozes.read() == {queue.key(take): WRITTEN + 3600, queue.key(prompt): WRITTEN + 7200}
+    assert snoozes.read() == {take.key: WRITTEN + 3600, prompt.key: WRITTEN + 7200}
 
 
 def test_the_counts_of_a_console_that_was_started_before_the_upgrade(home, still_running):

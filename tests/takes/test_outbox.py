@@ -8,7 +8,7 @@ from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.platform import git, outbox, publishing
 from miadi_tui.backends.takes import committing
-from miadi_tui.items.now.source import NowSource
+from miadi_tui.items.now.outbox_source import OutboxSource
 from tests.support.console import read_then_press
 from tests.support.takes import LONG_AGO, printed
 
@@ -25,7 +25,7 @@ def ship(studio, name):
 
 
 def waiting():
-    return [(need.why, need.item.reason) for need in NowSource().read().needs]
+    return [(need.why, need.item.reason) for need in OutboxSource().read().needs]
 
 
 def published(studio):

@@ -14,6 +14,7 @@ from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.listing import Lister
+from miadi_tui.items.viewer import Viewer
 from tests.support.takes import LONG_AGO, Studio, phone_stand_in
 
 
@@ -49,11 +50,11 @@ def test_a_filter_loads_each_episode_once_though_their_takes_interleave(sandbox)
     for number in range(40):
         words = f"{'Long. ' * 40} {'heron' if number % 10 == 3 else 'gravel'}"
         chronicle.local_take(sandbox, words, episode=number % 8, when=time.time() - 600 + number)
-    feeds = Feeds("takes")
-    feeds.view("takes")
+    feeds = Feeds()
+    feeds.load("takes")
     feeds.running["takes"].reading = Reading(TakesSource().read())
     before = episode_reader._loaded.cache_info().misses
-    assert len(Lister(feeds).list("takes", "heron", 0).listed.positions) == 4
+    assert len(Lister(Viewer(feeds)).list("takes", "heron", 0).listed.positions) == 4
     assert episode_reader._loaded.cache_info().misses - before == 8
 
 
@@ -191,6 +192,7 @@ def test_a_later_launch_recalls_its_rows_and_checks_them_without_pygit2(sandbox,
     feed = live()(lambda snapshot: len(snapshot.takes) == 14)
     feed.refresh(), feed.close()
     assert TakesSource().recall().takes == feed.reading.snapshot.takes
-    check = "import sys; from miadi_tui.items.takes import view; takes = view.source();"
+    check = "import sys; from miadi_tui.items import takes as view;"
+    check += "from miadi_tui.backends.takes.source import TakesSource; takes = TakesSource();"
     check += "print(takes.recall().takes == takes.read().takes, 'pygit2' in sys.modules)"
     assert sandbox.run(sys.executable, "-c", check).stdout == "True False\n"

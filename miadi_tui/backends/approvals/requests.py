@@ -1,6 +1,6 @@
 """What an agent is asking the person, and the decisions that answer it."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Decision = dict[str, Any]
 
@@ -37,6 +37,10 @@ class Request(NamedTuple):
             )
             for question in _objects(asked)
         ]
+
+    @property
+    def form(self) -> Literal["question", "permission"]:
+        return "question" if self.questions else "permission"
 
     def allow(self) -> Decision:
         # Tools that are themselves a dialog, such as a plan, ignore an allow that carries no input.

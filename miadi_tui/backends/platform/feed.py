@@ -62,11 +62,14 @@ class Feed(Generic[S]):
         self.started = True
         threading.Thread(target=self._run, daemon=True).start()
 
-    def refresh(self, wait: float = 10) -> None:
-        """Return once a read that began after this call is published."""
+    def reread(self) -> threading.Event:
+        """Set once a read that began after this call is published."""
         self._waiting.append(done := threading.Event())
         self.source.poke()
-        done.wait(wait)
+        return done
+
+    def refresh(self, wait: float = 10) -> None:
+        self.reread().wait(wait)
 
     def close(self) -> None:
         self._closed = True

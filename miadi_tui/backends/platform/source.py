@@ -7,6 +7,8 @@ from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from miadi_tui.backends.platform.problem import Problem
 
+NeedKind = Literal["takes", "diary", "prompts", "agents"]
+
 
 class Item(Protocol):
     """A frozen record that can be a row."""
@@ -20,11 +22,19 @@ class Need(NamedTuple):
     """An item that awaits the person."""
 
     item: Item
-    kind: Literal["takes", "diary", "prompts", "agents"]
+    kind: NeedKind
     why: str  # a word or two: "unheard", "permission", "failed"
     since: float
-    blocks: bool = False  # someone cannot go on until he acts
+    blocks: bool = False  # someone cannot go on until the user acts
     expires: float | None = None
+    occasion: str = ""  # tells it from a later need of the same item, for the same reason
+    dialog_in: str = ""  # the session whose dialog this is; that session's request is queued in its place
+
+    @property
+    def key(self) -> str:
+        """Names this one call for attention, for snoozes and notices. Each new wait has a new key."""
+        waited = f" {self.since:.0f}" if self.blocks else ""
+        return f"{self.item.id} {self.why}{waited}" + (f" {self.occasion}" if self.occasion else "")
 
 
 class Snapshot(Protocol):

@@ -186,9 +186,15 @@ def _crashed(known: crashes.Evidence, tried: RestoreState) -> Iterator[Terminal]
 
 def _needs(terminals: Sequence[Terminal], tried: RestoreState) -> list[Need]:
     needs = [
-        Need(each, "agents", each.wants or "waiting", each.since, blocks=True)
+        Need(each, "agents", each.wants or "waiting", each.since, blocks=True, dialog_in=each.session_id)
         if each.state == "waiting"
-        else Need(each, "agents", "failed" if each.failure else "lost", each.since)
+        else Need(
+            each,
+            "agents",
+            "failed" if each.failure else "lost",
+            each.since,
+            occasion=f"{each.session_id} {each.since:.0f}",
+        )
         for each in terminals
         if each.state == "waiting"
         or (each.state == "lost" and each.session_id and not tried.dismisses(each.session_id, each.since))

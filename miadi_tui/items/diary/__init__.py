@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from miadi_tui.backends.diary import git_state, settings
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import DiaryJob
-from miadi_tui.backends.diary.source import Diary, DiarySource
+from miadi_tui.backends.diary.source import Diary
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions, pushing
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.diary import entry_item, job_items  # noqa: F401 - each registers its kind
 from miadi_tui.items.kinds import SystemView
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import ViewOptions
 
 __all__ = ["entry", "view", "writing"]  # importing them registers their kinds
 
 
 class DiaryView(SystemView[Diary]):
     name = "diary"
-    source = DiarySource
 
-    def items(self, snapshot: Diary) -> Sequence[Item]:
+    def items(self, snapshot: Diary, options: ViewOptions) -> Sequence[Item]:
         return (*snapshot.jobs, *snapshot.missed, *snapshot.entries)
 
     def row(self, item: Item) -> Row:
@@ -34,7 +34,7 @@ class DiaryView(SystemView[Diary]):
             ._replace(label="written" if isinstance(item, DiaryJob) and item.written else "session")
         )
 
-    def title(self, snapshot: Diary) -> str:
+    def title(self, snapshot: Diary, options: ViewOptions) -> str:
         failed = sum(job.state == "failed" for job in snapshot.jobs)
         numbers = {
             "writing": len(snapshot.jobs) - failed,
@@ -57,5 +57,5 @@ view = DiaryView()
 
 
 @view.action(actions.PUSH, "push", "List the diary's outgoing commits, then push them")
-def push(ui: Ui) -> str:
+def push(ui: Dialogue) -> str:
     return pushing.push(ui, git_state.repo_of(settings.folder()))

@@ -11,12 +11,12 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions, preview
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.diary import sent_page
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Block, Preview, fact
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Row, Tone
+from miadi_tui.items.viewer import Viewer
 
 DIFF = Action("diff", "d")
 EARLIER, LATER = Action("earlier_entry", "["), Action("later_entry", "]")
@@ -35,7 +35,7 @@ def row(entry: Entry) -> Row:
     return Row("✓", "reviewed", tone, LABEL, when, title)
 
 
-def _all(ui: Ui) -> tuple[Entry, ...]:
+def _all(ui: Viewer) -> tuple[Entry, ...]:
     diary = ui.snapshot(DiarySource)
     return diary.entries if diary else ()
 
@@ -46,7 +46,7 @@ def span(first: str, last: str) -> str:
     return " to ".join(filter(None, (start, end[11:] if end[:10] == start[:10] else end)))
 
 
-def _provenance(ui: Ui, entry: Entry, fields: dict[str, str]) -> list[Block]:
+def _provenance(ui: Viewer, entry: Entry, fields: dict[str, str]) -> list[Block]:
     place = entry.git if entry.in_repo else "not in a git repository"
     written = clock.local(entry.date) if clock.parse(fields.get("written")) else ""
     others = _all(ui)
@@ -63,7 +63,7 @@ def _provenance(ui: Ui, entry: Entry, fields: dict[str, str]) -> list[Block]:
     return [state, *(fact(label, value) for label, value in facts if value)]
 
 
-def page(ui: Ui, entry: Entry) -> Preview:
+def page(ui: Viewer, entry: Entry) -> Preview:
     if entry.problem:
         return Preview(entry.file, [preview.text(entry.problem, "bad")])
     fields, body = entry_text.split(entry.text())
@@ -99,7 +99,7 @@ def _named(chosen: list[Entry]) -> str:
     "Mark as reviewed",
     unless=lambda entry: "it is already reviewed" if entry.reviewed else "",
 )
-def mark(ui: Ui, chosen: list[Entry]) -> str:
+def mark(ui: Dialogue, chosen: list[Entry]) -> str:
     reviews = Reviews(chosen[0].folder)
     before = reviews.set({entry.file: entry.digest for entry in chosen})
 
@@ -118,15 +118,15 @@ def mark(ui: Ui, chosen: list[Entry]) -> str:
     unless=lambda entry: "" if entry.reviewed else "it is not reviewed yet",
     footer=False,
 )
-def unmark(ui: Ui, chosen: list[Entry]) -> str:
+def unmark(ui: Dialogue, chosen: list[Entry]) -> str:
     Reviews(chosen[0].folder).set({entry.file: None for entry in chosen})
     return f"Back to review: {_named(chosen)}."
 
 
-@kind.action(actions.EDIT, "edit", "Edit it in $VISUAL or $EDITOR")
-def edit(ui: Ui, entry: Entry) -> str:
+@kind.action(actions.EDIT, "edit", "Edit it in $VISUAL or $EDITOR", needs="edit")
+def edit(ui: Dialogue, entry: Entry) -> str:
     with Reviews(entry.folder).own_edit(entry.file):
-        ui.edit(entry.path)
+        ui.front.edit(entry.path)
     if entries.read(entry.folder, entry.file).digest == entry.digest:
         return "Nothing changed."
     following = f" {DIFF.key} shows the diff, {actions.COMMIT.key} commits it." if entry.in_repo else ""
@@ -138,7 +138,7 @@ def _outside_git(entry: Entry) -> str:
 
 
 @kind.action(DIFF, "diff", "Show what a commit would record, or else its last commit", unless=_outside_git)
-def diff(ui: Ui, entry: Entry) -> None:
+def diff(ui: Dialogue, entry: Entry) -> None:
     about = "Last commit of" if entry.git in ("committed", "pushed") else "Not yet committed in"
     ui.page(f"{about} {entry.file}", [preview.diff(git_state.changes(entry) or "Its text is unchanged.")])
 
@@ -151,7 +151,7 @@ def diff(ui: Ui, entry: Entry) -> None:
         _outside_git(entry) or ("it is already committed" if entry.git in ("committed", "pushed") else "")
     ),
 )
-def commit(ui: Ui, chosen: list[Entry]) -> str:
+def commit(ui: Dialogue, chosen: list[Entry]) -> str:
     ui.working(f"Committing {_named(chosen)}…")
     made = outbox.commit_each(chosen[::-1], lambda entry: git_state.commit(entry.folder, entry.file))
     return f"Committed {_named(chosen)} as {', '.join(made)}."
@@ -161,22 +161,23 @@ def commit(ui: Ui, chosen: list[Entry]) -> str:
     EARLIER,
     "earlier",
     "Go to the entry that this one continues",
+    needs="go",
     unless=lambda entry: "" if entry.continues else "it continues no entry",
 )
-def earlier(ui: Ui, entry: Entry) -> None:
+def earlier(ui: Dialogue, entry: Entry) -> None:
     found = next((each for each in _all(ui) if each.file == entry.continues), None)
     if found is None:
         raise Problem(f"{entry.continues} is not in {places.shorten(entry.folder)}")
-    ui.go("diary", at=found.id)
+    ui.front.go("diary", at=found.id)
 
 
-@kind.action(LATER, "later", "Go to the entry that continues this one", footer=False)
-def later(ui: Ui, entry: Entry) -> str | None:
+@kind.action(LATER, "later", "Go to the entry that continues this one", needs="go", footer=False)
+def later(ui: Dialogue, entry: Entry) -> str | None:
     found = [each for each in _all(ui) if each.continues == entry.file]
     if not found:
         return "No entry continues this one."
     chosen = found[0] if len(found) == 1 else ui.choose("Continued by", [(row(each), each) for each in found])
-    ui.go("diary", at=chosen.id)
+    ui.front.go("diary", at=chosen.id)
     return None
 
 
@@ -187,7 +188,7 @@ def later(ui: Ui, entry: Entry) -> str | None:
     unless=lambda entry: "" if entry.session else "it names no session",
     footer=False,
 )
-def was_sent(ui: Ui, entry: Entry) -> None:
+def was_sent(ui: Dialogue, entry: Entry) -> None:
     from miadi_tui.backends.diary import model_request
 
     sent_page.show_kept(ui, model_request.key(entry.session, entry.last))

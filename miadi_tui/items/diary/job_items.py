@@ -9,12 +9,13 @@ from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.diary import sent_page
 from miadi_tui.items.diary.entry_item import LABEL
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Block, Preview, fact, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import Viewer
 
 WRITE = Action("write_entry", "w")
 
@@ -34,7 +35,7 @@ def _job_row(job: DiaryJob) -> Row:
     return Row("◐", job.state, "info", LABEL, job.asked, _called(job))
 
 
-def _job_page(ui: Ui, job: DiaryJob) -> Preview:
+def _job_page(ui: Viewer, job: DiaryJob) -> Preview:
     if job.state == "failed":
         kept = "What was written is kept. " if job.draft or job.written else ""
         following = f"{kept}{actions.RETRY.key} tries again, {actions.DISMISS.key} gives it up."
@@ -61,14 +62,14 @@ def _under_way(job: DiaryJob) -> str:
 
 
 @job_kind.batch(actions.RETRY, "retry", "Run the writer again", unless=_under_way)
-def retry(ui: Ui, chosen: list[DiaryJob]) -> str:
+def retry(ui: Dialogue, chosen: list[DiaryJob]) -> str:
     for job in chosen:
         jobs.restart(job.session)
     return f"Retrying {count(len(chosen), 'job')}."
 
 
 @job_kind.batch(actions.DISMISS, "give up", "Drop the job, and write no entry", unless=_under_way)
-def give_up(ui: Ui, chosen: list[DiaryJob]) -> str:
+def give_up(ui: Dialogue, chosen: list[DiaryJob]) -> str:
     lost = "An entry that the model wrote but that never reached the folder is lost with its job."
     words = lost if any(job.draft for job in chosen) else "Entries already in the folder stay."
     ui.confirm(f"Give up {count(len(chosen), 'job')}?", [text(words)], "give up")
@@ -84,7 +85,7 @@ def give_up(ui: Ui, chosen: list[DiaryJob]) -> str:
     "Show what was sent to the model",
     unless=lambda job: "" if job.sent else "nothing has been sent yet",
 )
-def job_sent(ui: Ui, job: DiaryJob) -> None:
+def job_sent(ui: Dialogue, job: DiaryJob) -> None:
     sent_page.show_kept(ui, job.sent)
 
 
@@ -92,7 +93,7 @@ def _missed_row(session: Missed) -> Row:
     return Row("○", "no entry", "warn", LABEL, min(session.talked, time.time()), _called(session))
 
 
-def _missed_page(ui: Ui, session: Missed) -> Preview:
+def _missed_page(ui: Viewer, session: Missed) -> Preview:
     lacking = f"“{session.continues}” does not reach its end" if session.continues else "it has no entry"
     blocks = [
         text(f"Ava spoke in this session. It is over, and {lacking}.", "warn"),
@@ -115,7 +116,7 @@ missed_kind = Kind(
 
 
 @missed_kind.batch(WRITE, "write", "Have her write the entry now")
-def write(ui: Ui, chosen: list[Missed]) -> str:
+def write(ui: Dialogue, chosen: list[Missed]) -> str:
     for session in chosen:
         jobs.record(session.session, session.transcript, session.cwd, "console")
         jobs.update(session.session, name=session.name)
@@ -124,7 +125,7 @@ def write(ui: Ui, chosen: list[Missed]) -> str:
 
 
 @missed_kind.batch(actions.DISMISS, "let go", "Write no entry for this session")
-def let_go(ui: Ui, chosen: list[Missed]) -> str:
+def let_go(ui: Dialogue, chosen: list[Missed]) -> str:
     sessions = [session.session for session in chosen]
     missed_sessions.dismiss(sessions)
 
@@ -137,7 +138,7 @@ def let_go(ui: Ui, chosen: list[Missed]) -> str:
 
 
 @missed_kind.action(sent_page.SENT, "input", "Show what would be sent to the model")
-def would_send(ui: Ui, session: Missed) -> None:
+def would_send(ui: Dialogue, session: Missed) -> None:
     from miadi_tui.backends.diary import model_request, writer
 
     ui.working("Condensing the session…")

@@ -8,16 +8,17 @@ from difflib import unified_diff
 from typing import Any
 
 from miadi_tui.backends.approvals.requests import Decision, Question, Request
+from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions
+from miadi_tui.items.actions import Role
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
-from miadi_tui.items.now.source import NowSource
 from miadi_tui.items.preview import Block, Preview, diff, fact, heading, text
-from miadi_tui.screens.key_intent import Role
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import Viewer
 
 DENY = actions.Action("deny", "d", role=Role.WRITE)
 _GIST = ("command", "file_path", "url", "plan", "pattern", "query", "description")
@@ -31,9 +32,13 @@ def _gist(request: Request) -> str:
 
 
 def _row(request: Request) -> Row:
-    state = "question" if request.questions else "permission"
     return Row(
-        "◆", state, "warn", request.name or os.path.basename(request.cwd), request.since, _gist(request)
+        "◆",
+        request.form,
+        "warn",
+        request.name or os.path.basename(request.cwd),
+        request.since,
+        _gist(request),
     )
 
 
@@ -69,7 +74,7 @@ def _whole(request: Request) -> list[Block]:
     ] + blocks
 
 
-def _preview(ui: Ui, request: Request) -> Preview:
+def _preview(ui: Viewer, request: Request) -> Preview:
     asker = f"{request.tool}, for its subagent {request.subagent}" if request.subagent else request.tool
     facts = [fact("tool", asker, "strong"), fact("in", places.shorten(request.cwd))]
     return Preview(f"{_row(request).label} asks", [*facts, *_whole(request)])
@@ -101,12 +106,12 @@ def _named(requests: list[Request]) -> str:
     return count(len(requests), "request") if requests[1:] else _gist(requests[0])[:200]
 
 
-def _decide(ui: Ui, requests: list[Request], decision: Callable[[Request], Decision], done: str) -> str:
+def _decide(ui: Dialogue, requests: list[Request], decision: Callable[[Request], Decision], done: str) -> str:
     """One that has been withdrawn does not hold up the others."""
     taken, missed = [], []
     for request in requests:
         try:
-            ui.source(NowSource).desk.answer(request, decision(request))
+            ui.source(ApprovalsSource).desk.answer(request, decision(request))
             taken.append(request)
         except Problem as problem:
             if not requests[1:]:
@@ -118,29 +123,27 @@ def _decide(ui: Ui, requests: list[Request], decision: Callable[[Request], Decis
 
 
 @kind.batch(actions.ALLOW, "allow", "Allow it, or all those selected, this once", unless=_is_question)
-def allow(ui: Ui, requests: list[Request]) -> str:
+def allow(ui: Dialogue, requests: list[Request]) -> str:
     first = requests[0]
     if ui.has_selection:
         blocks: list[Block] = []
         for number, preview in enumerate((_preview(ui, request) for request in requests), 1):
             blocks += [heading(f"{number} of {len(requests)} · {preview.title}", "warn"), *preview.blocks]
-        ui.confirm(f"Allow {count(len(requests), 'request')}?", blocks, "allow", read=True, whole=True)
-    else:
-        ui.require_deliberate(first)
-        if not ui.call(lambda: ui.board.reader.seen_whole):
-            ui.confirm(f"Allow {first.tool}? It is longer than the reader showed", _whole(first), "allow")
+        ui.confirm(f"Allow {count(len(requests), 'request')}?", blocks, "allow", careful=True)
+    elif not ui.front.has_read(first):
+        ui.confirm(f"Allow {first.tool}? It is longer than the reader showed", _whole(first), "allow")
     return _decide(ui, requests, Request.allow, "Allowed")
 
 
 @kind.action(actions.REPLY, "answer", "Answer the question", unless=_is_permission)
-def answer(ui: Ui, request: Request) -> str:
+def answer(ui: Dialogue, request: Request) -> str:
     with ExitStack() as drafts:  # the user's own words are kept until the answer is taken
         answers = {question.text: _choose(ui, request, question, drafts) for question in request.questions}
-        ui.source(NowSource).desk.answer(request, request.answer(answers))
+        ui.source(ApprovalsSource).desk.answer(request, request.answer(answers))
     return "Answered: " + "; ".join(answers.values())
 
 
-def _choose(ui: Ui, request: Request, question: Question, drafts: ExitStack) -> str:
+def _choose(ui: Dialogue, request: Request, question: Question, drafts: ExitStack) -> str:
     chosen: list[str] = []
     while True:
         options = [*([(_DONE, ", ".join(chosen))] if chosen else []), *question.options, (_OTHER, "")]
@@ -160,14 +163,14 @@ def _choose(ui: Ui, request: Request, question: Question, drafts: ExitStack) -> 
 
 
 @kind.batch(DENY, "deny", "Deny it, or all those selected, with a message if you wish")
-def deny(ui: Ui, requests: list[Request]) -> str:
+def deny(ui: Dialogue, requests: list[Request]) -> str:
     title = f"Deny {_named(requests)[:60]} · a message is optional"
     with ui.compose(f"deny:{requests[0].session_id}", title, optional=True) as message:
         return _decide(ui, requests, lambda request: request.deny(message), "Denied")
 
 
-@kind.action(actions.OPEN, "jump", "Jump to the agent's pane, where the same dialog is open")
-def jump(ui: Ui, request: Request) -> str | None:
+@kind.action(actions.OPEN, "jump", "Jump to the agent's pane, where the same dialog is open", needs="jump")
+def jump(ui: Dialogue, request: Request) -> str | None:
     from miadi_tui.items import agent_panes
 
     if not (seat := agent_panes.of_process(ui, request.pid)):

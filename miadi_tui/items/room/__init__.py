@@ -1,19 +1,19 @@
 """Room: prompts that await an answer, the peers, and the conversations in the message log."""
 
 from miadi_tui.backends.network.room_records import Room
-from miadi_tui.backends.network.source import RoomSource
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
-from miadi_tui.items.kinds import Content, Readings, SystemView
+from miadi_tui.items.feeds import Readings
+from miadi_tui.items.kinds import Content, SystemView
 from miadi_tui.items.room import peer_item, prompt_items, thread_item  # noqa: F401 - each declares its kinds
-from miadi_tui.widgets.item_list import Heading
+from miadi_tui.items.rows import Heading
+from miadi_tui.items.viewer import ViewOptions
 
 
 class RoomView(SystemView[Room]):
     name = "room"
-    source = RoomSource
 
-    def items(self, snapshot: Room) -> list[Item]:
+    def items(self, snapshot: Room, options: ViewOptions) -> list[Item]:
         items: list[Item] = []
         for title, group in (
             ("Inbox", snapshot.prompts),
@@ -24,7 +24,7 @@ class RoomView(SystemView[Room]):
             items += [Heading(title), *group] if group else []
         return items
 
-    def title(self, snapshot: Room) -> str:
+    def title(self, snapshot: Room, options: ViewOptions) -> str:
         counts = count(len(snapshot.prompts), "prompt")
         counts += "" if snapshot.recalled else f" · {count(len(snapshot.members), 'peer')}"
         return f"{'stale · ' if snapshot.outage else ''}{snapshot.person} @ {snapshot.project} · {counts}"
@@ -37,8 +37,8 @@ class RoomView(SystemView[Room]):
     def status(self, snapshot: Room) -> str:
         return "" if snapshot.recalled else snapshot.outage or "hub online"
 
-    def content(self, readings: Readings) -> Content:
-        content = super().content(readings)
+    def content(self, readings: Readings, options: ViewOptions) -> Content:
+        content = super().content(readings, options)
         room = readings[self.name].snapshot if self.name in readings else None
         return content._replace(stale=True) if room and room.outage else content
 

@@ -9,9 +9,10 @@ from miadi_tui.backends.network.protocol import as_text
 from miadi_tui.backends.network.source import RoomSource
 from miadi_tui.backends.platform import clock
 from miadi_tui.items import agent_panes
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, Block, fact, heading, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Tone
+from miadi_tui.items.viewer import Viewer
 
 if TYPE_CHECKING:
     from miadi_tui.backends.network.message_log import LoggedMessage
@@ -29,11 +30,11 @@ def state(status: str) -> tuple[str, str, Tone]:
     return _STATES.get(status, ("◐", "awaiting", "info"))
 
 
-def person(ui: Ui) -> Person:
+def person(ui: Viewer) -> Person:
     return ui.source(RoomSource).person
 
 
-def exchanges(ui: Ui, entries: Iterable[LoggedMessage | None]) -> list[Block]:
+def exchanges(ui: Viewer, entries: Iterable[LoggedMessage | None]) -> list[Block]:
     you, blocks = person(ui), []
     for message, prompt, *_ in filter(None, entries):
         sender, target = (
@@ -59,20 +60,20 @@ def exchanges(ui: Ui, entries: Iterable[LoggedMessage | None]) -> list[Block]:
     return blocks
 
 
-def ask(ui: Ui, about: str, session_id: str, name: str, conversation: str = "") -> str:
+def ask(ui: Dialogue, about: str, session_id: str, name: str, conversation: str = "") -> str:
     with ui.compose(about, f"Prompt {name}") as words:
         ui.working(f"Sending to {name}…")
         person(ui).ask(session_id, words, conversation)
     return f"Sent to {name}."
 
 
-def pane_fact(ui: Ui, agent_pid: int | None) -> list[Block]:
+def pane_fact(ui: Viewer, agent_pid: int | None) -> list[Block]:
     seat = agent_panes.of_process(ui, agent_pid) if agent_pid else None
     return [fact("pane", " · ".join(filter(None, (seat.address, seat.name, seat.state))))] if seat else []
 
 
-def jump_or_read(ui: Ui, agent_pid: int | None) -> str | None:
+def jump_or_read(ui: Dialogue, agent_pid: int | None) -> str | None:
     if agent_pid and (seat := agent_panes.of_process(ui, agent_pid)):
         return agent_panes.jump(ui, seat)
-    ui.call(lambda: ui.board.activate(ui.board.reader))
+    ui.front.read_on()
     return None

@@ -5,12 +5,12 @@ from miadi_tui.backends.network.room_records import Member
 from miadi_tui.backends.platform import clock, drafts
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.items import actions
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Preview, fact, text
 from miadi_tui.items.room import exchanges
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Row, Tone
+from miadi_tui.items.viewer import Viewer
 
 FULL_CONTEXT = 85
 
@@ -35,7 +35,7 @@ def _row(member: Member) -> Row:
     )
 
 
-def _preview(ui: Ui, member: Member) -> Preview:
+def _preview(ui: Viewer, member: Member) -> Preview:
     card, (_, word, tone, meaning) = member.card, _presence(member)
     blocks = [
         fact("status", f"{word}: {meaning}", tone),
@@ -69,7 +69,7 @@ def _draft_of(members: list[Member]) -> str:
 
 
 @kind.batch(actions.REPLY, "prompt", "Prompt this peer, or all those selected")
-def prompt(ui: Ui, members: list[Member]) -> str:
+def prompt(ui: Dialogue, members: list[Member]) -> str:
     names = ", ".join(member.card.name for member in members)
     if len(members) == 1:
         return exchanges.ask(ui, _draft_of(members), members[0].card.session_id, names)
@@ -94,7 +94,11 @@ def prompt(ui: Ui, members: list[Member]) -> str:
 
 
 @kind.action(
-    actions.OPEN, "open", "Jump to this peer's pane if it has one here, or else read on", footer=False
+    actions.OPEN,
+    "open",
+    "Jump to this peer's pane if it has one here, or else read on",
+    needs="jump",
+    footer=False,
 )
-def open_peer(ui: Ui, member: Member) -> str | None:
+def open_peer(ui: Dialogue, member: Member) -> str | None:
     return exchanges.jump_or_read(ui, member.agent_pid)

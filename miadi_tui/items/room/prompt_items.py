@@ -9,11 +9,12 @@ from miadi_tui.backends.network.protocol import Json, as_text
 from miadi_tui.backends.network.room_records import Asked, Stranded
 from miadi_tui.backends.platform import clock, drafts
 from miadi_tui.items import actions
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Preview, fact, heading, text
 from miadi_tui.items.room import exchanges
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.items.rows import Row
+from miadi_tui.items.viewer import Viewer
 
 EARLIER_EXCHANGES = 4
 
@@ -36,7 +37,7 @@ def _compact(schema: Json) -> str:
     return line if len(line) < 200 else as_text(schema)
 
 
-def _preview(ui: Ui, asked: Asked) -> Preview:
+def _preview(ui: Viewer, asked: Asked) -> Preview:
     message = asked.message
     blocks = [fact("expires", clock.local(message.expires_at))]
     blocks += [fact("claimed", f"by {asked.holder}", "info")] if asked.holder else []
@@ -63,7 +64,7 @@ kind = Kind(
 
 
 @contextmanager
-def _writing(ui: Ui, asked: Asked, verb: str, *, optional: bool = False) -> Iterator[str]:
+def _writing(ui: Dialogue, asked: Asked, verb: str, *, optional: bool = False) -> Iterator[str]:
     you, message = exchanges.person(ui), asked.message
     if asked.holder and asked.holder != you.holder:
         warning = f"It is claimed by {asked.holder}. If both of you answer, the first answer wins."
@@ -77,7 +78,7 @@ def _writing(ui: Ui, asked: Asked, verb: str, *, optional: bool = False) -> Iter
 
 
 @kind.action(actions.REPLY, "answer", "Answer this prompt")
-def answer(ui: Ui, asked: Asked) -> str:
+def answer(ui: Dialogue, asked: Asked) -> str:
     schema = asked.message.response_schema
     with _writing(ui, asked, "Answer") as words:
         exchanges.person(ui).answer(asked, response := exchange.shaped(words, schema))
@@ -86,18 +87,24 @@ def answer(ui: Ui, asked: Asked) -> str:
 
 
 @kind.action(actions.DISMISS, "decline", "Decline this prompt, with a reason if you like")
-def decline(ui: Ui, asked: Asked) -> str:
+def decline(ui: Dialogue, asked: Asked) -> str:
     with _writing(ui, asked, "Decline", optional=True) as reason:
         exchanges.person(ui).answer(asked, None, reason or "declined")
     return f"Declined, and {asked.message.sender_name} was told."
 
 
-@kind.action(actions.OPEN, "open", "Jump to the local agent's pane, or else read the prompt", footer=False)
-def open_prompt(ui: Ui, asked: Asked) -> str | None:
+@kind.action(
+    actions.OPEN,
+    "open",
+    "Jump to the local agent's pane, or else read the prompt",
+    needs="jump",
+    footer=False,
+)
+def open_prompt(ui: Dialogue, asked: Asked) -> str | None:
     return exchanges.jump_or_read(ui, asked.agent_pid)
 
 
-def _stranded_preview(ui: Ui, draft: Stranded) -> Preview:
+def _stranded_preview(ui: Viewer, draft: Stranded) -> Preview:
     entry = exchanges.person(ui).log.find(draft.message.msg_id)
     blocks = [text(f"Not delivered: {draft.why}.", "warn"), GAP, text(draft.text)]
     blocks += [heading("The prompt"), text(entry.prompt)] if entry else []
@@ -118,7 +125,7 @@ stranded = Kind(
 
 
 @stranded.action(actions.REPLY, "send anyway", "Edit the draft, and send it to that peer as a new prompt")
-def send_anyway(ui: Ui, draft: Stranded) -> str:
+def send_anyway(ui: Dialogue, draft: Stranded) -> str:
     message = draft.message
     said = exchanges.ask(ui, draft.id, message.sender_session, message.sender_name, message.conversation_id)
     exchanges.person(ui).drop_draft(message.msg_id)
@@ -126,7 +133,7 @@ def send_anyway(ui: Ui, draft: Stranded) -> str:
 
 
 @stranded.action(actions.DISMISS, "discard", "Discard the draft")
-def discard(ui: Ui, draft: Stranded) -> str:
+def discard(ui: Dialogue, draft: Stranded) -> str:
     you = exchanges.person(ui)
     you.drop_draft(draft.message.msg_id)
 

@@ -6,25 +6,25 @@ from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.takes.source import Takes, TakesSource
+from miadi_tui.backends.takes.source import Takes
 from miadi_tui.items import actions
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import SystemView
 from miadi_tui.items.takes import take_actions  # noqa: F401 - registers the kind and its actions
-from miadi_tui.screens.ui import Ui
+from miadi_tui.items.viewer import ViewOptions
 
 PHONE_LINK, PAIR = actions.Action("phone_link", "L"), actions.Action("pair_phone", "P")
 
 
 class TakesView(SystemView[Takes]):
-    name, source = "takes", TakesSource
-    show_baseline = False
+    name = "takes"
 
-    def items(self, snapshot: Takes) -> Sequence[Item]:
+    def items(self, snapshot: Takes, options: ViewOptions) -> Sequence[Item]:
         groups = snapshot.groups
-        listed = groups if self.show_baseline else groups._replace(baseline=[])
+        listed = groups if options.baseline else groups._replace(baseline=[])
         return [take for group in listed for take in group]
 
-    def title(self, snapshot: Takes) -> str:
+    def title(self, snapshot: Takes, options: ViewOptions) -> str:
         groups = snapshot.groups
         counts = {
             "unheard": len(groups.unheard),
@@ -32,7 +32,7 @@ class TakesView(SystemView[Takes]):
             "answering": len(groups.answering),
             "waiting": len(groups.waiting),
             "delivered": len(groups.delivered),
-            "baseline": len(groups.missed) + (len(groups.baseline) if self.show_baseline else 0),
+            "baseline": len(groups.missed) + (len(groups.baseline) if options.baseline else 0),
         }
         parts = [f"{state} {number:,}" for state, number in counts.items() if number]
         return " · ".join([*(["reading…"] if snapshot.unread else []), *parts]) or "takes"
@@ -54,34 +54,34 @@ class TakesView(SystemView[Takes]):
             "unreachable" if fetched.error else f"{clock.age(fetched.succeeded)} ago"
         )
 
-    def reveal(self, item_id: str) -> None:
-        self.show_baseline |= item_id.startswith("take:")
+    def reveal(self, item_id: str, options: ViewOptions) -> None:
+        options.baseline |= item_id.startswith("take:")
 
 
 view = TakesView()
 
 
-def _episode(ui: Ui) -> str:
+def _episode(ui: Dialogue) -> str:
     return next((item.episode.name for item in ui.items if isinstance(item, Take)), "")
 
 
 @view.action(
     actions.SHOW_ALL, "baseline", "Show or hide the takes from before the first listen", footer=False
 )
-def toggle_baseline(ui: Ui) -> str:
-    view.show_baseline = not view.show_baseline
-    return "The baseline is shown, last." if view.show_baseline else "The baseline is hidden."
+def toggle_baseline(ui: Dialogue) -> str:
+    ui.options.baseline = not ui.options.baseline
+    return "The baseline is shown, last." if ui.options.baseline else "The baseline is hidden."
 
 
 @view.action(PHONE_LINK, "phone", "Show the recorder's link for this episode as a QR code", footer=False)
-def phone_link(ui: Ui) -> None:
+def phone_link(ui: Dialogue) -> None:
     from miadi_tui.items import phone_codes
 
     phone_codes.show_link(ui, _episode(ui))
 
 
 @view.action(PAIR, "pair", "Pair a phone, with a single-use QR code", footer=False)
-def pair_phone(ui: Ui) -> None:
+def pair_phone(ui: Dialogue) -> None:
     from miadi_tui.items import phone_codes
 
     phone_codes.show_pairing(ui, _episode(ui))

@@ -13,9 +13,9 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes import committing, heard_marks
 from miadi_tui.items import actions, pushing
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, text
 from miadi_tui.items.takes.take_item import kind
-from miadi_tui.screens.ui import Ui
 
 WAKE = actions.Action("wake", "w")
 LISTEN = "/mia-listen"
@@ -26,7 +26,7 @@ def _named(takes: Sequence[Take]) -> str:
     return count(len(takes), "take") if takes[1:] else takes[0].name
 
 
-def _mark(ui: Ui, takes: Sequence[Take], mark: Mark) -> None:
+def _mark(ui: Dialogue, takes: Sequence[Take], mark: Mark) -> None:
     done: list[tuple[episodes.Episode, list[heard_marks.HeardMark]]] = []
 
     def undo() -> str:
@@ -58,7 +58,7 @@ def _heard(take: Take) -> str:
 
 
 @kind.batch(actions.MARK, "heard", "Mark heard: Mia will no longer wake on it", unless=_heard)
-def mark_heard(ui: Ui, takes: list[Take]) -> str:
+def mark_heard(ui: Dialogue, takes: list[Take]) -> str:
     _mark(ui, takes, heard_marks.hear)
     them = "them" if takes[1:] else "it"
     return f"Marked {_named(takes)} heard: Mia will no longer wake on {them}. {actions.UNDO.key} undoes."
@@ -69,7 +69,7 @@ def _unheard(take: Take) -> str:
 
 
 @kind.batch(actions.UNDO, "unhear", "Make it unheard, for the next listener", unless=_unheard, footer=False)
-def mark_unheard(ui: Ui, takes: list[Take]) -> str:
+def mark_unheard(ui: Dialogue, takes: list[Take]) -> str:
     _mark(ui, takes, heard_marks.unhear)
     return f"Marked {_named(takes)} unheard, for the next listener."
 
@@ -79,13 +79,13 @@ def _not_failed(take: Take) -> str:
 
 
 @kind.action(actions.RETRY, "retry", "Transcribe it again", unless=_not_failed)
-def retry(ui: Ui, take: Take) -> str:
+def retry(ui: Dialogue, take: Take) -> str:
 
     return service_start.transcribe_again(take.episode.name, take.name)
 
 
 @kind.action(actions.REPLY, "reply", "Write a reply to the phone")
-def reply(ui: Ui, take: Take) -> str:
+def reply(ui: Dialogue, take: Take) -> str:
     from miadi_tui.backends.phone import reply_delivery
 
     undelivered = None
@@ -103,7 +103,7 @@ def reply(ui: Ui, take: Take) -> str:
 
 
 @kind.action(WAKE, "wake seat", "Have an agent in this episode listen, and hand this take over")
-def wake_seat(ui: Ui, take: Take) -> str:
+def wake_seat(ui: Dialogue, take: Take) -> str:
     from miadi_tui.items import agent_panes
 
     episode = take.episode
@@ -135,13 +135,13 @@ def wake_seat(ui: Ui, take: Take) -> str:
     return f"Opened {agent_panes.open_agent(episode.path, LISTEN, name=f'mia-{episode.label}').address}."
 
 
-@kind.action(actions.OPEN, "pane", "Jump to a pane that works in this episode", footer=False)
-def jump(ui: Ui, take: Take) -> str | None:
+@kind.action(actions.OPEN, "pane", "Jump to a pane that works in this episode", needs="jump", footer=False)
+def jump(ui: Dialogue, take: Take) -> str | None:
     from miadi_tui.items import agent_panes
 
     if agents := agent_panes.in_episode(ui, take.episode.name):
         return agent_panes.jump(ui, agent_panes.choose(ui, agents, "Jump to"))
-    ui.call(lambda: ui.board.activate(ui.board.reader))
+    ui.front.read_on()
     return f"No pane works in this episode. {WAKE.key} opens one."
 
 
@@ -159,7 +159,7 @@ _NO_COMMIT = {
     "Commit its text files, and nothing else",
     unless=lambda take: _NO_COMMIT.get(take.git, ""),
 )
-def commit(ui: Ui, takes: list[Take]) -> str:
+def commit(ui: Dialogue, takes: list[Take]) -> str:
     ui.working("Committing…")
     ids = outbox.commit_each(takes, committing.commit)
     return f"Committed {_named(takes)} as {', '.join(ids)}. {actions.PUSH.key} pushes."
@@ -172,5 +172,5 @@ def _no_repository(take: Take) -> str:
 @kind.action(
     actions.PUSH, "push", "List the chronicle's unpushed commits, then push them", unless=_no_repository
 )
-def push(ui: Ui, take: Take) -> str:
+def push(ui: Dialogue, take: Take) -> str:
     return pushing.push(ui, committing.repository(take.episode))

@@ -12,9 +12,8 @@ from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import GAP, Block, Preview, fact, heading, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Row, Tone
+from miadi_tui.items.viewer import Viewer
 
 _LOOKS: dict[Shown, tuple[str, Tone, str]] = {
     "unheard": ("●", "accent", ""),
@@ -39,7 +38,7 @@ def _words(take: Take) -> str:
     return " ".join([take.name, take.episode.name, take.episode.title, *(each.text for each in outputs)])
 
 
-def _where(ui: Ui, take: Take) -> Block:
+def _where(ui: Viewer, take: Take) -> Block:
     if take.git == "upstream" and os.path.isdir(os.path.join(take.episode.captures, take.name)):
         return fact("where", f"on {take.source}; the work tree's copy differs", "warn")
     snapshot = ui.snapshot(TakesSource)
@@ -56,7 +55,7 @@ def _where(ui: Ui, take: Take) -> Block:
     return fact("where", *places[take.git])
 
 
-def _seat(ui: Ui, take: Take) -> Block:
+def _seat(ui: Viewer, take: Take) -> Block:
     from miadi_tui.items import agent_panes
 
     seat = listener_presence.read(take.episode.name)
@@ -71,7 +70,7 @@ def _seat(ui: Ui, take: Take) -> Block:
     return fact("seat", words, "plain" if words.startswith("no ") else "good")
 
 
-def _facts(ui: Ui, take: Take, bundle: Bundle) -> Iterator[Block]:
+def _facts(ui: Viewer, take: Take, bundle: Bundle) -> Iterator[Block]:
     _, tone, meaning = _LOOKS[state := take.shown]
     if take.reason:
         yield fact("waiting", take.reason, tone)
@@ -98,7 +97,7 @@ def _replies(take: Take) -> Iterator[Block]:
         yield text(reply.text)
 
 
-def _preview(ui: Ui, take: Take) -> Preview:
+def _preview(ui: Viewer, take: Take) -> Preview:
     if snapshot := ui.snapshot(TakesSource):
         snapshot.recheck(take)
     bundle, episode = episode_reader.bundle_of(take), take.episode

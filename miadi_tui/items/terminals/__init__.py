@@ -6,14 +6,14 @@ from itertools import groupby
 
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.terminals.settings import GROUP
-from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import SystemView
+from miadi_tui.items.rows import Heading
 from miadi_tui.items.terminals import agent_item, failure_item, restore_actions  # noqa: F401 - each registers its kind
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Heading
+from miadi_tui.items.viewer import ViewOptions
 
 __all__ = ["agent", "hooks", "view"]
 
@@ -23,28 +23,22 @@ GROUPINGS = ("session", "team", "episode")
 
 class TerminalsView(SystemView[Terminals]):
     name = "terminals"
-    source = TerminalsSource
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.all_panes = False
-        self.grouping = ""
 
     def _group(self, terminal: Terminal, grouping: str) -> str:
         if grouping == "session":
             return terminal.pane.session if terminal.pane else ""
         return terminal.team if grouping == "team" else terminal.episode
 
-    def items(self, snapshot: Terminals) -> Sequence[Item]:
-        grouping = self.grouping or GROUP()
-        shown = [terminal for terminal in snapshot.terminals if terminal.state or self.all_panes]
+    def items(self, snapshot: Terminals, options: ViewOptions) -> Sequence[Item]:
+        grouping = options.grouping or GROUP()
+        shown = [terminal for terminal in snapshot.terminals if terminal.state or options.all_panes]
         shown.sort(key=lambda each: (not (group := self._group(each, grouping)), group))
         items: list[Item] = [Heading("lost in a crash"), *snapshot.lost] if snapshot.lost else []
         for group, members in groupby(shown, lambda each: self._group(each, grouping)):
             items += [Heading(group or f"no {grouping}"), *members]
         return [*items, Heading("capture"), snapshot.hooks] if snapshot.hooks.failures else items
 
-    def title(self, snapshot: Terminals) -> str:
+    def title(self, snapshot: Terminals, options: ViewOptions) -> str:
         states: Counter[str] = Counter(each.state for each in (*snapshot.terminals, *snapshot.lost))
         return (
             " · ".join(f"{state} {states[state]}" for state in agent_item.LOOKS if state and states[state])
@@ -63,15 +57,15 @@ view = TerminalsView()
 
 
 @view.action(REGROUP, "group", "Group by tmux session, team or episode")
-def regroup(ui: Ui) -> str:
-    view.grouping = GROUPINGS[(GROUPINGS.index(view.grouping or GROUP()) + 1) % len(GROUPINGS)]
-    return f"Grouped by {view.grouping}."
+def regroup(ui: Dialogue) -> str:
+    ui.options.grouping = GROUPINGS[(GROUPINGS.index(ui.options.grouping or GROUP()) + 1) % len(GROUPINGS)]
+    return f"Grouped by {ui.options.grouping}."
 
 
 @view.action(actions.SHOW_ALL, "all panes", "Show or hide the panes without an agent")
-def show_all(ui: Ui) -> str:
-    view.all_panes = not view.all_panes
-    return "Showing every pane." if view.all_panes else "Showing agents only."
+def show_all(ui: Dialogue) -> str:
+    ui.options.all_panes = not ui.options.all_panes
+    return "Showing every pane." if ui.options.all_panes else "Showing agents only."
 
 
 view.action(

@@ -1,7 +1,6 @@
 """An agent's row, its preview, and what the keys do to it."""
 
-import threading
-
+from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.platform import clock, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -9,14 +8,13 @@ from miadi_tui.backends.terminals import prompting, restore_state
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import actions, agent_panes
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
-from miadi_tui.items.now.source import NowSource
 from miadi_tui.items.preview import Block, Preview, fact, heading, text
 from miadi_tui.items.preview import terminal as screen
+from miadi_tui.items.rows import Row, Tone
 from miadi_tui.items.terminals import restore_actions, timeline_blocks
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.viewer import Viewer
 
 TIMELINE = Action("timeline", "t")
 LOOKS: dict[str, tuple[str, Tone]] = {
@@ -28,7 +26,6 @@ LOOKS: dict[str, tuple[str, Tone]] = {
     "exited": ("–", "dim"),
     "": ("·", "dim"),
 }
-_timeline_shown = threading.Event()
 
 
 def _name(terminal: Terminal) -> str:
@@ -67,9 +64,9 @@ def _facts(terminal: Terminal) -> list[Block]:
     return facts
 
 
-def _preview(ui: Ui, terminal: Terminal) -> Preview:
+def _preview(ui: Viewer, terminal: Terminal) -> Preview:
     blocks = _facts(terminal)
-    if terminal.session_id and (_timeline_shown.is_set() or terminal.pane is None):
+    if terminal.session_id and (ui.options.timeline or terminal.pane is None):
         blocks += [fact("session", terminal.session_id), *timeline_blocks.blocks(terminal)]
     elif terminal.pane:
         try:
@@ -91,9 +88,13 @@ kind = Kind(
 
 
 @kind.action(
-    actions.OPEN, "jump", "Jump to the pane", unless=lambda each: "" if each.pane else "it has no pane"
+    actions.OPEN,
+    "jump",
+    "Jump to the pane",
+    needs="jump",
+    unless=lambda each: "" if each.pane else "it has no pane",
 )
-def jump(ui: Ui, terminal: Terminal) -> str | None:
+def jump(ui: Dialogue, terminal: Terminal) -> str | None:
     return agent_panes.jump(ui, terminal)
 
 
@@ -101,21 +102,24 @@ def jump(ui: Ui, terminal: Terminal) -> str | None:
     actions.ALLOW,
     "request",
     "Go to what it asks, to allow or answer it",
+    needs="go",
     unless=lambda terminal: "" if terminal.state == "waiting" else "this agent is not waiting",
 )
-def show_request(ui: Ui, terminal: Terminal) -> str | None:
-    request = next((each for each in ui.source(NowSource).desk.requests if each.pid == terminal.pid), None)
+def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
+    request = next(
+        (each for each in ui.source(ApprovalsSource).desk.requests if each.pid == terminal.pid), None
+    )
     if request is None:
         raise Problem(
             "this request did not reach the console: it came before the console opened, from a "
             "background subagent, or without the plugin",
             f"{actions.OPEN.key} jumps to its dialog.",
         )
-    return None if ui.go("now", at=request.id) else f"It is snoozed: {actions.SHOW_ALL.key} shows it."
+    return None if ui.front.go("now", at=request.id) else f"It is snoozed: {actions.SHOW_ALL.key} shows it."
 
 
 @kind.action(actions.REPLY, "prompt", "Write to the agent, if it is idle", unless=prompting.unreceptive)
-def prompt(ui: Ui, terminal: Terminal) -> str:
+def prompt(ui: Dialogue, terminal: Terminal) -> str:
     with ui.compose(f"agent:{terminal.session_id}", f"To {_name(terminal)} in {terminal.address}") as words:
         agent_panes.send(ui, terminal, words)
     return f"Sent to {_name(terminal)}."
@@ -128,7 +132,7 @@ def _not_resumable(terminal: Terminal) -> str:
 
 
 @kind.batch(actions.RETRY, "resume", "Start this agent again, or those selected", unless=_not_resumable)
-def resume(ui: Ui, terminals: list[Terminal]) -> str | None:
+def resume(ui: Dialogue, terminals: list[Terminal]) -> str | None:
     return restore_actions.resume(ui, terminals)
 
 
@@ -142,12 +146,12 @@ def _not_lost(terminal: Terminal) -> str:
     "Plan how to bring back the agents of the last crash",
     unless=lambda terminal: "" if terminal.pane is None else "this agent has a pane",
 )
-def restore_all(ui: Ui, terminal: Terminal) -> str | None:
+def restore_all(ui: Dialogue, terminal: Terminal) -> str | None:
     return restore_actions.restore_last(ui)
 
 
 @kind.batch(actions.DISMISS, "dismiss", "Stop asking about a lost agent", unless=_not_lost)
-def dismiss(ui: Ui, terminals: list[Terminal]) -> str:
+def dismiss(ui: Dialogue, terminals: list[Terminal]) -> str:
     sessions, agents = [terminal.session_id for terminal in terminals], count(len(terminals), "lost agent")
 
     def undo() -> str:
@@ -165,5 +169,5 @@ def dismiss(ui: Ui, terminals: list[Terminal]) -> str:
     "Switch between the pane and the session's timeline, names and tokens",
     unless=lambda terminal: "" if terminal.session_id else "this pane has held no session",
 )
-def toggle_timeline(ui: Ui, terminal: Terminal) -> None:
-    (_timeline_shown.clear if _timeline_shown.is_set() else _timeline_shown.set)()
+def toggle_timeline(ui: Dialogue, terminal: Terminal) -> None:
+    ui.options.timeline = not ui.options.timeline

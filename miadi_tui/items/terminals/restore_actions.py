@@ -10,10 +10,9 @@ from miadi_tui.backends.terminals.settings import PACE
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action
+from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, Block, fact, text
-from miadi_tui.screens.ui import Ui
-from miadi_tui.widgets.item_list import Row
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Row, Tone
 
 if TYPE_CHECKING:
     from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
@@ -42,14 +41,14 @@ def _blocks(plan: RestorePlan) -> list[Block]:
     return blocks
 
 
-def _decided(ui: Ui, question: str, yes: str, no: str) -> bool:
+def _decided(ui: Dialogue, question: str, yes: str, no: str) -> bool:
     options = [
         (Row("", "", "plain", "", None, words), answer) for words, answer in ((yes, True), (no, False))
     ]
     return ui.choose(question, options)
 
 
-def _restore(ui: Ui, choice: RestoreChoice) -> str | None:
+def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
     from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
 
     plan = restore_plan.plan(choice := choice._replace(read=True))
@@ -73,14 +72,14 @@ def _restore(ui: Ui, choice: RestoreChoice) -> str | None:
     return plan_text.tally(steps)
 
 
-def restore_last(ui: Ui) -> str | None:
+def restore_last(ui: Dialogue) -> str | None:
     from miadi_tui.backends.restore.restore_plan import RestoreChoice
 
     ui.working("Reading the evidence…")
     return _restore(ui, RestoreChoice())
 
 
-def restore_earlier(ui: Ui) -> str | None:
+def restore_earlier(ui: Dialogue) -> str | None:
     from miadi_tui.backends.restore import restore_plan
 
     ui.working("Reading the evidence…")
@@ -94,7 +93,7 @@ def restore_earlier(ui: Ui) -> str | None:
     return _restore(ui, restore_plan.RestoreChoice(crash=ui.choose("Restore from", options)))
 
 
-def resume(ui: Ui, terminals: Sequence[Terminal]) -> str | None:
+def resume(ui: Dialogue, terminals: Sequence[Terminal]) -> str | None:
     from miadi_tui.backends.restore import relaunch, restore_plan
 
     if terminals[1:] or terminals[0].pane is None:

@@ -8,7 +8,7 @@ from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items.preview import Block, fact, heading, text
-from miadi_tui.widgets.tones import Tone
+from miadi_tui.items.rows import Tone
 
 _TONES: dict[str, Tone] = {
     "prompt": "accent",

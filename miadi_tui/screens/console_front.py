@@ -1,42 +1,29 @@
-"""The console as an action sees it. Actions run on their own threads, so every call here may block."""
-
-from __future__ import annotations
+"""The console as a front end. Actions run on their own threads, so every call here may block."""
 
 import asyncio
+import os
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from miadi_tui.backends.platform import drafts, editor, tmux
-from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.backends.platform.source import Item, S, Source
+from miadi_tui.backends.platform import editor, tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.source import Item
 from miadi_tui.items.actions import SEND
+from miadi_tui.items.front_end import LACKING, Cancelled, FrontEnd
 from miadi_tui.items.preview import Block, Preview
+from miadi_tui.items.rows import Row, Tone
 from miadi_tui.screens import key_intent
-from miadi_tui.widgets.item_list import Row
+from miadi_tui.screens.board import Board
+from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Page, narrowing
 from miadi_tui.widgets.latest import Latest
 
-if TYPE_CHECKING:
-    from miadi_tui.screens.board import Board
-    from miadi_tui.widgets.dialogs import Dialog
-
 T = TypeVar("T")
-AnySource = TypeVar("AnySource", bound=Source[Any])
-
-
-class Cancelled(Exception):
-    """The person closed a dialog; the action ends there, quietly."""
-
-
-class Undo(NamedTuple):
-    screen: str
-    run: Callable[[], str]
 
 
 @dataclass(eq=False)
@@ -46,10 +33,11 @@ class Press:
     stroke: key_intent.Stroke  # the key that began it, or that answered its latest dialog
     items: list[Item]
     selected: bool  # whether `items` is a selection
-    undos: list[Undo] = field(default_factory=list)
 
 
-class Ui:
+class ConsoleFront(FrontEnd):
+    abilities = frozenset(LACKING)
+
     def __init__(self, board: Board) -> None:
         self.board = board
         self.dialog: Dialog | None = None
@@ -58,7 +46,6 @@ class Ui:
         self.ready = asyncio.Event()  # set while there is none
         self.ready.set()
         self.gate = key_intent.Gate()
-        self.undos: list[list[Undo]] = []
         self.local = threading.local()
         self.draft_writer = Latest()
         self._one_dialog = asyncio.Lock()
@@ -72,38 +59,15 @@ class Ui:
             self.holder = None
             self.ready.set()
 
-    def source(self, source: type[AnySource]) -> AnySource:
-        for feed in list(self.board.feeds.running.values()):
-            if isinstance(feed.source, source):
-                return feed.source
-        raise Problem("the console is still starting", "Try again in a moment.")
+    def say(self, words: str, tone: Tone) -> None:
+        self.board.soon(self.board.say, words, tone)
+        if tone == "dim":
+            self.board.soon(self.release_keys, getattr(self.local, "press", None))
 
-    def snapshot(self, source: type[Source[S]]) -> S | None:
-        """The latest of any system; None while it is loading or not in use."""
-        feeds = list(self.board.feeds.running.values())
-        return next((feed.reading.snapshot for feed in feeds if isinstance(feed.source, source)), None)
+    def read_on(self) -> None:
+        self.call(lambda: self.board.activate(self.board.reader))
 
-    def working(self, words: str) -> None:
-        """Say what is under way, and give the keys back to the person meanwhile."""
-        self.board.soon(self.board.say, words, "dim")
-        self.board.soon(self.release_keys, getattr(self.local, "press", None))
-
-    def undoable(self, screen: str, undo: Callable[[], str]) -> None:
-        """What `u` will do next; `undo` returns its message."""
-        self.local.press.undos.append(Undo(screen, undo))
-
-    @property
-    def items(self) -> list[Item]:
-        """What was selected, or else under the cursor, when the key was pressed."""
-        press: Press = self.local.press
-        return press.items
-
-    @property
-    def has_selection(self) -> bool:
-        press: Press = self.local.press
-        return press.selected
-
-    def require_deliberate(self, item: Item) -> None:
+    def has_read(self, item: Item) -> bool:
         """Refuse a key that came before `item` could be read, or amid others, as in a typed sentence."""
         pressed = self.local.press.stroke.time
         if key_intent.unread(pressed, self.call(lambda: self.board.reader.shown_since(item.id))):
@@ -113,8 +77,22 @@ class Ui:
         time.sleep(2 * key_intent.TOGETHER_SECONDS)
         if not self.call(lambda: self.gate.alone(pressed)):
             raise Problem("That key came amid others, as in a paste", "Press it by itself.")
+        return self.call(lambda: self.board.reader.seen_whole)
 
-    def leave(self, *, risky: bool) -> None:
+    def jump(self, pane: tmux.Pane, *, risky: bool) -> str | None:
+        """A console in a popup then closes. One outside tmux attaches, and comes back on detach."""
+        self._leave(risky=risky)
+        if not tmux.inside():
+            tmux.select(pane := tmux.fresh(pane))
+            if complaint := self._hand_over(tmux.attach_command(pane), stderr=subprocess.PIPE).stderr:
+                raise Problem(f"tmux: {complaint.strip()}")
+            return None
+        tmux.jump(pane)
+        if tmux.in_popup():
+            self.call(self.board.app.exit)
+        return None if pane.pane_id != os.environ.get("TMUX_PANE") else "That is this pane."
+
+    def _leave(self, *, risky: bool) -> None:
         """Call before a jump. It drops the keys typed ahead; `risky` if one could answer a dialog there."""
         press = self.local.press
 
@@ -130,109 +108,73 @@ class Ui:
             time.sleep(seconds)
         self.call(lambda: self.gate.surprised(time.monotonic(), 0))
 
-    def go(self, screen: str, *, at: str | None = None, query: str | None = None) -> bool:
-        """Open a screen, on an item or a filter. False if it does not list the item."""
-        self.call(lambda: self.board.open(screen, at, query))
+    def go(self, screen: str, at: str) -> bool:
+        self.call(lambda: self.board.open(screen, at))
         asyncio.run_coroutine_threadsafe(
             self.board.settled.wait(), self.call(asyncio.get_running_loop)
         ).result()
-        return at is None or at in self.board.items.listed.positions
+        return at in self.board.items.listed.positions
 
     def page(self, title: str, blocks: Sequence[Block]) -> None:
-        from miadi_tui.widgets.dialogs import Page
-
         self._ask(lambda: Page(Preview(title, blocks)), cancellable=False)
 
-    def confirm(
-        self, question: str, blocks: Sequence[Block], verb: str, *, read: bool = False, whole: bool = False
-    ) -> None:
-        """Returns on a yes; a no ends the action. No key typed before the question answers it.
+    def confirm(self, question: str, blocks: Sequence[Block], verb: str, *, careful: bool) -> None:
+        """No key typed before the question answers it."""
+        guard = key_intent.READING_SECONDS if careful else 0
+        self._ask(lambda: Page(Preview(question, blocks), verb, careful), guard=guard)
 
-        With `read`, a yes counts only after time to read, and with `whole` only once the end is in sight.
-        """
-        from miadi_tui.widgets.dialogs import Page
-
-        self._ask(
-            lambda: Page(Preview(question, blocks), verb, whole),
-            guard=key_intent.READING_SECONDS if read else 0,
-        )
-
-    def choose(self, title: str, options: Sequence[tuple[Row, T]]) -> T:
-        from miadi_tui.widgets.dialogs import Choice, Chooser, narrowing
-
-        find = narrowing([Choice(str(number), *option) for number, option in enumerate(options)])
-        chosen: T = self._ask(lambda: Chooser(title, find)).value
-        return chosen
+    def choose(self, title: str, rows: Sequence[Row]) -> int:
+        find = narrowing([Choice(str(number), row, number) for number, row in enumerate(rows)])
+        return int(self._ask(lambda: Chooser(title, find)).value)
 
     def find(
         self,
         title: str,
         find: Callable[[str], Sequence[tuple[Row, T]]],
         empty: str,
-        *,
         updating: Callable[[], bool],
     ) -> T:
-        """Like `choose`, with options looked up as the person types, and again while `updating`."""
-        from miadi_tui.widgets.dialogs import Choice, Chooser
-
         def choices(query: str) -> list[Choice]:
             return [Choice(str(number), *option) for number, option in enumerate(find(query))]
 
         chosen: T = self._ask(lambda: Chooser(title, choices, empty, updating)).value
         return chosen
 
-    @contextmanager
-    def compose(self, about: str, title: str, *, optional: bool = False) -> Iterator[str]:
-        """`with ui.compose(…) as text:` send it. An error, or a no to `confirm`, keeps the draft."""
-        from miadi_tui.widgets.composer import Composer
-
-        def keep(text: str) -> None:
-            try:
-                drafts.keep(about, text)
-            except OSError as error:
-                self.board.soon(self.board.say, f"{explain(error)} {kept()}", "bad")
-
-        def kept() -> str:
-            return "Your draft is kept" + (
-                "." if drafts.on_disk(about) else " only until the console closes."
-            )
+    def compose(self, title: str, draft: str, keep: Callable[[str], None], *, optional: bool) -> str:
+        from miadi_tui.widgets.composer import Composer  # Textual's editor would slow the launch
 
         def changed(text: str) -> None:
             self.draft_writer.submit(lambda: keep(text))
 
-        self.draft_writer.finish()
-        draft = drafts.read(about)
-        text: str = self._ask(
-            lambda: Composer(title, draft, changed, SEND.keys or SEND.default_keys, optional)
-        )
-        self.draft_writer.finish()
         try:
-            yield text.strip()
-        except Cancelled:
-            self.board.soon(self.board.say, f"Not sent. {kept()}" if text.strip() else "", "warn")
-            raise
-        except (Problem, OSError) as error:
-            raise Problem(explain(error), kept() if text.strip() else "") from error
-        drafts.keep(about, "")
+            return str(
+                self._ask(lambda: Composer(title, draft, changed, SEND.keys or SEND.default_keys, optional))
+            )
+        finally:
+            self.draft_writer.finish()
 
-    def hand_over(self, command: Sequence[str]) -> None:
+    def _hand_over(
+        self, command: Sequence[str], stderr: int | None = None
+    ) -> subprocess.CompletedProcess[str]:
         """Give the terminal to another program until it ends."""
 
-        def run() -> int | OSError:
+        def run() -> subprocess.CompletedProcess[str] | OSError:
             interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is meant for that program
             with self.board.app.suspend():
                 try:
-                    return subprocess.run(command).returncode
+                    return subprocess.run(command, stderr=stderr, text=True)
                 except OSError as error:  # raised inside `suspend`, it would leave the console suspended
                     return error
                 finally:
                     signal.signal(signal.SIGINT, interrupt)
 
-        if outcome := self.call(run):
-            raise outcome if isinstance(outcome, OSError) else Problem(f"{command[0]} exited {outcome}")
+        if isinstance(outcome := self.call(run), OSError):
+            raise outcome
+        return outcome
 
     def edit(self, path: str) -> None:
-        self.hand_over(editor.command(path))
+        if code := self._hand_over(command := editor.command(path)).returncode:
+            raise Problem(f"{command[0]} exited {code}")
 
     def copy(self, text: str) -> None:
         if tmux.inside():
