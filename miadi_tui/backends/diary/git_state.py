@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.diary import entries
 from miadi_tui.backends.diary.entries import Entry, GitState
 from miadi_tui.backends.diary.jobs import DiaryJob
@@ -91,6 +92,13 @@ def shipped(job: DiaryJob, state: Callable[[str], GitState | None]) -> bool:
     """All that a failed job had left was a commit or a push, and that has since been made."""
     enough = ("pushed",) if job.goal == "push" else ("committed", "pushed")
     return job.stopped_at_git and all(state(path) in enough for path in job.written)
+
+
+def give_up(step: outbox.Waiting) -> None:
+    """Stop waiting for a commit or a push. A failed job that had nothing else left goes with it."""
+    for job in jobs.listed():
+        jobs.change(job.session, lambda now: None if jobs.only_ships(now, step.files) else {})
+    outbox.forget(step)
 
 
 def state_of(path: str) -> GitState | None:

@@ -92,11 +92,6 @@ def only_ships(job: DiaryJob, paths: Sequence[str]) -> bool:
     return job.stopped_at_git and {*map(os.path.realpath, job.written)} <= {*paths}
 
 
-def drop_shipping(paths: Sequence[str]) -> None:
-    for job in listed():
-        change(job.session, lambda now: None if only_ships(now, paths) else {})
-
-
 def record(session: str, transcript: str, cwd: str, why: str, *, if_she_spoke: bool = False) -> str:
     """Ask for a session's entry; what an earlier attempt achieved is kept. Returns the session id."""
     session = transcripts.session_id(session) if session else transcripts.session_of(transcript)

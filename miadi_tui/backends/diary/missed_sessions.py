@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from miadi_tui.backends.diary import jobs
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.agents.claude import claude_sessions, transcripts
 from miadi_tui.backends.diary import ava_label
 from miadi_tui.backends.diary.entries import Entry
@@ -40,6 +42,19 @@ def restore(sessions: Iterable[str]) -> None:
     with _dismissals().edit() as content:
         for session in sessions:
             content.get("sessions", {}).pop(session, None)
+
+
+def write(session: Missed, why: str) -> None:
+    jobs.record(session.session, session.transcript, session.cwd, why)
+    jobs.update(session.session, name=session.name)
+    jobs.start(session.session)
+
+
+def give_up(failed: Sequence[DiaryJob]) -> None:
+    """Drop these jobs, unless one has been retried meanwhile. Their sessions do not come back as missed."""
+    dismiss(job.session for job in failed)
+    for job in failed:
+        jobs.change(job.session, lambda now: None if now.state == "failed" else {})
 
 
 def _heard_in(path: str) -> list[Any] | None:

@@ -1,9 +1,9 @@
-"""The person as a peer: his identity, and what he can do in the room."""
+"""The person as a peer: the identity, and what it can do in the room."""
 
 from __future__ import annotations
 
 import getpass
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from miadi_tui.backends.network import claims, exchange, identity, settings
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import Peer
-from miadi_tui.backends.network.protocol import Profile, Sent
-from miadi_tui.backends.network.room_records import Asked, draft_of
+from miadi_tui.backends.network.protocol import HubRefused, Profile, Sent
+from miadi_tui.backends.network.room_records import Asked, Member, draft_of, draft_to
 from miadi_tui.backends.platform import drafts
 from miadi_tui.backends.platform.problem import Problem
 
@@ -25,7 +25,7 @@ PATIENCE_SECONDS = 12.0
 
 
 def profile(project: str, name: str) -> Profile:
-    """The same on every run and every host, so prompts to him outlast any one console."""
+    """The same on every run and every host, so prompts to the user outlast any one console."""
     digest = sha256(f"{project}/{name}".encode(errors="replace")).hexdigest()[:8]
     purpose = "A person, in miadi-console. An answer may take minutes."
     return Profile(project, f"person-{identity.slug(name)}-{digest}", name, "human", purpose)
@@ -52,9 +52,24 @@ class Person:
             self.peer, self.log, target, text, conversation=conversation, patience=PATIENCE_SECONDS
         )
 
+    def ask_each(self, members: Sequence[Member], text: str) -> dict[str, Problem]:
+        """Returns, by name, why a peer missed it. Raises if the first fails through no fault of its own."""
+        missed = {}
+        for member in members:
+            try:
+                self.ask(member.card.session_id, text)
+            except Problem as problem:
+                if member is members[0] and not isinstance(problem.__cause__, HubRefused):
+                    raise  # the others would fare no better
+                missed[member.card.name] = problem
+                # A draft under each peer that missed it, so that a retry does not reach the others twice.
+                about = draft_to([member])
+                drafts.keep(about, f"{drafts.read(about)}\n\n{text}".strip())
+        return missed
+
     @contextmanager
     def claiming(self, asked: Asked, instead_of: claims.Holder | None = None) -> Iterator[None]:
-        """While he writes, no `serve` or waiting inbox of this account takes the prompt."""
+        """While the user writes, no `serve` or waiting inbox of this account takes the prompt."""
         if other := claims.claim(self.log, asked.message.msg_id, self.holder, instead_of=instead_of):
             raise Problem(f"{other} has just taken this prompt")
         try:
@@ -79,3 +94,7 @@ class Person:
     def drop_draft(self, msg_id: str) -> None:
         drafts.keep(draft_of(msg_id), "")
         self.log.mark_drafted(msg_id, False)
+
+    def restore_draft(self, msg_id: str, text: str) -> None:
+        drafts.keep(draft_of(msg_id), text)
+        self.log.mark_drafted(msg_id, True)

@@ -57,6 +57,11 @@ class Member(NamedTuple):
         return f"peer:{self.card.session_id}"
 
 
+def draft_to(members: Sequence[Member]) -> str:
+    """What the draft of a prompt to these peers is filed under."""
+    return "peers:" + "/".join(sorted(member.card.name for member in members))
+
+
 class Thread(NamedTuple):
     """The exchanges that share a conversation id, or else the same two peers."""
 

@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle import heard_state
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.heard_state import HeardState, Wake
@@ -65,6 +66,31 @@ def restore(reader: EpisodeReader, marks: Sequence[HeardMark]) -> None:
     with editing(reader) as heard:
         for mark in marks:
             _put(heard, mark)
+
+
+class Marking:
+    """Marks takes of any episodes. What was done can be undone, even if a later episode fails."""
+
+    def __init__(self, began: Callable[["Marking"], object] = lambda _: None) -> None:
+        self._began = began  # called once there is something to undo
+        self._before: list[tuple[Episode, list[HeardMark]]] = []
+
+    def apply(self, mark: Callable[[EpisodeReader, Sequence[str]], list[HeardMark]], takes: Sequence[Take]) -> None:
+        for episode in dict.fromkeys(take.episode for take in takes):
+            keys = [take.key for take in takes if take.episode == episode]
+            self._before.append((episode, mark(_read(episode), keys)))
+            if len(self._before) == 1:
+                self._began(self)
+
+    def undo(self) -> None:
+        for episode, marks in self._before:
+            restore(_read(episode), marks)
+
+
+def _read(episode: Episode) -> EpisodeReader:
+    reader = EpisodeReader(episode)
+    reader.read()
+    return reader
 
 
 def claim(reader: EpisodeReader, agent: Process | None) -> tuple[list[Take], list[Take]]:
