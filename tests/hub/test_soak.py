@@ -38,13 +38,13 @@ class Room:
     def __init__(self, sandbox, stack):
         self.acknowledged, self.answering, self.answered = {}, [], []
         self.replies, self.replied = defaultdict(set), {}
-        self.workers, self.serial, self.journals = pool(stack), itertools.count(), {}
+        self.workers, self.serial, self.logs = pool(stack), itertools.count(), {}
         for number in range(PEERS):
             client = HubClient(sandbox.env["MIADI_PI_NETWORK_URL"], sandbox.env[TOKEN], timeout=PATIENCE)
             stack.callback(client.close)
             peer = Peer(client, Profile(ROOM, f"s-{number}", f"peer-{number}", "sample"))
             with mock.patch.dict(sandbox.env, XDG_STATE_HOME=f"{sandbox.home}/account-{number}"):
-                self.journals[peer] = MessageLog()
+                self.logs[peer] = MessageLog()
             peer.register()
             stack.callback(peer.listen(lambda event, peer=peer: self.receive(peer, event)).close)
 
@@ -54,7 +54,7 @@ class Room:
     def ask(self, text, sender, target):
         def send():
             try:
-                return exchange.send(sender, self.journals[sender], target, text, patience=PATIENCE)
+                return exchange.send(sender, self.logs[sender], target, text, patience=PATIENCE)
             except Problem as problem:  # a plain refusal, while the target is not back from a restart
                 if "target agent not found" not in problem.cause:
                     raise
@@ -71,10 +71,10 @@ class Room:
             self.reply_to(event.msg_id).set()
 
     def answer(self, peer, prompt):
-        own, journal = peer.profile, self.journals[peer]
-        journal.received(prompt, own.session_id, own.name)
+        own, log = peer.profile, self.logs[peer]
+        log.received(prompt, own.session_id, own.name)
         text = f"{own.name} on {prompt.text}, take {next(self.serial)}"
-        result = exchange.answer(peer.hub, journal, own.session_id, prompt.msg_id, text, patience=PATIENCE)
+        result = exchange.answer(peer.hub, log, own.session_id, prompt.msg_id, text, patience=PATIENCE)
         if result.delivered:
             self.answered.append((prompt.msg_id, text))
 
@@ -86,7 +86,7 @@ def test_through_ten_kills_each_acknowledged_prompt_gets_exactly_one_answer(sand
         room, askers = Room(sandbox, stack), pool(stack)
         for _ in range(KILLS):
             for _ in range(PROMPTS // KILLS):
-                sender, target = dice.sample(list(room.journals), 2)
+                sender, target = dice.sample(list(room.logs), 2)
                 asking.append(askers.submit(room.ask, f"prompt {len(asking)}", sender, target.profile.name))
             asking[-PROMPTS // KILLS // 2].result()  # halfway through these, with the rest under way
             hub = restart(sandbox, hub)

@@ -86,8 +86,8 @@ class Room:
         return self.sandbox.start("mpn", *arguments, **options)
 
     def wait_until_listening(self, process):
-        journal = MessageLog()
-        wait_for(lambda: journal.query("SELECT 1 FROM listeners WHERE pid = ?", (process.pid,)), "a listener")
+        log = MessageLog()
+        wait_for(lambda: log.query("SELECT 1 FROM listeners WHERE pid = ?", (process.pid,)), "a listener")
         return process
 
     def serve(self, responder, *arguments, **options):

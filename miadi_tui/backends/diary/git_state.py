@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends.diary import jobs
-from miadi_tui.backends.diary import entries
+from miadi_tui.backends.diary import entries, jobs
 from miadi_tui.backends.diary.entries import Entry, GitState
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.platform import files, git, outbox, places, publishing

@@ -61,7 +61,7 @@ def compose(
 
 
 def _is_this(draft: NewEntry, path: str) -> bool:
-    """An interrupted writer may have placed it already, and he may have edited it since."""
+    """An interrupted writer may have placed it already, and the user may have edited it since."""
     ours = entry_text.split(draft.text).fields
     with suppress(Problem, OSError):
         found = entry_text.split(files.read_text(path, entries.LARGEST_ENTRY)).fields

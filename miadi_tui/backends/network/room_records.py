@@ -82,7 +82,7 @@ class Thread(NamedTuple):
 
 class Room(NamedTuple):
     project: str
-    person: str  # his name in the room
+    person: str  # the user's name in the room
     outage: Outage
     prompts: Sequence[Asked]
     stranded: Sequence[Stranded]

@@ -44,6 +44,15 @@ class Change(ABC):
         """Take back our part alone. It may have been applied wholly, partly or not at all."""
 
 
+@dataclass(frozen=True)
+class FileChange(Change, ABC):
+    path: str
+
+    @property
+    def edits(self) -> str:
+        return self.path
+
+
 class Unsupported(problem.Problem):
     """The host lacks what a part needs."""
 
@@ -76,17 +85,12 @@ class Part:
 
 
 @dataclass(frozen=True)
-class OwnFile(Change):
+class OwnFile(FileChange):
     """A file that setup writes whole."""
 
     kind = "file"
-    path: str
     text: str
     purpose: str
-
-    @property
-    def edits(self) -> str:
-        return self.path
 
     def describe(self) -> str:
         return f"Write {places.shorten(self.path)}: {self.purpose}"

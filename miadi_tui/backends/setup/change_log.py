@@ -129,7 +129,7 @@ class ChangeLog:
         original, now = self._original(path), user_file.read_bytes(path)
         if now == original:
             return True
-        if now is None or (original is None and self._originals[path]):  # he deleted it, or its backup
+        if now is None or (original is None and self._originals[path]):  # the user deleted it, or its backup
             return False
         was, remains = (last.meaning(user_file.decode(path, data).text) for data in (original or b"", now))
         if was != remains and not self._ours(path):

@@ -9,20 +9,14 @@ from miadi_tui.backends.agents.claude.claude_settings import Json
 from miadi_tui.backends.platform import fields, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import programs
-from miadi_tui.backends.setup.change import Change
+from miadi_tui.backends.setup.change import FileChange
 
 LAUNCHER_VARIABLE = "MIADI_CONSOLE_BIN"
 _USER = ("--scope", "user")
 
 
 @dataclass(frozen=True)
-class SettingsChange(Change, ABC):
-    path: str
-
-    @property
-    def edits(self) -> str:
-        return self.path
-
+class SettingsChange(FileChange, ABC):
     @staticmethod
     def meaning(text: str) -> object:
         return claude_settings.meaning(text)

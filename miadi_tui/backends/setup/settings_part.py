@@ -18,7 +18,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.settings import Section, Setting
 from miadi_tui.backends.platform.source import NotInUse
-from miadi_tui.backends.setup.change import Change, Part, Wishes
+from miadi_tui.backends.setup.change import FileChange, Part, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 
 Value = str | bool | int | float
@@ -48,18 +48,13 @@ def in_file(setting: Setting[Any]) -> Any:
 
 
 @dataclass(frozen=True)
-class Written(Change):
+class Written(FileChange):
     kind = "setting"
-    path: str
     section: str
     key: str
     value: Value
     before: Value | None
     new_section: bool
-
-    @property
-    def edits(self) -> str:
-        return self.path
 
     @staticmethod
     def meaning(text: str) -> object:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from miadi_tui.backends.platform import places, user_file
-from miadi_tui.backends.setup.change import Change
+from miadi_tui.backends.setup.change import Change, FileChange
 
 HEADER = "# Written by `miadi-console setup`, which leaves this file alone once you edit it.\n"
 
@@ -34,15 +34,10 @@ def lines() -> list[str]:
 
 
 @dataclass(frozen=True)
-class SourceLine(Change):
+class SourceLine(FileChange):
     kind = "source line"
-    path: str
     part: str
     sourced: str
-
-    @property
-    def edits(self) -> str:
-        return self.path
 
     @property
     def line(self) -> str:

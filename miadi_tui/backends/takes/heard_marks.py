@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle import heard_state
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
+from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.heard_state import HeardState, Wake
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import processes
@@ -75,7 +75,9 @@ class Marking:
         self._began = began  # called once there is something to undo
         self._before: list[tuple[Episode, list[HeardMark]]] = []
 
-    def apply(self, mark: Callable[[EpisodeReader, Sequence[str]], list[HeardMark]], takes: Sequence[Take]) -> None:
+    def apply(
+        self, mark: Callable[[EpisodeReader, Sequence[str]], list[HeardMark]], takes: Sequence[Take]
+    ) -> None:
         for episode in dict.fromkeys(take.episode for take in takes):
             keys = [take.key for take in takes if take.episode == episode]
             self._before.append((episode, mark(_read(episode), keys)))
