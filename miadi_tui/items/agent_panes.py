@@ -53,8 +53,3 @@ def jump(ui: Dialogue, target: Terminal | tmux.Pane) -> str | None:
     if pane is None:
         raise Problem("this agent has no pane")
     return ui.front.jump(pane, risky=isinstance(target, Terminal) and target.state == "waiting")
-
-
-def open_agent(folder: str, *arguments: str, name: str = "") -> tmux.Pane:
-    """Claude Code with these arguments, in a new window."""
-    return prompting.open_agent(folder, arguments, name)

@@ -1,6 +1,6 @@
 """`p`, the same wherever items live in git, and the rows of a commit or a push that waits."""
 
-from miadi_tui.backends.diary import jobs
+from miadi_tui.backends.diary import git_state
 from miadi_tui.backends.platform import clock, git, outbox, places, publishing
 from miadi_tui.backends.platform.outbox import Waiting
 from miadi_tui.backends.platform.text import count
@@ -37,10 +37,8 @@ def _push(ui: Dialogue, shown: publishing.Outgoing) -> str:
         offer = "A merge keeps both histories: nothing is rebased, stashed or forced."
         ui.confirm(f"Merge {name}, then push?", [text(behind.cause, "warn"), GAP, text(offer)], "merge")
     ui.working(f"Merging {name}…")
-    merged = publishing.catch_up(now)
-    if not all(each in shown.commits or publishing.is_our_merge(merged, each) for each in merged.commits):
-        return _push(ui, merged)  # an agent has committed meanwhile
-    publishing.send(merged)
+    if grown := publishing.merge_and_send(shown, now):
+        return _push(ui, grown)  # an agent has committed meanwhile
     return f"Merged {name}, and pushed {sent}."
 
 
@@ -103,6 +101,5 @@ def give_up(ui: Dialogue, chosen: list[Waiting]) -> str:
     words = text("Files and commits stay as they are, for you to commit or push.")
     ui.confirm(f"Give up {count(len(chosen), 'step')} in git?", [words], "give up")
     for item in chosen:
-        jobs.drop_shipping(item.files)
-        outbox.forget(item)
+        git_state.give_up(item)
     return f"Gave up {count(len(chosen), 'step')}."

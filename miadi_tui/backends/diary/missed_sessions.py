@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from miadi_tui.backends.diary import jobs
-from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.agents.claude import claude_sessions, transcripts
-from miadi_tui.backends.diary import ava_label
+from miadi_tui.backends.diary import ava_label, jobs
 from miadi_tui.backends.diary.entries import Entry
+from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document

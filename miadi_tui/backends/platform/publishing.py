@@ -138,6 +138,15 @@ def catch_up(outgoing: Outgoing) -> Outgoing:
     return review(outgoing.repo)
 
 
+def merge_and_send(agreed: Outgoing, now: Outgoing) -> Outgoing | None:
+    """Merge the upstream of `now`, then push. If more than was agreed would go, returns that, unsent."""
+    merged = catch_up(now)
+    if not all(each in agreed.commits or is_our_merge(merged, each) for each in merged.commits):
+        return merged
+    send(merged)
+    return None
+
+
 def _changes(repo: Repo, commit: Commit) -> list[tuple[str, str]]:
     """Each status and path. For a merge, only what is in neither parent."""
     asked = ("-r", "-z", "-c", "--root", "--no-commit-id", "--no-renames", "--name-status", commit.id)

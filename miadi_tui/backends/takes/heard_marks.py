@@ -71,7 +71,7 @@ def restore(reader: EpisodeReader, marks: Sequence[HeardMark]) -> None:
 class Marking:
     """Marks takes of any episodes. What was done can be undone, even if a later episode fails."""
 
-    def __init__(self, began: Callable[["Marking"], object] = lambda _: None) -> None:
+    def __init__(self, began: Callable[[], object] = lambda: None) -> None:
         self._began = began  # called once there is something to undo
         self._before: list[tuple[Episode, list[HeardMark]]] = []
 
@@ -82,7 +82,7 @@ class Marking:
             keys = [take.key for take in takes if take.episode == episode]
             self._before.append((episode, mark(_read(episode), keys)))
             if len(self._before) == 1:
-                self._began(self)
+                self._began()
 
     def undo(self) -> None:
         for episode, marks in self._before:

@@ -73,9 +73,7 @@ def give_up(ui: Dialogue, chosen: list[DiaryJob]) -> str:
     lost = "An entry that the model wrote but that never reached the folder is lost with its job."
     words = lost if any(job.draft for job in chosen) else "Entries already in the folder stay."
     ui.confirm(f"Give up {count(len(chosen), 'job')}?", [text(words)], "give up")
-    missed_sessions.dismiss(job.session for job in chosen)
-    for job in chosen:
-        jobs.change(job.session, lambda now: None if now.state == "failed" else {})
+    missed_sessions.give_up(chosen)
     return f"Gave up {count(len(chosen), 'job')}."
 
 
@@ -118,9 +116,7 @@ missed_kind = Kind(
 @missed_kind.batch(WRITE, "write", "Have her write the entry now")
 def write(ui: Dialogue, chosen: list[Missed]) -> str:
     for session in chosen:
-        jobs.record(session.session, session.transcript, session.cwd, "console")
-        jobs.update(session.session, name=session.name)
-        jobs.start(session.session)
+        missed_sessions.write(session, "console")
     return f"Writing {count(len(chosen), 'entry', 'entries')}."
 
 

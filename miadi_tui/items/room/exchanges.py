@@ -1,10 +1,9 @@
 """What the kinds of Room have in common: an exchange as blocks, a new prompt, and an agent's pane."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from miadi_tui.backends.network.message_log import LoggedMessage
+from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import as_text
 from miadi_tui.backends.network.source import RoomSource
 from miadi_tui.backends.platform import clock
@@ -13,10 +12,6 @@ from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, Block, fact, heading, text
 from miadi_tui.items.rows import Tone
 from miadi_tui.items.viewer import Viewer
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.network.message_log import LoggedMessage
-    from miadi_tui.backends.network.person import Person
 
 _STATES: dict[str, tuple[str, str, Tone]] = {
     "complete": ("✓", "answered", "dim"),
@@ -68,12 +63,12 @@ def ask(ui: Dialogue, about: str, session_id: str, name: str, conversation: str 
 
 
 def pane_fact(ui: Viewer, agent_pid: int | None) -> list[Block]:
-    seat = agent_panes.of_process(ui, agent_pid) if agent_pid else None
-    return [fact("pane", " · ".join(filter(None, (seat.address, seat.name, seat.state))))] if seat else []
+    agent = agent_panes.of_process(ui, agent_pid) if agent_pid else None
+    return [fact("pane", " · ".join(filter(None, (agent.address, agent.name, agent.state))))] if agent else []
 
 
 def jump_or_read(ui: Dialogue, agent_pid: int | None) -> str | None:
-    if agent_pid and (seat := agent_panes.of_process(ui, agent_pid)):
-        return agent_panes.jump(ui, seat)
+    if agent_pid and (agent := agent_panes.of_process(ui, agent_pid)):
+        return agent_panes.jump(ui, agent)
     ui.front.read_on()
     return None

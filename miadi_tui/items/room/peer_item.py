@@ -1,8 +1,7 @@
 """A peer in the room."""
 
-from miadi_tui.backends.network.protocol import HubRefused
-from miadi_tui.backends.network.room_records import Member
-from miadi_tui.backends.platform import clock, drafts
+from miadi_tui.backends.network.room_records import Member, draft_to
+from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.items import actions
 from miadi_tui.items.dialogue import Dialogue
@@ -64,28 +63,14 @@ kind = Kind(
 )
 
 
-def _draft_of(members: list[Member]) -> str:
-    return "peers:" + "/".join(sorted(member.card.name for member in members))
-
-
 @kind.batch(actions.REPLY, "prompt", "Prompt this peer, or all those selected")
 def prompt(ui: Dialogue, members: list[Member]) -> str:
     names = ", ".join(member.card.name for member in members)
     if len(members) == 1:
-        return exchanges.ask(ui, _draft_of(members), members[0].card.session_id, names)
-    failed: dict[str, Problem] = {}
-    with ui.compose(_draft_of(members), f"Prompt {names}") as words:
+        return exchanges.ask(ui, draft_to(members), members[0].card.session_id, names)
+    with ui.compose(draft_to(members), f"Prompt {names}") as words:
         ui.working(f"Sending to {names}…")
-        for member in members:
-            try:
-                exchanges.person(ui).ask(member.card.session_id, words)
-            except Problem as problem:
-                if member is members[0] and not isinstance(problem.__cause__, HubRefused):
-                    raise  # no fault of this peer's: the others would fare no better
-                failed[member.card.name] = problem
-                # Under each peer that missed it, so that a retry does not reach the others twice.
-                about = _draft_of([member])
-                drafts.keep(about, f"{drafts.read(about)}\n\n{words}".strip())
+        failed = exchanges.person(ui).ask_each(members, words)
     if failed:
         reached = ", ".join(member.card.name for member in members if member.card.name not in failed)
         missed = "; ".join(f"{name} ({problem.cause})" for name, problem in failed.items())

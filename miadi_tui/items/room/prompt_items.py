@@ -138,8 +138,7 @@ def discard(ui: Dialogue, draft: Stranded) -> str:
     you.drop_draft(draft.message.msg_id)
 
     def restore() -> str:
-        drafts.keep(draft.id, draft.text)
-        you.log.mark_drafted(draft.message.msg_id, True)
+        you.restore_draft(draft.message.msg_id, draft.text)
         return "The draft is back."
 
     ui.undoable("room", restore)
