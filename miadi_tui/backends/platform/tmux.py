@@ -1,14 +1,15 @@
 """The tmux server that `TMUX`, else `TMUX_TMPDIR`, names. Nothing here ever starts one."""
 
 import os
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import decode
+
+if TYPE_CHECKING:
+    from miadi_tui.backends.platform.libtmux_handles import ServerHandle
 
 DEADLINE = 5
 NOTE_OPTION = "@miadi-resume"  # shared with tide
@@ -229,17 +230,10 @@ def _cursor(output: str, x: int, width: int, tty: str) -> Cursor:
     return Cursor(line.removesuffix(row) + row[:at] + " " * (x - column), row[at:], tty)
 
 
-def _drive(*arguments: str) -> str:
-    """libtmux sets no deadline, so callers list the panes first, which also proves their target."""
-    with redirect_stdout(sys.__stdout__):  # its import reads an encoding that the console's stdout lacks
-        import libtmux
+def _libtmux() -> "ServerHandle":
+    from miadi_tui.backends.platform.libtmux_handles import ServerHandle
 
-    # A word that ends in `;` would end the command.
-    words = [word[:-1] + "\\;" if word.endswith(";") else word for word in arguments]
-    done = libtmux.Server().cmd("-uN", *words)
-    if done.returncode:
-        raise _failure(" ".join(done.stderr))
-    return "\n".join(done.stdout)
+    return ServerHandle(text)
 
 
 def _literal(word: str) -> str:
@@ -264,13 +258,13 @@ def jump(pane: Pane) -> None:
         return
     ours = os.environ.get("TMUX_PANE")
     _, client, _ = max(clients, key=lambda client: (client[2] == ours, int(client[0])))
-    _drive("switch-client", "-c", client, "-t", pane.pane_id)
+    _libtmux().pane(pane.pane_id).cmd("switch-client", "-c", client)
 
 
 def select(pane: Pane) -> None:
     """Make the pane the one that its session shows."""
-    _drive("select-window", "-t", pane.pane_id)
-    _drive("select-pane", "-t", pane.pane_id)
+    _libtmux().window_of(pane.pane_id).select()
+    _libtmux().pane(pane.pane_id).select()
 
 
 def attach_command(pane: Pane) -> list[str]:
@@ -280,12 +274,12 @@ def attach_command(pane: Pane) -> list[str]:
 
 def paste(pane: Pane, text: str, *, bracketed: bool = True) -> None:
     """Unlike keys, a paste reaches this pane alone, even in a synchronized window."""
-    buffer = f"miadi-{os.urandom(6).hex()}"
+    buffer, handle = f"miadi-{os.urandom(6).hex()}", _libtmux().pane(pane.pane_id)
     run("load-buffer", "-b", buffer, "-", input=text.encode(errors="replace"))
     try:
         if bracketed:  # in copy mode tmux would leave the brackets out, and each line would be entered
-            _drive("copy-mode", "-q", "-t", pane.pane_id)
-        _drive("paste-buffer", "-dp" if bracketed else "-d", "-b", buffer, "-t", pane.pane_id)
+            handle.copy_mode(cancel=True)
+        handle.paste_buffer(buffer_name=buffer, delete_after=True, bracket=bracketed)
     except Problem:
         run("delete-buffer", "-b", buffer)
         raise
@@ -297,11 +291,16 @@ def enter(pane: Pane) -> None:
 
 def set_note(pane: Pane, note: str) -> None:
     """An empty note removes it."""
-    _drive("set-option", "-p" if note else "-pu", "-t", pane.pane_id, NOTE_OPTION, *([note] if note else []))
+    handle = _libtmux().pane(pane.pane_id)
+    if note:
+        handle.set_option(NOTE_OPTION, note)
+    else:
+        handle.unset_option(NOTE_OPTION)
 
 
 def _open(*command: str, cwd: str) -> Pane:
-    pane_id = _drive(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd))
+    """By `cmd`: libtmux's `split`, `new_window` and `new_session` also list panes, with no deadline."""
+    (pane_id,) = _libtmux().cmd(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd)).stdout
     if opened := panes(pane_id):
         return opened[0]
     raise Problem("the new pane closed at once", "Check tmux's default-command and default-shell.")
@@ -314,7 +313,7 @@ def new_session(name: str, cwd: str, window: int | None = None) -> Pane:
     pane = _open("new-session", "-E", "-s", _literal(name), cwd=cwd)
     if window is None or window == pane.window:
         return pane
-    _drive("move-window", "-s", pane.pane_id, "-t", f"{pane.session_id}:{window}")
+    _libtmux().cmd("move-window", "-s", pane.pane_id, target=f"{pane.session_id}:{window}")
     return fresh(pane)
 
 
@@ -331,9 +330,9 @@ def split(pane: Pane, cwd: str) -> Pane:
     except Problem as problem:
         if "no space" not in problem.cause:
             raise
-    _drive("select-layout", "-t", pane.pane_id, "tiled")
+    _libtmux().window_of(pane.pane_id).select_layout("tiled")
     return _open("split-window", "-t", pane.pane_id, cwd=cwd)
 
 
 def kill_session(pane: Pane) -> None:
-    _drive("kill-session", "-t", fresh(pane).session_id)
+    _libtmux().session(fresh(pane).session_id).kill()
