@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.chronicle import episodes, listener_records, replies, transcriptions
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.take import Take
@@ -190,7 +191,9 @@ def reply(episode: str, no_fetch: bool, take: str | None) -> None:
         raise Problem("the reply is read from standard input", "Pipe it in, or use <<'END'.", exit_code=2)
     found = episodes.find(episode)
     text = sys.stdin.read(replies.LONGEST * 50).removeprefix("\ufeff").replace("\r\n", "\n")
-    written = replies.new(found.name, take, text)
+    written = replies.new(
+        found.name, take, text, seat=f"claude-code@{os.uname().nodename}", session=own_agent.session_id()
+    )
     if take and take not in [each.name for each in EpisodeReader(found).read()]:
         _versions(episode, no_fetch, take, valid=False)  # it may be upstream, and not fetched yet
     output.say(f"reply {written.id} is {reply_delivery.send(written)}")
@@ -215,7 +218,7 @@ def commit(episode: str, no_fetch: bool, take: str, push: bool) -> None:
 @verb("stop")
 def stop(episode: str, no_fetch: bool) -> None:
     """End this session's listener; outside a session, all of the episode's."""
-    stopped = listener_records.stop(episodes.find(episode).path)
+    stopped = listener_records.stop(episodes.find(episode).path, own_agent.session_id())
     output.say(f"stopped {count(stopped, 'listener')}" if stopped else "no listener to stop")
 
 

@@ -1,8 +1,9 @@
 """`p`, the same wherever items live in git, and the rows of a commit or a push that waits."""
 
 from miadi_tui.backends.diary import git_state
-from miadi_tui.backends.platform import clock, git, outbox, places, publishing
-from miadi_tui.backends.platform.outbox import Waiting
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.outgoing.outbox import Waiting
+from miadi_tui.backends.platform import clock, git, places, publishing
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions
 from miadi_tui.items.dialogue import Dialogue

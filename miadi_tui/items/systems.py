@@ -13,7 +13,7 @@ SYSTEMS = {
     "approvals": RegisteredSystem("now", "backends.approvals.source:ApprovalsSource"),
     "outbox": RegisteredSystem("now", "items.now.outbox_source:OutboxSource"),
     "snoozes": RegisteredSystem("now", "items.snoozes:SnoozesSource"),
-    "takes": RegisteredSystem("takes", "backends.takes.source:TakesSource", "takes"),
+    "takes": RegisteredSystem("takes", "items.recorder_source:TakesAndRecorderSource", "takes"),
     "diary": RegisteredSystem("diary", "backends.diary.source:DiarySource", "diary"),
     "room": RegisteredSystem("room", "backends.network.source:RoomSource", "prompts"),
     "terminals": RegisteredSystem("terminals", "backends.terminals.source:TerminalsSource", "agents"),

@@ -7,7 +7,8 @@ import pytest
 from miadi_tui.backends.diary import entries, git_state, settings
 from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.source import DiarySource
-from miadi_tui.backends.platform import clock, outbox, places
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.platform import clock, places
 from miadi_tui.demo import diary, world
 from tests.support.diary import START, greeting, transcript
 

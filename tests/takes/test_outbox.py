@@ -6,7 +6,8 @@ import pytest
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
-from miadi_tui.backends.platform import git, outbox, publishing
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.platform import git, publishing
 from miadi_tui.backends.takes import committing
 from miadi_tui.items.now.outbox_source import OutboxSource
 from tests.support.console import read_then_press

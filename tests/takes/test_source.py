@@ -14,6 +14,7 @@ from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.listing import Lister
+from miadi_tui.items.recorder_source import TakesAndRecorderSource
 from miadi_tui.items.viewer import Viewer
 from tests.support.takes import LONG_AGO, Studio, phone_stand_in
 
@@ -23,7 +24,7 @@ def live(sandbox):
     """Starts the source as the console does, and returns a way to wait on its snapshots."""
 
     def start():
-        feed = Feed(TakesSource(), lambda: None)
+        feed = Feed(TakesAndRecorderSource(), lambda: None)
         sandbox.cleanup.callback(feed.close)
         feed.start()
 

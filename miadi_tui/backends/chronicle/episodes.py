@@ -44,6 +44,11 @@ def parts(name: str) -> tuple[int | None, str]:
     return (int(match[1]), match[2] or "") if match and match[1] else (None, "")
 
 
+def undated(name: str) -> str:
+    """A folder's name from its number on."""
+    return name[match.start(1) :] if (match := _FOLDER.search(name)) and match[1] else name
+
+
 def _has_manifest(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, MANIFEST))
 

@@ -16,7 +16,7 @@ class Listener(NamedTuple):
     pid: int
     started: str
     episode: str  # its folder
-    session: str  # the Claude Code session that runs it, if any
+    session: str  # the session that runs it, if any
     since: float
 
     @property
@@ -37,10 +37,10 @@ def living(episode_name: str) -> list[Listener]:
     return [each for each in every() if os.path.basename(each.episode) == episode_name and each.process.alive]
 
 
-def register(episode: str) -> Listener:
+def register(episode: str, session: str) -> Listener:
     process, now = processes.find(os.getpid()), time.time()
     assert process
-    mine = Listener(*process, episode, os.environ.get("CLAUDE_CODE_SESSION_ID", ""), now)
+    mine = Listener(*process, episode, session, now)
 
     def remembered(each: Listener) -> bool:
         replaced = (each.session, each.episode) == (mine.session, episode)
@@ -56,9 +56,8 @@ def forget(*ended: Listener) -> None:
         content["listeners"] = [each for each in every() if each not in ended]
 
 
-def stop(episode: str) -> int:
+def stop(episode: str, session: str) -> int:
     """End this session's listeners; outside a session, all of the episode's. Returns how many ran."""
-    session = os.environ.get("CLAUDE_CODE_SESSION_ID") or None
-    chosen = [each for each in every() if each.episode == episode and session in (None, each.session)]
+    chosen = [each for each in every() if each.episode == episode and session in ("", each.session)]
     forget(*chosen)
     return sum(each.process.signal(signal.SIGTERM) for each in chosen)

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from getpass import getuser
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.chronicle.settings import phone_state_dir
@@ -47,14 +48,14 @@ def read(episode: str) -> list[Reply]:
     return [_reply(line, episode) for line in jsonl.read(path(episode))]
 
 
-def _origin(user: str, host: str) -> dict[str, Any]:
-    origin = {"user": user, "host": host, "cwd": os.getcwd(), "multiplexer": "none"}
+def _origin(occupant: str) -> dict[str, Any]:
+    origin = {"user": getuser(), "host": os.uname().nodename, "cwd": os.getcwd(), "multiplexer": "none"}
     if pane := os.environ.get("TMUX_PANE"):
         origin |= {"multiplexer": "tmux", "pane": pane}
         with suppress(Problem):
             if tmux.inside() and (session := tmux.text("display-message", "-p", "-t", pane, "#S").strip()):
                 origin["session"] = session
-    if occupant := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+    if occupant:
         origin["occupantId"] = occupant
     return origin | {"observedAt": clock.iso()}
 
@@ -64,22 +65,20 @@ def new(
     take: str | None,
     text: str,
     *,
-    seat: str | None = None,
+    seat: str = "",
+    session: str = "",
     origin: dict[str, Any] | None = None,
     id: str | None = None,
 ) -> Reply:
-    """`seat` and `origin` default to this process."""
-    from getpass import getuser
-    from uuid import uuid4
-
+    """`seat` is the kit's word for the author. `origin` defaults to this process, in `session`."""
     if not (text := text.strip()):
         raise Problem("the reply is empty", exit_code=2)
     if len(text) > LONGEST:
         cause = f"the reply has {len(text):,} characters, over the limit of {LONGEST:,}"
         raise Problem(cause, "Shorten it, or send it in parts.", exit_code=2)
-    host = os.uname().nodename
-    seat = f"claude-code@{host}" if seat is None else seat
-    origin = _origin(getuser(), host) if origin is None else origin
+    origin = _origin(session) if origin is None else origin
+    from uuid import uuid4  # slow to load, and every reader of takes imports this module
+
     return Reply(id or str(uuid4()), episode, take, text, seat, origin, clock.iso())
 
 

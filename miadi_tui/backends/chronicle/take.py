@@ -25,7 +25,7 @@ class Take(NamedTuple):
     git: GitState
     answered: bool | None = None  # False only for a take that our listener delivered
     answering: bool = False  # unanswered, but the agent that got it is still at work
-    job: TranscriptionState | None = None  # until its transcription is done
+    job: Literal[TranscriptionState, ""] = ""  # empty once its transcription is done
 
     @property
     def shown(self) -> Shown:

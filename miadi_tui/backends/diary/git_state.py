@@ -8,7 +8,8 @@ from typing import NamedTuple
 from miadi_tui.backends.diary import entries, jobs
 from miadi_tui.backends.diary.entries import Entry, GitState
 from miadi_tui.backends.diary.jobs import DiaryJob
-from miadi_tui.backends.platform import files, git, outbox, places, publishing
+from miadi_tui.backends.outgoing import outbox, unattended
+from miadi_tui.backends.platform import files, git, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import decode
 
@@ -77,7 +78,7 @@ def _path(repo: git.Repo, folder: str, file: str) -> str:
 
 def commit(folder: str, file: str, *, then_push: bool = False) -> str:
     """Commit that one file under its present title, unless it already is. Returns the short id."""
-    repo, subject = repo_of(folder), publishing.ENTRY_SUBJECT + entries.read(folder, file).title
+    repo, subject = repo_of(folder), unattended.ENTRY_SUBJECT + entries.read(folder, file).title
     return outbox.commit(repo, "diary", [_path(repo, folder, file)], subject, then_push=then_push)
 
 

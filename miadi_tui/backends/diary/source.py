@@ -9,7 +9,8 @@ from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.entry_listing import EntryLister, keep_shown, last_shown
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.missed_sessions import Missed, MissedFinder
-from miadi_tui.backends.platform import files, outbox
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 

@@ -1,7 +1,5 @@
-"""What a push would send, and whether it may go with nobody watching."""
+"""What a push would send, and sending just that."""
 
-import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,13 +9,8 @@ from miadi_tui.backends.platform.git import Repo, Upstream
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 
-ENTRY_SUBJECT = "[diary] "
 _MERGE_SUBJECT = "Merge upstream (miadi-console)"
-_TAKE_FILE = re.compile(r"(?:.*/)?captures/([^/]+)/(.+)", re.DOTALL)
-_TAKE_TEXT = re.compile(r"capture\.json|transcription\.json|transcription_[^/]*\.txt")
-_ENTRY_NAME = re.compile(r"\d{6}-\d{4}-.*\.md")
 _RACED = ("(stale info)", "(fetch first)", "(non-fast-forward)", "but expected", "incorrect old value")
-_ATTEMPTS = 4
 _NAMED = 3
 
 
@@ -49,11 +42,6 @@ class Outgoing(NamedTuple):
     commits: list[Commit]  # newest first
 
 
-def take_subject(take: str, episode: str) -> str:
-    """As git will give it back, whatever the folders are called."""
-    return " ".join(f"Store {take} in Episode {episode}".encode(errors="replace").decode().split())
-
-
 def target(repo: Repo) -> Upstream:
     tracked = git.upstream(repo)
     if tracked is None:
@@ -69,7 +57,7 @@ def target(repo: Repo) -> Upstream:
     return tracked
 
 
-def _listed(commits: Sequence[Commit]) -> str:
+def listed(commits: Sequence[Commit]) -> str:
     more = f"; and {len(commits) - _NAMED:,} more" if commits[_NAMED:] else ""
     return "; ".join(map(str, commits[:_NAMED])) + more
 
@@ -105,7 +93,7 @@ def review(repo: Repo) -> Outgoing:
     if back := [commit for commit, mark in marked if git.digest(mark) in dropped]:
         raise Rewritten(
             f"{tracked.name} was rewritten, and a merge or a push would publish again "
-            f"{count(len(back), 'commit')} that it dropped: {_listed(back)}",
+            f"{count(len(back), 'commit')} that it dropped: {listed(back)}",
             f"In {places.shorten(repo.root)}, run `git rebase -i {tracked.name}` and keep only what is new.",
         )
     return Outgoing(repo, tracked, head, tip, [commit for commit, _ in marked])
@@ -147,7 +135,7 @@ def merge_and_send(agreed: Outgoing, now: Outgoing) -> Outgoing | None:
     return None
 
 
-def _changes(repo: Repo, commit: Commit) -> list[tuple[str, str]]:
+def changes(repo: Repo, commit: Commit) -> list[tuple[str, str]]:
     """Each status and path. For a merge, only what is in neither parent."""
     asked = ("-r", "-z", "-c", "--root", "--no-commit-id", "--no-renames", "--name-status", commit.id)
     fields = git.text(repo.root, "diff-tree", *asked).split("\0")[:-1]
@@ -159,42 +147,5 @@ def is_our_merge(outgoing: Outgoing, commit: Commit) -> bool:
         commit.subject == _MERGE_SUBJECT
         and len(commit.parents) == 2
         and all(other.id != commit.parents[1] for other in outgoing.commits)
-        and not _changes(outgoing.repo, commit)
+        and not changes(outgoing.repo, commit)
     )
-
-
-def _is_ours(outgoing: Outgoing, commit: Commit, asked: Sequence[str]) -> bool:
-    """A subject proves nothing by itself, so the files must be those of that take, or one entry."""
-    if commit.parents[1:]:
-        return is_our_merge(outgoing, commit)
-    changes = _changes(outgoing.repo, commit)
-    if not changes or any(status not in ("A", "M") for status, _ in changes):
-        return False
-    if commit.subject.startswith(ENTRY_SUBJECT):
-        folder, name = os.path.split(changes[0][1])
-        in_diary = name.lower().endswith(".md") and folder in map(os.path.dirname, asked)
-        return len(changes) == 1 and (in_diary or bool(_ENTRY_NAME.fullmatch(name)))
-    return all(
-        (found := _TAKE_FILE.fullmatch(path))
-        and commit.subject.startswith(take_subject(found[1], ""))
-        and (path in asked or _TAKE_TEXT.fullmatch(found[2]))
-        for _, path in changes
-    )
-
-
-def _only_ours(outgoing: Outgoing, asked: Sequence[str]) -> Outgoing:
-    if others := [commit for commit in outgoing.commits if not _is_ours(outgoing, commit, asked)]:
-        besides = f"{count(len(others), 'commit')} besides takes and entries"
-        raise Problem(f"it would also publish {besides}: {_listed(others)}")
-    return outgoing
-
-
-def unattended(repo: Repo, paths: Sequence[str]) -> Upstream:
-    """Push for the sake of these committed files, merging if need be, unless anything else would go too."""
-    for _ in range(_ATTEMPTS):
-        outgoing = _only_ours(review(repo), paths)
-        with suppress(Behind):
-            if outgoing.commits:
-                send(_only_ours(catch_up(outgoing), paths))
-            return outgoing.tracked
-    raise Problem(f"{outgoing.tracked.name} changed during each of {_ATTEMPTS} attempts")

@@ -1,16 +1,14 @@
 """Commit a take's text files and nothing else."""
 
 import os
-from fnmatch import fnmatchcase
 
-from miadi_tui.backends.chronicle.bundle import RECORD
+from miadi_tui.backends.chronicle import take_commits
 from miadi_tui.backends.chronicle.episode_reader import bundle_of
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.take import Take
-from miadi_tui.backends.platform import git, outbox, publishing
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.platform import git
 from miadi_tui.backends.platform.problem import Problem
-
-_TEXTS = (RECORD, "transcription.json", "transcription_*.txt")
 
 
 def repository(episode: Episode) -> git.Repo:
@@ -22,7 +20,7 @@ def repository(episode: Episode) -> git.Repo:
 
 def text_files(take: Take) -> list[str]:
     folder = os.path.join(take.episode.captures, take.name)
-    named = [name for name in os.listdir(folder) if any(fnmatchcase(name, text) for text in _TEXTS)]
+    named = [name for name in os.listdir(folder) if take_commits.TEXT_FILE.fullmatch(name)]
     receipted = [os.path.join(take.episode.path, output.path) for output in bundle_of(take).outputs]
     return sorted({*(os.path.join(folder, name) for name in named), *receipted})
 
@@ -39,7 +37,7 @@ def _paths(repo: git.Repo, take: Take) -> list[str]:
 
 def commit(take: Take, *, then_push: bool = False) -> str:
     """Returns the commit's short id. `then_push` goes with a commit that has to be queued."""
-    repo, subject = repository(take.episode), publishing.take_subject(take.name, take.episode.label)
+    repo, subject = repository(take.episode), take_commits.subject(take.name, take.episode.label)
     return outbox.commit(repo, "takes", _paths(repo, take), subject, then_push=then_push)
 
 

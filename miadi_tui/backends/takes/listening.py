@@ -64,7 +64,7 @@ class Listening:
     def run(self, deliver: Callable[[list[Take]], None]) -> bool:
         """False at the timeout. The takes count as delivered only once `deliver` has returned."""
         deadline = time.monotonic() + (self._options.timeout or float("inf"))
-        me = listener_records.register(self._reader.episode.path)
+        me = listener_records.register(self._reader.episode.path, own_agent.session_id())
         try:
             if self._options.fetch:
                 self._reader.clone.locate()

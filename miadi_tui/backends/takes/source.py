@@ -12,7 +12,6 @@ from miadi_tui.backends.chronicle.clone import Clone
 from miadi_tui.backends.chronicle.listener_presence import Presence
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
-from miadi_tui.backends.phone import running_service
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
@@ -85,7 +84,11 @@ class TakesSource(Source[Takes]):
         self._swept_at = float("-inf")
         self._hot: list[Take] = []
         self._in_sight: list[Take] = []
-        self._kit_serves = False
+        self._elsewhere: list[str] = []
+
+    def problems_elsewhere(self) -> list[str]:
+        """What another system has against takes, for whoever knows both. Asked at each sweep."""
+        return []
 
     def _open(self) -> Chronicle:
         root = episodes.root()
@@ -150,7 +153,7 @@ class TakesSource(Source[Takes]):
         suspects = {take.episode.name for take in (*self._hot, *self._in_sight) if chronicle.edited(take)}
         if self._snapshot and time.monotonic() - self._swept_at > SWEEP_SECONDS * 0.9:
             self._swept_at, swept = time.monotonic(), 0
-            self._kit_serves = running_service.health() == "kit"
+            self._elsewhere = self.problems_elsewhere()
             for held in sorted(chronicle.by_episode.values(), key=attrgetter("read_at")):
                 if swept < SWEPT_TAKES and held.read_at:
                     suspects.add(held.episode.name)
@@ -166,10 +169,7 @@ class TakesSource(Source[Takes]):
 
     def _publish(self, chronicle: Chronicle, changed: bool) -> Takes:
         problems = [held.problem for held in chronicle.by_episode.values() if held.problem]
-        problems += [
-            *chronicle.clone.warnings,
-            *([str(running_service.kit_problem())] if self._kit_serves else []),
-        ]
+        problems += [*chronicle.clone.warnings, *self._elsewhere]
         first_run, listeners, transcribing = float("inf"), {}, transcriptions.read_all()
         try:
             listeners = listener_presence.everywhere()

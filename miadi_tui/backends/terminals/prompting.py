@@ -123,7 +123,7 @@ def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
             text = _cleaned(text, shell_allowed)
             # Two senders would both find the input empty.
             pane_id = terminal.pane.pane_id if terminal.pane else ""
-            held.enter_context(files.Lock(places.cache("typing", f"{pane_id}.lock")))
+            held.enter_context(files.Lock(places.state("locks", "typing", f"{pane_id}.lock")))
             pane = _ready(terminal)
             arrived = _box(terminal).receipt(_session(terminal), text)
         except Problem as problem:

@@ -6,7 +6,8 @@ from miadi_tui.backends.diary import entries, entry_text, git_state
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.source import DiarySource
-from miadi_tui.backends.platform import clock, outbox, places
+from miadi_tui.backends.outgoing import outbox
+from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions, preview

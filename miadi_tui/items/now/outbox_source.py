@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import outbox
+from miadi_tui.backends.outgoing import outbox
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 

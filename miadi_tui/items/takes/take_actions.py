@@ -5,8 +5,8 @@ from getpass import getuser
 
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.outgoing import outbox
 from miadi_tui.backends.phone import service_start
-from miadi_tui.backends.platform import outbox
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes import committing, heard_marks
 from miadi_tui.backends.waking import LISTEN, Waking

@@ -1,6 +1,7 @@
 """An agent's row, its preview, and what the keys do to it."""
 
 from miadi_tui.backends.approvals.source import ApprovalsSource
+from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.platform import clock, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -34,7 +35,7 @@ def _name(terminal: Terminal) -> str:
 
 def _row(terminal: Terminal) -> Row:
     shape, tone = LOOKS[terminal.state]
-    episode = terminal.episode.partition("-episode-")[2] or terminal.episode
+    episode = episodes.undated(terminal.episode)
     about = (terminal.team, episode) if terminal.state else (places.shorten(terminal.cwd),)
     words = " · ".join(filter(None, (terminal.wants, _name(terminal), terminal.failure, *about)))
     state = "failed" if terminal.failure else terminal.state or "no agent"

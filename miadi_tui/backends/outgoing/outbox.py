@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple, TypeVar
 
-from miadi_tui.backends.platform import files, git, places, publishing
+from miadi_tui.backends.outgoing import unattended
+from miadi_tui.backends.platform import files, git, places
 from miadi_tui.backends.platform.git import Repo
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need
@@ -117,7 +118,7 @@ def commit_each(items: Sequence[T], commit_one: Callable[[T], str]) -> list[str]
 def push(repo: Repo, system: System, paths: Sequence[str]) -> str:
     """Push with nobody watching, and return the branch. What does not go out waits, and `Held` says why."""
     try:
-        pushed = publishing.unattended(repo, paths)
+        pushed = unattended.push(repo, paths)
     except Problem as problem:
         if (tracked := git.upstream(repo)) is None:
             raise
