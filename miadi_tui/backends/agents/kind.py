@@ -111,6 +111,7 @@ class AgentKind:
     process may name another.
     """
 
+    title = ""  # its maker's name for it
     config_variable = ""  # the variable that names that folder
     usual_config = ""  # the folder when the variable is not set
     reports_sessions = False  # whether `session` knows each one that runs

@@ -11,7 +11,7 @@ from miadi_tui.backends.platform.problem import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
 _FIELDS = (
     "pid",
@@ -50,7 +50,7 @@ class HookPane:
         self.place: dict[str, Any] | None = None
         self.server: dict[str, int] | None = None
         self.team = ""
-        self.gone = ""  # `pane` or `server`
+        self.gone: Literal["", "pane", "server"] = ""
         self.error: OSError | Problem | None = None
         pane, address = os.environ.get("TMUX_PANE"), os.environ.get("TMUX", "").rsplit(",", 2)
         if pane and len(address) == 3:

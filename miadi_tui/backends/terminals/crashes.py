@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents.bindings import Ending, Run
 from miadi_tui.backends.platform.tmux import Server
@@ -15,6 +15,7 @@ SHUTDOWN = 30  # how long a dying machine may go on writing
 SOON = DAY  # a server that lived less than this does not hide the crash before it
 RECENT = 7.0 * DAY
 RECENT_IF_UNSURE = 3.0 * DAY  # ends within one tmux session may be the user's own doing
+CrashKind = Literal["reboot or dead tmux server", "power cut or kill", "snapshot"]
 _SIGNALLED = ("hangup", "crash")
 
 
@@ -32,7 +33,7 @@ class TideSnapshot(NamedTuple):
 class Crash(NamedTuple):
     began: float
     at: float  # the last sign of life
-    kind: str
+    kind: CrashKind
     running: Sequence[Run]
     exited: Sequence[Run]  # each the last in its pane
     stale_after: float  # seconds after which it is restored only on request
@@ -170,6 +171,7 @@ def _crash(life: Sequence[Run], snapshot: TideSnapshot | None, active: Callable[
     unended = [run for run in holders if not run.ending]
     at = max([*(run.at for run in runs), *map(active, unended), snapshot.at if snapshot else 0])
     began = min([*(run.began for run in runs if run.began), snapshot.first if snapshot else at])
+    kind: CrashKind
     if burst:
         sure = len(_sessions(burst)) > 1 or any(run.ending == "crash" for run in burst)
         kind, stale_after = "reboot or dead tmux server", RECENT if sure else RECENT_IF_UNSURE

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
@@ -76,7 +77,6 @@ def restoring() -> bool:
 def _copy(path: str) -> Iterator["sqlite3.Connection"]:
     """Opening the store itself would roll back the journal that a crash left, or block the daemon."""
     import sqlite3
-    import tempfile
 
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("", "-journal", "-wal"):

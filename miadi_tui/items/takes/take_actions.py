@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from getpass import getuser
 
+from miadi_tui.backends.agents import registry
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.outgoing import outbox
@@ -99,7 +100,7 @@ def wake_listener(ui: Dialogue, take: Take) -> str:
     why = (
         "; ".join(f"{agent.address} is {agent.state}" for agent in agents) or "No agent works in this episode"
     )
-    offer = f"A new tmux window in {episode.name} will run Claude Code with {LISTEN}."
+    offer = f"A new tmux window in {episode.name} will run {registry.DEFAULT.title} with {LISTEN}."
     ui.confirm("Open a seat in a new window?", [text(f"{why}."), GAP, text(offer)], "open")
     ui.working("Opening a window…")
     return f"Opened {waking.new_window().address}."

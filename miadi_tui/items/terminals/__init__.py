@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from miadi_tui.backends.agents.registry import DEFAULT
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.terminals.settings import GROUP
 from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
@@ -47,9 +48,10 @@ class TerminalsView(SystemView[Terminals]):
 
     def empty(self, snapshot: Terminals) -> str:
         if not snapshot.running:
-            return "No tmux server is running. Start one with `tmux`, and run `claude` in a pane."
+            return f"No tmux server is running. Start one with `tmux`, and run `{DEFAULT.name}` in a pane."
         return (
-            f"No pane holds an agent. Run `claude` in one, or press {actions.SHOW_ALL.key} to see every pane."
+            f"No pane holds an agent. Run `{DEFAULT.name}` in one, "
+            f"or press {actions.SHOW_ALL.key} to see every pane."
         )
 
 

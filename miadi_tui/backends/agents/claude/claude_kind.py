@@ -55,6 +55,7 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
 
 
 class ClaudeCode(AgentKind):
+    title = "Claude Code"
     config_variable, usual_config = "CLAUDE_CONFIG_DIR", "~/.claude"
     reports_sessions = finds_transcripts = True
     waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
