@@ -1,6 +1,6 @@
 """The phone's link and its pairing code, as QR codes."""
 
-from miadi_tui.backends.phone import address
+from miadi_tui.backends.phone import address, pairing, running_service, service_start
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import Block, qr, text
 
@@ -15,7 +15,6 @@ def _page(ui: Dialogue, title: str, link: str, notes: list[Block]) -> None:
 
 
 def show_link(ui: Dialogue, episode: str = "") -> None:
-    from miadi_tui.backends.phone import running_service, service_start
 
     ui.working("Checking the phone service…")
     ensured = service_start.serving(episode)
@@ -27,7 +26,6 @@ def show_link(ui: Dialogue, episode: str = "") -> None:
 
 
 def show_pairing(ui: Dialogue, episode: str = "") -> None:
-    from miadi_tui.backends.phone import pairing
 
     ui.working("Checking the phone service…")
     offer = pairing.offer_on_service(episode)

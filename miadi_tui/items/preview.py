@@ -1,4 +1,4 @@
-"""What a reader shows, as plain values. All text in them is outside text: it is never markup."""
+"""What a preview shows, as plain values. All text in them is outside text: it is never markup."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -45,7 +45,7 @@ def diff(patch: str) -> Block:
 
 
 def terminal(capture: str) -> Block:
-    """A pane's screen with its colours: cropped, and only as many last lines as fit in the reader."""
+    """A pane's screen with its colours: cropped, and only as many last lines as fit in the preview."""
     return Block("terminal", capture)
 
 

@@ -1,4 +1,4 @@
-"""`o`: open a Miadi reference that the reader shows. tmux cannot, since the console holds the mouse."""
+"""`o`: open a Miadi reference that the preview shows. tmux cannot, since the console holds the mouse."""
 
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""The one Textual screen: tabs, a list, a reader and a footer, filled by the current view."""
+"""The one Textual screen: tabs, a list, a preview and a footer, filled by the current view."""
 
 import asyncio
 import os
@@ -21,11 +21,11 @@ from miadi_tui.items.listing import Lister, Listing
 from miadi_tui.items.preview import Preview
 from miadi_tui.items.rows import Tone
 from miadi_tui.items.viewer import Viewer
-from miadi_tui.widgets.bars import KeyBar, Message, TabBar
+from miadi_tui.widgets.bars import KeyBar, MessageBar, TabBar
 from miadi_tui.widgets.item_list import ItemList
 from miadi_tui.widgets.latest import Latest
-from miadi_tui.widgets.pane import Pane
-from miadi_tui.widgets.reader import Reader
+from miadi_tui.widgets.panel import Panel
+from miadi_tui.widgets.preview_panel import PreviewPanel
 
 FRAME_SECONDS = 0.03
 TICK_SECONDS = 10
@@ -68,10 +68,10 @@ class Board(Screen[None]):
         self.messages: list[tuple[float, str, Tone]] = []
         self.standing: list[str] = []  # problems of the console itself, such as its settings
         self.tabs, self.keys = TabBar(self.open), KeyBar()
-        self.banner, self.notice = Message(4, id="banner"), Message(8, id="notice")
+        self.banner, self.notice = MessageBar(4, id="banner"), MessageBar(8, id="notice")
         self.items = ItemList(lambda item: (self.listing.row if self.listing else row_of)(item), self._moved)
-        self.reader = Reader(moved)
-        self.active: Pane = self.items
+        self.preview = PreviewPanel(moved)
+        self.active: Panel = self.items
         self._tell_moved = moved
         self._places: dict[str, Place] = {}
         self._lister, self._worker = Lister(viewer), Latest()
@@ -103,7 +103,7 @@ class Board(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self.tabs
         yield self.banner
-        yield Container(self.items, self.reader, id="panes")
+        yield Container(self.items, self.preview, id="panes")
         yield self.keys
         yield self.notice
 
@@ -116,11 +116,11 @@ class Board(Screen[None]):
         self.set_interval(TICK_SECONDS, self._tick)
         self.set_interval(RELIST_SECONDS, self.relist_as_time_passes)
 
-    def activate(self, pane: Pane) -> None:
-        self.active = pane
-        for each in (self.items, self.reader):
-            if each.active != (each is pane):
-                each.active = each is pane
+    def activate(self, panel: Panel) -> None:
+        self.active = panel
+        for each in (self.items, self.preview):
+            if each.active != (each is panel):
+                each.active = each is panel
                 each.redraw()
 
     @asynccontextmanager
@@ -131,11 +131,11 @@ class Board(Screen[None]):
             with suppress(TimeoutError):
                 async with asyncio.timeout(FRAME_SECONDS):
                     await self.settled.wait()
-                    await self.reader.caught_up.wait()
+                    await self.preview.caught_up.wait()
         self.check_idle()
 
     def switch_pane(self) -> None:
-        self.activate(self.reader if self.active is self.items else self.items)
+        self.activate(self.preview if self.active is self.items else self.items)
 
     def select(self) -> None:
         if item := self.items.current:
@@ -205,7 +205,7 @@ class Board(Screen[None]):
         self.items.show(listing.listed, "" if self.untouched else self.place.cursor if jump else None)
         self._note_replacement(chosen, listing)
         self.untouched = self.untouched and not listing.loaded
-        self.reader.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
+        self.preview.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
         self.show_problems()
         self._show_tabs()
         if asked == self._asked:
@@ -223,10 +223,10 @@ class Board(Screen[None]):
     def _moved(self) -> None:
         item = self.items.current
         if item is None:
-            self.reader.show("", lambda: Preview("", ()))
+            self.preview.show("", lambda: Preview("", ()))
         else:
             self.place.cursor = self.place.cursor if self._jump else item.id
-            self.reader.show(
+            self.preview.show(
                 item.id, lambda: kind_of(item).preview(self.viewer, item), live=kind_of(item).live
             )
         self._tell_moved()

@@ -65,19 +65,19 @@ class ConsoleFront(FrontEnd):
             self.board.soon(self.release_keys, getattr(self.local, "press", None))
 
     def read_on(self) -> None:
-        self.call(lambda: self.board.activate(self.board.reader))
+        self.call(lambda: self.board.activate(self.board.preview))
 
     def has_read(self, item: Item) -> bool:
         """Refuse a key that came before `item` could be read, or amid others, as in a typed sentence."""
         pressed = self.local.press.stroke.time
-        if key_intent.unread(pressed, self.call(lambda: self.board.reader.shown_since(item.id))):
+        if key_intent.unread(pressed, self.call(lambda: self.board.preview.shown_since(item.id))):
             raise Problem(
                 "That came too soon after the request reached the screen", "Read it, and press again."
             )
         time.sleep(2 * key_intent.TOGETHER_SECONDS)
         if not self.call(lambda: self.gate.alone(pressed)):
             raise Problem("That key came amid others, as in a paste", "Press it by itself.")
-        return self.call(lambda: self.board.reader.seen_whole)
+        return self.call(lambda: self.board.preview.seen_whole)
 
     def jump(self, pane: tmux.Pane, *, risky: bool) -> str | None:
         """A console in a popup then closes. One outside tmux attaches, and comes back on detach."""

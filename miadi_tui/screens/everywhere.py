@@ -44,7 +44,7 @@ def offers_on(board: Board) -> Offers:
     def nothing_to_follow(_: Sequence[Item]) -> str:
         if board.items.selected:
             return f"that does not take a selection ({actions.CLEAR.key} clears it)"
-        return "" if references.within(board.reader.preview) else "this text holds no Miadi reference"
+        return "" if references.within(board.preview.shown) else "this text holds no Miadi reference"
 
     @offers.action(
         actions.FOLLOW,
@@ -53,7 +53,7 @@ def offers_on(board: Board) -> Offers:
         unless=nothing_to_follow,
     )
     def follow(ui: Dialogue) -> str | None:
-        found = references.within(board.reader.preview)
+        found = references.within(board.preview.shown)
         return references.open_one(ui, found) if found else None
 
     return offers

@@ -9,7 +9,7 @@ from textual.geometry import Size
 
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.items.rows import Tab, Tone
-from miadi_tui.widgets.pane import Line, Lines, cell, fit, length
+from miadi_tui.widgets.panel import Line, Lines, cell, fit, length
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
@@ -56,7 +56,7 @@ class TabBar(Lines):
                 return
 
 
-class Message(Lines):
+class MessageBar(Lines):
     """A few wrapped lines, or nothing at all."""
 
     def __init__(self, most: int, *, id: str) -> None:

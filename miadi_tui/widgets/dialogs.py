@@ -18,8 +18,8 @@ from miadi_tui.widgets.bars import Hint, KeyBar
 from miadi_tui.widgets.item_list import ItemList
 from miadi_tui.widgets.keyboard import END, Input, key_name, typed_into
 from miadi_tui.widgets.latest import Latest
-from miadi_tui.widgets.pane import Pane
-from miadi_tui.widgets.reader import Reader
+from miadi_tui.widgets.panel import Panel
+from miadi_tui.widgets.preview_panel import PreviewPanel
 from miadi_tui.widgets.typeset import typeset
 
 _MOVES = {
@@ -38,7 +38,7 @@ _PAGES = {"pagedown": 1, "pageup": -1, "space": 1, "ctrl+d": 0.5, "ctrl+u": -0.5
 AGAIN_SECONDS = 0.25
 
 
-def _scroll(pane: Pane, key: str) -> None:
+def _scroll(pane: Panel, key: str) -> None:
     if key in _MOVES:
         pane.move(_MOVES[key])
     elif key in _PAGES:
@@ -69,7 +69,7 @@ class Page(Dialog):
 
     def __init__(self, preview: Preview, verb: str = "", whole: bool = False) -> None:
         super().__init__()
-        self._preview, self._verb, self._whole, self._reader = preview, verb, whole, Reader()
+        self._preview, self._verb, self._whole, self._panel = preview, verb, whole, PreviewPanel()
         self.bar = KeyBar([Hint("y", verb), Hint("esc", "cancel")] if verb else [Hint("esc", "close")])
 
     def compose(self) -> ComposeResult:
@@ -77,24 +77,24 @@ class Page(Dialog):
         lines = sum(1 for _ in zip(typeset(self._preview.blocks, width, height), range(height), strict=False))
         with Vertical() as box:
             box.styles.height = min(lines + 3, height)
-            yield self._reader
+            yield self._panel
             yield self.bar
 
     def on_mount(self) -> None:
-        self._reader.show("page", lambda: self._preview)
+        self._panel.show("page", lambda: self._preview)
 
     async def take(self, event: Input) -> None:
         key = key_name(event)
         if key == "enter" or (key == "y" and self._verb):
-            if self._whole and not (self._reader.shown_since("page") and self._reader.seen_whole):
-                self._reader.page(1)
+            if self._whole and not (self._panel.shown_since("page") and self._panel.seen_whole):
+                self._panel.page(1)
                 self.bar.warn("There was more to read first.")
             else:
                 self.answer.set_result(True)
         elif key in ("escape", "q", "n", "?", "ctrl+c"):
             self.answer.set_result(None)
         else:
-            _scroll(self._reader, key)
+            _scroll(self._panel, key)
 
 
 class Choice(NamedTuple):

@@ -14,7 +14,7 @@ from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.items.rows import Heading, Listed, Row
-from miadi_tui.widgets.pane import Line, Pane, cell, length
+from miadi_tui.widgets.panel import Line, Panel, cell, length
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
@@ -41,7 +41,7 @@ def _drawn(row: Row, age: str, widths: tuple[int, ...], width: int, current: boo
     return list(Segment.apply_style(line, STYLES["cursor"])) if current else line
 
 
-class ItemList(Pane):
+class ItemList(Panel):
     def __init__(self, row: Callable[[Any], Row], moved: Callable[[], object] = lambda: None) -> None:
         super().__init__()
         self.listed = Listed()

@@ -13,7 +13,7 @@ from rich.theme import Theme
 
 from miadi_tui.backends.platform.text import one_line, visible
 from miadi_tui.items.preview import Block
-from miadi_tui.widgets.pane import Line
+from miadi_tui.widgets.panel import Line
 from miadi_tui.widgets.tones import STYLES
 
 if TYPE_CHECKING:

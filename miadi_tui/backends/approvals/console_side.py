@@ -25,7 +25,7 @@ class _Waiting(NamedTuple):
     taken: Future[bool]
 
 
-class Desk:
+class RequestSocket:
     def __init__(self, changed: Callable[[], object]) -> None:
         self.answered: dict[str, float] = {}  # by session id: when we last answered it
         self._changed = changed

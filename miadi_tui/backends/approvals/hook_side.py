@@ -22,7 +22,7 @@ NO_DIALOG_SECONDS = 5
 NO_SUBAGENT_DIALOG_SECONDS = 1
 
 
-class Dialog:
+class PaneDialog:
     """The same request in the agent's pane. A Yes there tells the hook nothing, so we watch for it."""
 
     def __init__(self, payload: dict[str, Any], agent: processes.Process) -> None:
@@ -87,7 +87,7 @@ def ask(payload: dict[str, Any]) -> dict[str, Any] | None:
     if agent is None:
         return None
     _check_private(consoles.folder())
-    dialog = Dialog(payload, agent)
+    dialog = PaneDialog(payload, agent)
     shown = {key: payload.get(key) for key in ("session_id", "cwd", "tool_name", "tool_input", "agent_type")}
     session = claude_sessions.session(agent.pid)
     shown["name"] = session.name if session else ""

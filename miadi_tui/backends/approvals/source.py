@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from miadi_tui.backends.approvals.console_side import Desk
+from miadi_tui.backends.approvals.console_side import RequestSocket
 from miadi_tui.backends.platform.source import Need, Source
 
 
@@ -17,15 +17,15 @@ class Approvals(NamedTuple):
 class ApprovalsSource(Source[Approvals]):
     def __init__(self) -> None:
         super().__init__()
-        self.desk = Desk(self.poke)
+        self.socket = RequestSocket(self.poke)
 
     def read(self) -> Approvals:
-        requests = self.desk.requests
+        requests = self.socket.requests
         needs = tuple(Need(each, "agents", each.form, each.since, blocks=True) for each in requests)
-        return Approvals(needs, self.desk.answered | {each.session_id: math.inf for each in requests})
+        return Approvals(needs, self.socket.answered | {each.session_id: math.inf for each in requests})
 
     def start(self) -> None:
-        self.desk.open()
+        self.socket.open()
 
     def close(self) -> None:
-        self.desk.close()
+        self.socket.close()

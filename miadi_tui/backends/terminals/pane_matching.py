@@ -210,8 +210,8 @@ def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
 def _just_ended(terminal: Terminal) -> Terminal:
     """An agent without the plugin, which only this reader saw running."""
     ended = terminal._replace(since=time.time(), process=None, waiting_for="")
-    if terminal.kind.dead_session(terminal.pid or 0, terminal.config):
-        return ended._replace(state="lost", evidence=_FILE_LEFT)
+    if dead := terminal.kind.dead_session(terminal.pid or 0, terminal.config):
+        return ended._replace(state="lost", evidence=_FILE_LEFT, since=dead.at)
     return ended._replace(state="exited", evidence="its process ended")
 
 

@@ -111,7 +111,7 @@ def _decide(ui: Dialogue, requests: list[Request], decision: Callable[[Request],
     taken, missed = [], []
     for request in requests:
         try:
-            ui.source(ApprovalsSource).desk.answer(request, decision(request))
+            ui.source(ApprovalsSource).socket.answer(request, decision(request))
             taken.append(request)
         except Problem as problem:
             if not requests[1:]:
@@ -139,7 +139,7 @@ def allow(ui: Dialogue, requests: list[Request]) -> str:
 def answer(ui: Dialogue, request: Request) -> str:
     with ExitStack() as drafts:  # the user's own words are kept until the answer is taken
         answers = {question.text: _choose(ui, request, question, drafts) for question in request.questions}
-        ui.source(ApprovalsSource).desk.answer(request, request.answer(answers))
+        ui.source(ApprovalsSource).socket.answer(request, request.answer(answers))
     return "Answered: " + "; ".join(answers.values())
 
 
@@ -171,8 +171,8 @@ def deny(ui: Dialogue, requests: list[Request]) -> str:
 
 @kind.action(actions.OPEN, "jump", "Jump to the agent's pane, where the same dialog is open", needs="jump")
 def jump(ui: Dialogue, request: Request) -> str | None:
-    from miadi_tui.items import agent_panes
+    from miadi_tui.items import agent_panes  # Now's first rows do not wait for the terminals
 
-    if not (seat := agent_panes.of_process(ui, request.pid)):
+    if not (agent := agent_panes.of_process(ui, request.pid)):
         raise Problem("that agent is not in a pane of this tmux server")
-    return agent_panes.jump(ui, seat)
+    return agent_panes.jump(ui, agent)

@@ -75,13 +75,13 @@ def toggle_baseline(ui: Dialogue) -> str:
 
 @view.action(PHONE_LINK, "phone", "Show the recorder's link for this episode as a QR code", footer=False)
 def phone_link(ui: Dialogue) -> None:
-    from miadi_tui.items import phone_codes
+    from miadi_tui.items import phone_codes  # the first rows do not wait for the phone service
 
     phone_codes.show_link(ui, _episode(ui))
 
 
 @view.action(PAIR, "pair", "Pair a phone, with a single-use QR code", footer=False)
 def pair_phone(ui: Dialogue) -> None:
-    from miadi_tui.items import phone_codes
+    from miadi_tui.items import phone_codes  # the first rows do not wait for the phone service
 
     phone_codes.show_pairing(ui, _episode(ui))

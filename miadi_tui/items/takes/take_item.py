@@ -1,4 +1,4 @@
-"""A take as a row, and in the reader."""
+"""A take as a row, and as a preview."""
 
 import os
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ def _where(ui: Viewer, take: Take) -> Block:
 
 
 def _seat(ui: Viewer, take: Take) -> Block:
-    from miadi_tui.items import agent_panes
+    from miadi_tui.items import agent_panes  # the first rows do not wait for the terminals
 
     seat = listener_presence.read(take.episode.name)
     words = {

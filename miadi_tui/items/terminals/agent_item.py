@@ -7,12 +7,11 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import prompting, restore_state
 from miadi_tui.backends.terminals.terminal_records import Terminal
-from miadi_tui.items import actions, agent_panes
+from miadi_tui.items import actions, agent_panes, preview
 from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.preview import Block, Preview, fact, heading, text
-from miadi_tui.items.preview import terminal as screen
 from miadi_tui.items.rows import Row, Tone
 from miadi_tui.items.terminals import restore_actions, timeline_blocks
 from miadi_tui.items.viewer import Viewer
@@ -71,7 +70,7 @@ def _preview(ui: Viewer, terminal: Terminal) -> Preview:
         blocks += [fact("session", terminal.session_id), *timeline_blocks.blocks(terminal)]
     elif terminal.pane:
         try:
-            blocks += [heading("pane"), screen(tmux.capture(terminal.pane))]
+            blocks += [heading("pane"), preview.terminal(tmux.capture(terminal.pane))]
         except Problem as problem:
             blocks.append(text(str(problem), "warn"))
     return Preview(f"{terminal.address} · {_name(terminal)}", blocks)
@@ -108,7 +107,7 @@ def jump(ui: Dialogue, terminal: Terminal) -> str | None:
 )
 def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
     request = next(
-        (each for each in ui.source(ApprovalsSource).desk.requests if each.pid == terminal.pid), None
+        (each for each in ui.source(ApprovalsSource).socket.requests if each.pid == terminal.pid), None
     )
     if request is None:
         raise Problem(

@@ -1,11 +1,10 @@
 """Restore in the console: the plan first, then the launches, then what came of them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
+from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
 from miadi_tui.backends.terminals.settings import PACE
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import actions
@@ -13,9 +12,6 @@ from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, Block, fact, text
 from miadi_tui.items.rows import Row, Tone
-
-if TYPE_CHECKING:
-    from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
 
 RESTORE, RESTORE_EARLIER = Action("restore", "b"), Action("restore_earlier", "B")
 _TONES: dict[str, Tone] = {
@@ -28,7 +24,6 @@ _TONES: dict[str, Tone] = {
 
 
 def _blocks(plan: RestorePlan) -> list[Block]:
-    from miadi_tui.backends.restore import plan_text
 
     blocks = [*(text(warning, "warn") for warning in plan.warnings), *map(text, plan_text.summary(plan)), GAP]
     for step in plan.steps:
@@ -49,7 +44,6 @@ def _decided(ui: Dialogue, question: str, yes: str, no: str) -> bool:
 
 
 def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
-    from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
 
     plan = restore_plan.plan(choice := choice._replace(read=True))
     if all(step.action == "skip" for step in plan.steps) and not plan.closable:
@@ -73,14 +67,12 @@ def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
 
 
 def restore_last(ui: Dialogue) -> str | None:
-    from miadi_tui.backends.restore.restore_plan import RestoreChoice
 
     ui.working("Reading the evidence…")
     return _restore(ui, RestoreChoice())
 
 
 def restore_earlier(ui: Dialogue) -> str | None:
-    from miadi_tui.backends.restore import restore_plan
 
     ui.working("Reading the evidence…")
     _, found, warnings = restore_plan.history()
@@ -94,7 +86,6 @@ def restore_earlier(ui: Dialogue) -> str | None:
 
 
 def resume(ui: Dialogue, terminals: Sequence[Terminal]) -> str | None:
-    from miadi_tui.backends.restore import relaunch, restore_plan
 
     if terminals[1:] or terminals[0].pane is None:
         return _restore(ui, restore_plan.RestoreChoice(only=[terminal.session_id for terminal in terminals]))

@@ -4,6 +4,7 @@ import time
 from functools import lru_cache
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.capture import session_timeline, token_usage
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -42,7 +43,6 @@ def blocks(terminal: Terminal) -> list[Block]:
 
 @lru_cache(maxsize=2)  # a live preview asks again and again
 def _blocks(session_id: str, transcript: str, stamps: object) -> list[Block]:
-    from miadi_tui.backends.capture import session_timeline, token_usage
 
     found = []
     if used := token_usage.tokens(session_id, transcript):

@@ -1,4 +1,4 @@
-"""The reader that every screen shares. Previews are built and typeset off the UI thread."""
+"""The preview that every screen shares. Previews are built and typeset off the UI thread."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from textual.geometry import Size
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.items.preview import Preview, text
 from miadi_tui.widgets.latest import Latest
-from miadi_tui.widgets.pane import Line, Pane
+from miadi_tui.widgets.panel import Line, Panel
 from miadi_tui.widgets.typeset import typeset
 
 _SLOW = 0.15  # after this long, the last item's text gives way rather than pass for the new one's
@@ -28,7 +28,7 @@ class _Page(NamedTuple):
     rest: Iterator[Line]
 
 
-class Reader(Pane):
+class PreviewPanel(Panel):
     margin = 1
 
     def __init__(self, shown: Callable[[], object] = lambda: None) -> None:
@@ -47,7 +47,7 @@ class Reader(Pane):
         self.caught_up.set()
 
     @property
-    def preview(self) -> Preview:
+    def shown(self) -> Preview:
         return self._page.preview
 
     def shown_since(self, about: str) -> float | None:

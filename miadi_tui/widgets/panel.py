@@ -71,7 +71,7 @@ class Lines(Widget):
         return [self._strips[y].crop(crop.x, crop.right) for y in crop.line_range]
 
 
-class Pane(Lines):
+class Panel(Lines):
     """It draws its own box: with Textual's border, a new title repaints every line."""
 
     margin = 0
