@@ -13,6 +13,7 @@ from tests.support import diary as ava
 from tests.support.console import cursor, read_then_press, status, wait_for_cursor
 
 NOTHING = {"takes": 0, "diary": 0, "prompts": 0, "agents": 0}
+UNDER_WAY = ("queued", "writing", "claimed", "drafted")
 QUESTION = {
     "questions": [{"question": "Which bed first?", "options": [{"label": "North"}, {"label": "South"}]}]
 }
@@ -20,7 +21,7 @@ QUESTION = {
 
 def top_row_under_cursor(terminal):
     row = terminal.screen().split("\n")[2].split("││")[0]
-    return row if row.startswith("│▌") and row.split()[1] not in ("queued", "writing") else ""
+    return row if row.startswith("│▌") and row.split()[1] not in UNDER_WAY else ""
 
 
 def lose_an_agent(sandbox):

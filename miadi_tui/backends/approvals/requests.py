@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
+from miadi_tui.backends.platform import fields
+
 Decision = dict[str, Any]
 
 
@@ -25,17 +27,17 @@ class Request(NamedTuple):
     @property
     def questions(self) -> list[Question]:
         """Empty for a permission request."""
-        asked = self.input.get("questions") if self.tool == "AskUserQuestion" else None
+        asked = fields.parts(self.input, "questions") if self.tool == "AskUserQuestion" else []
         return [
             Question(
                 str(question.get("question", "")),
                 tuple(
                     (str(each.get("label", "")), str(each.get("description", "")))
-                    for each in _objects(question.get("options"))
+                    for each in fields.parts(question, "options")
                 ),
                 bool(question.get("multiSelect")),
             )
-            for question in _objects(asked)
+            for question in asked
         ]
 
     @property
@@ -51,10 +53,6 @@ class Request(NamedTuple):
 
     def answer(self, answers: dict[str, str]) -> Decision:
         return {"behavior": "allow", "updatedInput": {**self.input, "answers": answers}}
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def parse(sent: dict[str, Any]) -> Request:
