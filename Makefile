@@ -3,14 +3,18 @@ BIN := .venv/bin
 READY := .venv/.ready
 CLAUDE_CODE := 2.1.358
 TIDE := 0.9.48
+OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
 
-.PHONY: demo test lint bench churn test-real test-installed test-whisper
+.PHONY: demo test lint bench churn test-long test-real test-installed test-lowest test-whisper
 
 demo: $(READY)
 	$(BIN)/miadi-console demo
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-long: $(READY)
+	$(BIN)/pytest -n 2 -m long
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -30,6 +34,9 @@ test-real: $(BIN)/playwright .tools/tide/bin/tide .tools/claude/node_modules/.bi
 
 test-installed: $(READY)
 	scripts/try-installs
+
+test-lowest: $(READY)
+	scripts/try-lowest $(OLDEST_AND_NEWEST_PYTHON)
 
 test-whisper: .tools/whisper-tiny/model.bin
 	.tools/whisper/bin/pytest -m whisper tests/real/test_whisper.py

@@ -79,6 +79,7 @@ class Room:
             self.answered.append((prompt.msg_id, text))
 
 
+@pytest.mark.long
 @pytest.mark.timeout(600)
 def test_through_ten_kills_each_acknowledged_prompt_gets_exactly_one_answer(sandbox, caller):
     hub, dice, asking = sample_hub.start(sandbox), random.Random(6), []

@@ -106,6 +106,7 @@ def test_of_several_listeners_exactly_one_gets_each_take(studio):
         waiting.remove(winner)
 
 
+@pytest.mark.long
 def test_200_rounds_of_racing_listeners_lose_no_take_and_double_none(sandbox):
     race = sandbox.run(sys.executable, Path(__file__).with_name("race.py"), "200", timeout=170)
     outcome = json.loads(race.stdout)
