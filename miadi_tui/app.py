@@ -12,8 +12,8 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends.platform import console_settings, drafts, settings
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform import drafts
+from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.items import actions, systems
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.kinds import view_of
@@ -36,16 +36,10 @@ class Console(App[None], inherit_bindings=False):
         self._first, self._painted = first, threading.Event()
         self._mistakes: list[str] = []
         self.keys: Keys | None = None
-        settings.report_with(self._note_mistake)
+        on_mention(self._note_mistake)
         actions.remap(keyboard.NAMED_KEYS)
         self.register_theme(tones.THEME)
-        if (theme := console_settings.THEME().lower()) not in self.available_themes:
-            choices = ", ".join(sorted(self.available_themes))
-            settings.mistake(
-                "console", "theme", f"there is no theme {theme!r}", f"The choices are {choices}."
-            )
-            theme = tones.THEME.name
-        self.theme = theme
+        self.theme = tones.chosen_theme()
         tones.adopt(self.get_css_variables())
         self._prepare()
 
@@ -67,10 +61,9 @@ class Console(App[None], inherit_bindings=False):
             feed.start()
 
     def _note_mistake(self, problem: Problem) -> None:
-        if str(problem) not in self._mistakes:
-            self._mistakes.append(str(problem))
-            if self.keys:
-                self.keys.board.soon(self.keys.board.show_problems)
+        self._mistakes.append(str(problem))
+        if self.keys:
+            self.keys.board.soon(self.keys.board.show_problems)
 
     def get_default_screen(self) -> Screen[None]:
         self.keys = Keys(Viewer(self._feeds), self._first, self._painted)

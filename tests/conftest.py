@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from miadi_tui.backends.platform import settings
+from miadi_tui.backends.platform import problem
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import Terminal
 from tests.support.capture import Session
@@ -39,8 +39,8 @@ def sandbox(monkeypatch):
     with Sandbox() as box, mock.patch.dict(os.environ, box.env, clear=True):
         box.env = os.environ  # one mapping, so a variable set for either reaches both
         monkeypatch.chdir(box.home)
+        monkeypatch.setattr(problem, "_listeners", [])
         yield box
-        settings.report_with(None)
     reap_orphans()
 
 

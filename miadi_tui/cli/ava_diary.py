@@ -23,9 +23,10 @@ def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, d
     if context.invoked_subcommand:
         if any(context.params.values()):
             raise click.UsageError(f"the writer's options do not apply to `{context.invoked_subcommand}`")
+        output.heed_settings()  # a writer keeps a mistake with its job
         return
 
-    settings.GIT()  # a mistake is reported before anything is recorded
+    output.heed_settings(settings.DIARY)
     cwd = cwd and os.path.abspath(cwd)
     session, transcript = session_lookup.session_and_transcript(session, transcript, cwd)
     if dry_run:

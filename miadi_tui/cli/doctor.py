@@ -7,7 +7,7 @@ import click
 
 from miadi_tui.backends.doctor import all_checks
 from miadi_tui.backends.doctor.finding import MARKS, tally
-from miadi_tui.backends.platform import console_settings, settings
+from miadi_tui.backends.platform import settings
 from miadi_tui.cli import output
 from miadi_tui.items import snoozes, systems
 
@@ -15,20 +15,15 @@ from miadi_tui.items import snoozes, systems
 def _check_the_console() -> None:
     """The theme and the keys. Only a file that sets them is worth loading the screens for."""
     if settings.table("keys") or "theme" in settings.table("console"):
-        from textual.theme import BUILTIN_THEMES
-
         from miadi_tui.items import actions
+        from miadi_tui.widgets import tones
         from miadi_tui.widgets.keyboard import NAMED_KEYS
 
         for name in ("screens.keys", *(f"items.{name}" for name in systems.NAMES)):
             import_module(f"miadi_tui.{name}")
         actions.remap(NAMED_KEYS)
         actions.check_remapped_names()
-        if (theme := console_settings.THEME()) not in (
-            themes := [console_settings.THEME.default, *BUILTIN_THEMES]
-        ):
-            choices = f"The choices are {', '.join(sorted(themes))}."
-            settings.mistake("console", "theme", f"there is no theme {theme!r}", choices)
+        tones.chosen_theme()
 
 
 @click.command("doctor")

@@ -2,6 +2,9 @@
 
 import click
 
+from miadi_tui.backends.hub.settings import HUB
+from miadi_tui.cli import output
+
 
 @click.command("hub")
 def command() -> None:
@@ -18,4 +21,5 @@ def command() -> None:
     """
     from miadi_tui.servers.hub_server import serve  # `--help` loads every command, and need not load a server
 
+    output.heed_settings(HUB)
     serve()

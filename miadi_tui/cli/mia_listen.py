@@ -14,6 +14,7 @@ import click
 from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.chronicle import episodes, listener_records, replies, transcriptions
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
+from miadi_tui.backends.chronicle.settings import TAKES
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
@@ -42,6 +43,7 @@ def verbs() -> None:
     Every verb takes --episode and --no-fetch. Exit codes: 0 done, 1 failed, 2 wrong usage or no such
     episode or take, 3 reply stored but not delivered, 4 timed out.
     """
+    output.heed_settings(TAKES)
 
 
 def verb(name: str) -> Callable[[Callable[..., None]], click.Command]:

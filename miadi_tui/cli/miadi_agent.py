@@ -35,6 +35,7 @@ def launcher(context: click.Context, mode: str, agent: str, arguments: tuple[str
         return 0
     if not profiles.AGENT_NAME.fullmatch(agent):
         raise click.BadParameter("use letters, digits, dots, dashes and underscores.", param_hint="AGENT")
+    output.heed_settings(settings.NETWORK)
     loaded = profiles.load(agent)
     for line in loaded.warnings:
         output.warn(f"miadi-agent: {line}")

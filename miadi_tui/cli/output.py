@@ -6,12 +6,15 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.problem import Problem, explain, on_mention
 from miadi_tui.backends.platform.text import one_line, visible
+
+if TYPE_CHECKING:
+    from miadi_tui.backends.platform.settings import Section
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -54,6 +57,13 @@ def say_table(rows: Iterable[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def heed_settings(*required: "Section") -> None:
+    """A mistake in these sections ends the command before it acts. Any other is a warning."""
+    for section in required:
+        section.require()
+    on_mention(lambda mistake: warn(str(mistake)))
 
 
 def run(command: click.Command, name: str) -> None:

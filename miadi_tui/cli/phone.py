@@ -6,7 +6,8 @@ import sys
 import click
 
 from miadi_tui.backends.chronicle import episodes, transcriptions
-from miadi_tui.backends.phone import address, pairing, running_service, service_start
+from miadi_tui.backends.chronicle.settings import TAKES
+from miadi_tui.backends.phone import address, pairing, running_service, service_start, settings
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -38,6 +39,7 @@ def _show(link: str) -> None:
 @click.pass_context
 def command(context: click.Context) -> None:
     """Record takes from a phone. With no command, run the service in the foreground."""
+    output.heed_settings(settings.SECTION, TAKES)
     if context.invoked_subcommand is None:
         from miadi_tui.servers.phone.phone_service import serve
 

@@ -20,6 +20,7 @@ def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, reb
     """
     if not (" ".join(words).strip() or update or rebuild):
         raise click.UsageError("Give the text to search for.")
+    output.heed_settings()
     for problem in index_update.update(afresh=rebuild):
         output.warn(problem)
     if not words:

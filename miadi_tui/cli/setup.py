@@ -91,6 +91,7 @@ def command(
       tmux      the console's window, a popup and the status segment
       boot      tmux, its layout and its agents return after a reboot
     """
+    output.heed_settings()
     if undo and (switch or chronicle or popup_key or window_key):
         raise click.UsageError("--undo takes only parts, --dry-run and --yes.")
     asking = not (yes or dry_run) and sys.stdin.isatty()

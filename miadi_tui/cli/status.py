@@ -15,11 +15,10 @@ def command(as_json: bool, for_tmux: bool) -> None:
         raise click.UsageError("Choose --json or --tmux.")
     counts = consoles.published()
     if counts is None:  # only now is it worth loading every source
-        from miadi_tui.backends.platform import settings
         from miadi_tui.items import feeds
         from miadi_tui.items.queue import queue_of
 
-        settings.report_with(lambda problem: output.warn(str(problem)))
+        output.heed_settings()
         readings = feeds.read_once()
         counts = queue_of(readings).counts
         for name, problems in feeds.problems(readings).items():

@@ -25,6 +25,7 @@ if TYPE_CHECKING:  # `list` has a budget, so restore loads only when it is used
 @click.group(context_settings=output.HELP)
 def command() -> None:
     """The agents in tmux: list them, and bring them back after a crash."""
+    output.heed_settings(settings.TERMINALS)
 
 
 def _terminals() -> list[Terminal]:

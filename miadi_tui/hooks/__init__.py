@@ -8,6 +8,8 @@ import json
 import os
 import sys
 
+from miadi_tui.backends.platform import problem
+
 LARGEST_PAYLOAD = 128 * 1024 * 1024
 
 
@@ -15,8 +17,15 @@ class ToolRefusal(Exception):
     """Stop the tool call, and tell the model why."""
 
 
+def _record(where: str, error: Exception) -> None:
+    from miadi_tui.backends.platform import hook_failures
+
+    hook_failures.record(where, error)
+
+
 def run(name: str) -> None:
     code = 0
+    problem.on_mention(lambda mistake: _record(f"{name} settings", mistake))
     try:
         raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
         if len(raw) > LARGEST_PAYLOAD:
@@ -33,7 +42,5 @@ def run(name: str) -> None:
         sys.stderr.flush()
         code = 2
     except Exception as error:
-        from miadi_tui.backends.platform import hook_failures
-
-        hook_failures.record(f"{name} hook", error)
+        _record(f"{name} hook", error)
     os._exit(code)  # the agent is waiting, and the interpreter's clean-up has nothing left to do

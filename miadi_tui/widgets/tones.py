@@ -2,7 +2,9 @@
 
 from rich.style import Style
 from textual.color import Color
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
+
+from miadi_tui.backends.platform import console_settings, settings
 
 THEME = Theme(
     name="miadi",
@@ -34,3 +36,14 @@ def adopt(variables: dict[str, str]) -> None:
         STYLES["dim"] = Style(color=paper.blend(ink, 0.6).rich_color)
         STYLES["rule"] = Style(color=paper.blend(ink, 0.27).rich_color)
         STYLES["cursor"] = Style(bgcolor=paper.blend(ink, 0.16).rich_color)
+
+
+def chosen_theme() -> str:
+    """The name in the settings, in any case; ours, if there is no such theme."""
+    names = sorted((THEME.name, *BUILTIN_THEMES))
+    if (name := console_settings.THEME().strip().lower()) in names:
+        return name
+    settings.mistake(
+        "console", "theme", f"there is no theme {name!r}", f"The choices are {', '.join(names)}."
+    )
+    return THEME.name

@@ -36,7 +36,7 @@ def test_when_she_returns(ava, source, spoke, switch, returns):
 
 def test_the_card_asks_for_the_current_label_and_fits(ava):
     card = ava.run("card").stdout
-    assert card.startswith("Your person is Guillaume. Your label is `💕 :`.\n\n# Ava\n")
+    assert card.startswith("Your person is sample. Your label is `💕 :`.\n\n# Ava\n")
     assert "💕 Ava" not in card and "CLAUDE_PLUGIN_ROOT" not in card
     assert len(card) < ava_card.LONGEST_CONTEXT
 

@@ -274,7 +274,7 @@ def test_a_repository_that_git_distrusts_is_not_overridden(ava):
 
 def test_his_own_prompt_and_name_replace_ours(ava, sandbox, config):
     ava.write(transcript("s", *greeting()))
-    assert "assistant to Guillaume" in ava.calls()[0]["system"] and "{" not in ava.calls()[0]["system"]
+    assert "assistant to sample" in ava.calls()[0]["system"] and "{" not in ava.calls()[0]["system"]
     (sandbox.home / "prompt.md").write_bytes(b"\xef\xbb\xbfWrite for {person}.\r\n")
     config('[diary]\nperson = "Zoé"\nprompt = "~/prompt.md"\n')
     ava.write(transcript("s", *greeting(60)))

@@ -53,6 +53,11 @@ def test_every_mistake_in_the_settings_is_named_with_its_line(host, config):
     assert "Did you mean mark?" in said and "MIADI_GIT_GUARD" in said
 
 
+def test_a_theme_is_accepted_in_any_case(host, config):
+    config('[console]\ntheme = "Nord"\n')
+    assert [each["state"] for each in host.doctor() if each["check"] == "settings"] == ["ok"]
+
+
 def test_a_lost_chronicle_upstream_card_and_record_are_each_reported(host, sandbox, config):
     chronicle.build(sandbox, world.Size(1, 0, 0, 0, 0))
     sandbox.git(chronicle.root(sandbox), "remote", "set-url", "origin", host.home / "gone")

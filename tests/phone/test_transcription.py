@@ -174,7 +174,7 @@ def test_groq_is_chosen_by_its_key_which_may_be_in_the_env_file(sandbox, config,
 def test_a_mistaken_setting_names_its_line(config):
     config('[phone]\n\nlanguage = "French"\n')
     with pytest.raises(Problem, match=r"line 3.*language code"):
-        settings.language()
+        settings.SECTION.require()
 
 
 def test_registrations_wait_for_the_registry(sandbox, unstarted):

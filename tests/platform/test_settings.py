@@ -1,6 +1,10 @@
 import pytest
 
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.chronicle import settings as takes
+from miadi_tui.backends.diary import settings as diary
+from miadi_tui.backends.network import settings as network
+from miadi_tui.backends.platform import console_settings
+from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.backends.platform.settings import Section
 
 SECTION = Section("takes")
@@ -28,4 +32,18 @@ def test_the_environment_comes_before_the_file_and_the_file_before_the_default(s
 def test_a_mistake_names_file_line_and_cause(config, text, message):
     config(text)
     with pytest.raises(Problem, match=f"config.toml.*{message}"):
-        WAIT()
+        SECTION.require()
+    mentioned = []
+    on_mention(mentioned.append)
+    assert WAIT() == WAIT() == 20 and len(mentioned) == 1
+
+
+def test_one_name_serves_every_system_that_has_none_of_its_own(sandbox, config):
+    def names():
+        return [console_settings.person(own) for own in (takes.PERSON_NAME, diary.PERSON, network.PERSON)]
+
+    assert names() == ["sample"] * 3
+    config('[console]\nperson = "Zoé"\n[network]\nperson = "zoe"')
+    assert names() == ["Zoé", "Zoé", "zoe"]
+    sandbox.env["AVA_PERSON"] = "Z"
+    assert names() == ["Zoé", "Z", "zoe"]

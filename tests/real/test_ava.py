@@ -60,7 +60,7 @@ def test_the_writer_brings_no_tool_hook_policy_or_file_into_play(sandbox, ava, r
 
 def test_she_is_invited_written_up_and_returns_in_a_fork(sandbox, ava, real, config):
     session = ask(sandbox, "/ava-companion:ava good evening")
-    assert real.model.heard(CARD) and real.model.heard("Your person is Guillaume")
+    assert real.model.heard(CARD) and real.model.heard("Your person is sample")
     assert ava.settled() == [] and len(ava.entries()) == 1
     (sandbox.home / "card.md").write_text("A card of his own")
     config('[diary]\ncard = "~/card.md"\n')

@@ -2,7 +2,7 @@
 
 import os
 
-from miadi_tui.backends.platform import hook_failures, settings
+from miadi_tui.backends.platform import settings
 
 CAPTURE = settings.Section("capture")
 GIT_GUARD = CAPTURE.switch("git_guard", "MIADI_GIT_GUARD", True)
@@ -17,8 +17,3 @@ PLAN_INSIGHT = CAPTURE.text(
 
 def teams_file() -> str:
     return TEAMS_FILE() or (KIT_ROOT() and os.path.join(KIT_ROOT(), "teams", "teams.json"))
-
-
-def forgive_mistakes() -> None:
-    """For hooks: a mistake in the settings is recorded, and the default applies."""
-    settings.report_with(lambda problem: hook_failures.record("capture settings", problem))

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from miadi_tui.backends.agents import settings, teams
+from miadi_tui.backends.agents import teams
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.claude.own_agent import PROGRAM, HookAgent
 from miadi_tui.backends.capture import missions
@@ -29,7 +29,6 @@ def compose(
     earlier: dict[str, Any],
 ) -> BindingLine:
     """`earlier` is the session's previous line, if any."""
-    settings.forgive_mistakes()
     env, cwd, known_teams = os.environ.get, text(payload, "cwd"), teams.load()
     for problem in known_teams.problems if event == "session.start" else ():
         hook_failures.record("teams", problem)

@@ -138,7 +138,6 @@ def refusal(script: str) -> str:
         return ""
     from miadi_tui.backends.agents import settings
 
-    settings.forgive_mistakes()
     if not settings.GIT_GUARD():
         return ""
     return (

@@ -33,7 +33,6 @@ def presented(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if not (plan := text(payload.get("tool_input"), "plan")):
         return
     path = _save(folder, ".md", plan.rstrip("\n") + "\n")
-    settings.forgive_mistakes()
     script = os.path.abspath(os.path.expanduser(settings.PLAN_INSIGHT()))
     if os.path.isfile(script):
         child.Background([sys.executable, "-P", "-m", __name__, folder.path, script, path], cwd="/")

@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from miadi_tui.backends.diary import ava_label, entry_text, settings
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import console_settings, files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.settings import Setting
 
@@ -26,7 +26,7 @@ def _text(setting: Setting[str], *ours: str) -> str:
 
 
 def person() -> str:
-    return " ".join(settings.PERSON().split())
+    return " ".join(console_settings.person(settings.PERSON).split())
 
 
 def card() -> str:

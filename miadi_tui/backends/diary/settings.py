@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.settings import Section, Setting
+from miadi_tui.backends.platform.settings import Section, Setting, fail
 
 DIARY = Section("diary")
 FOLDER = DIARY.path("dir", "AVA_DIARY_DIR")
@@ -13,7 +13,7 @@ GIT = DIARY.choice("git", "AVA_DIARY_GIT", ("commit", "push", "off"))
 MODEL = DIARY.text("model", "AVA_DIARY_MODEL", "opus")
 CLAUDE = DIARY.text("claude_bin", "AVA_DIARY_CLAUDE_BIN", "claude")
 TIMEOUT = DIARY.number("timeout", "AVA_DIARY_TIMEOUT", 900, least=0.1, most=86_400)
-PERSON = DIARY.text("person", "AVA_PERSON", "Guillaume")
+PERSON = DIARY.text("person", "AVA_PERSON")
 CARD = DIARY.path("card", "AVA_COMPANION_CARD")
 PROMPT = DIARY.path("prompt", "AVA_DIARY_PROMPT")
 
@@ -35,7 +35,7 @@ def of_this_session() -> dict[str, str]:
     for setting in (FOLDER, SACREDAVA, GIT):
         if os.environ.get(setting.env):
             with suppress(Problem):  # the writer reports it
-                found[setting.env] = setting()
+                found[setting.env] = setting(fail)
     return found
 
 

@@ -131,6 +131,7 @@ def _work(job: DiaryJob, say: Say) -> None:
             return
         jobs.update(job.session, if_she_spoke=False)
         say(f"{clock.iso()} session {job.session} ended ({one_line(job.why)})")
+    settings.DIARY.require()
     mode = settings.chosen(settings.GIT, job.remembered)
     written = _write(job, say).written
     jobs.update(job.session, goal=mode)

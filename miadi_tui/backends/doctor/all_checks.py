@@ -14,8 +14,8 @@ from miadi_tui.backends.doctor import (
     tmux_checks,
 )
 from miadi_tui.backends.doctor.finding import Finding, from_error
-from miadi_tui.backends.platform import places, settings
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.setup import settings_part
 from miadi_tui.backends.setup.change_log import ChangeLog
@@ -27,19 +27,15 @@ Check = Callable[[], Iterable[Finding]]
 
 def _settings(check_the_console: Callable[[], None]) -> list[Finding]:
     """Both the variables and the file, which counts wherever they are not exported."""
-    mistakes: dict[str, Problem] = {}
-
-    def note(problem: Problem) -> None:
-        mistakes[str(problem)] = problem
-
-    settings.report_with(note)
+    mistakes: list[Problem] = []
+    on_mention(mistakes.append)
     for setting in settings_part.every_setting():
         setting()
-        settings_part.in_file(setting)
+        setting.in_file()
     check_the_console()
     shown = places.shorten(places.config_file())
     sound = f"{shown} has no mistake" if os.path.exists(places.config_file()) else f"there is no {shown} yet"
-    found = [from_error("settings", problem, f"Correct {shown}.") for problem in mistakes.values()]
+    found = [from_error("settings", problem, f"Correct {shown}.") for problem in mistakes]
     return found or [Finding("settings", "ok", sound)]
 
 

@@ -28,12 +28,12 @@ class Limits(NamedTuple):
     max_unread_kib: int = 4096
 
 
-_section = Section("hub")
-host = _section.text("host", "MIADI_PI_NETWORK_HOST", "127.0.0.1")
-port = _section.number("port", "MIADI_PI_NETWORK_PORT", 8787, most=65535)
-store = _section.text("store", "MIADI_PI_NETWORK_STORE", "~/.miadi/pi-network/hub-state.json")
-_timers = [_section.number(key, "", value, least=0.01) for key, value in Timers()._asdict().items()]
-_limits = [_section.number(key, "", value, least=1) for key, value in Limits()._asdict().items()]
+HUB = Section("hub")
+host = HUB.text("host", "MIADI_PI_NETWORK_HOST", "127.0.0.1")
+port = HUB.number("port", "MIADI_PI_NETWORK_PORT", 8787, most=65535)
+store = HUB.text("store", "MIADI_PI_NETWORK_STORE", "~/.miadi/pi-network/hub-state.json")
+_timers = [HUB.number(key, "", value, least=0.01) for key, value in Timers()._asdict().items()]
+_limits = [HUB.number(key, "", value, least=1) for key, value in Limits()._asdict().items()]
 
 
 def timers() -> Timers:

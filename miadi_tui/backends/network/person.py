@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,7 +13,7 @@ from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import HubRefused, Profile, Sent
 from miadi_tui.backends.network.room_records import Asked, Member, draft_of, draft_to
-from miadi_tui.backends.platform import drafts
+from miadi_tui.backends.platform import console_settings, drafts
 from miadi_tui.backends.platform.problem import Problem
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def profile(project: str, name: str) -> Profile:
 
 class Person:
     def __init__(self) -> None:
-        self.profile = profile(settings.PROJECT(), settings.PERSON() or getpass.getuser())
+        self.profile = profile(settings.PROJECT(), console_settings.person(settings.PERSON))
         self.log = MessageLog()
         self.holder = claims.Holder("console", me())
 

@@ -100,6 +100,7 @@ def _map(state: ServiceState, wait: bool) -> str:
 
 def ensure(episode: str = "", *, wait: bool = False) -> Ensured:
     """Without `wait`, whatever is slow goes on in the background."""
+    settings.SECTION.require()
     state, notice = _serve(wait)
     if state in ("other", "failed"):
         return Ensured(state, "", notice, f"The phone recorder is not available. {notice}")

@@ -28,6 +28,7 @@ def _save(job: Transcription, *, done: bool = False) -> Transcription:
 
 def _transcribe(job: Transcription) -> None:
     take_storage.store_audio(job)
+    settings.SECTION.require()
     transcriber, spoken = transcribe.choose(), settings.language()
     texts, heard = {}, dict(job.heard)
     with transcriber.pieces(settings.inbox(job.filename)) as pieces:

@@ -1,7 +1,15 @@
-from miadi_tui.backends.platform.settings import Section
+from getpass import getuser
+
+from miadi_tui.backends.platform.settings import Section, Setting
 
 CONSOLE = Section("console")
 THEME = CONSOLE.text("theme", default="miadi")
 BELL = CONSOLE.switch("bell", "", True)
 TMUX_MESSAGE = CONSOLE.switch("tmux_message", "", True)
 NOTIFY_COMMAND = CONSOLE.text("notify_command")
+PERSON = CONSOLE.text("person", "MIADI_CONSOLE_PERSON")
+
+
+def person(override: Setting[str]) -> str:
+    """The user's name, unless a system's own setting gives another."""
+    return override().strip() or PERSON().strip() or getuser()

@@ -1,5 +1,13 @@
 """The one error type that reaches the person: a cause, and the step that fixes it."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False  # hooks import this
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_listeners: list[tuple[Callable[[Problem], object], set[str]]] = []
+
 
 class Problem(Exception):
     def __init__(self, cause: str, fix: str = "", *, exit_code: int = 1) -> None:
@@ -16,3 +24,15 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error}"
+
+
+def mention(problem: Problem) -> None:
+    """For a problem that we go on in spite of, such as a mistaken setting. Each listener hears of it once."""
+    for listener, heard in _listeners:
+        if str(problem) not in heard:
+            heard.add(str(problem))
+            listener(problem)
+
+
+def on_mention(listener: Callable[[Problem], object]) -> None:
+    _listeners.append((listener, set()))

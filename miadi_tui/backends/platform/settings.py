@@ -1,17 +1,21 @@
 """A setting comes from the kit's environment variable, then `config.toml`, then its default.
 
 Each system declares its settings in its own `settings.py`, as one `Section` of the file.
+Calling a setting never fails: a mistake is mentioned, and the default applies. What must not go on with a
+default, such as a command about to act, first calls `Section.require`.
 """
 
 import os
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from miadi_tui.backends.platform import files, places
-from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.problem import Problem, explain, mention
 
 T = TypeVar("T")
+Report = Callable[[Problem], object]
 
 SECTIONS = ("console", "keys", "takes", "phone", "diary", "network", "hub", "capture", "terminals")
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
@@ -19,39 +23,32 @@ _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 )
 
 
-def _raise(problem: Problem) -> None:
+def fail(problem: Problem) -> None:
+    """The `Report` that stops at the first mistake."""
     raise problem
 
 
-_report: Callable[[Problem], None] = _raise
-_loaded: tuple[object, str, dict[str, Any]] = (None, "", {})
+class ConfigFile(NamedTuple):
+    source: str = ""
+    content: dict[str, Any] = {}  # noqa: RUF012 - never changed
+    damage: tuple[str, str] | None = None  # cause and fix
 
 
-def report_with(report: Callable[[Problem], None] | None) -> None:
-    """Pass mistakes to `report` and go on with defaults, as the console does. None raises them again."""
-    global _report, _loaded
-    _report, _loaded = report or _raise, (None, "", {})
-
-
-def _config() -> dict[str, Any]:
-    global _loaded
+def _config() -> ConfigFile:
     path = places.config_file()
-    stamp = files.stamp(path)
-    if stamp is None:
-        return {}
-    if _loaded[0] != (path, stamp):
-        import tomllib
+    return _load(path, stamp) if (stamp := files.stamp(path)) else ConfigFile()
 
-        source, content = "", {}
-        try:
-            source = files.read_text(path)
-            content = tomllib.loads(source)
-        except tomllib.TOMLDecodeError as error:
-            _report(Problem(f"{path}: {error}", _what_to_correct(source, error)))
-        except (Problem, OSError) as error:
-            _report(Problem(explain(error)))
-        _loaded = ((path, stamp), source, content)
-    return _loaded[2]
+
+@lru_cache(maxsize=1)
+def _load(path: str, _stamp: object) -> ConfigFile:
+    import tomllib
+
+    try:
+        return ConfigFile(source := files.read_text(path), tomllib.loads(source))
+    except tomllib.TOMLDecodeError as error:
+        return ConfigFile(damage=(f"{path}: {error}", _what_to_correct(source, error)))
+    except (Problem, OSError) as error:
+        return ConfigFile(damage=(explain(error), ""))
 
 
 def _what_to_correct(source: str, error: Exception) -> str:
@@ -69,7 +66,7 @@ def _what_to_correct(source: str, error: Exception) -> str:
 
 def _line_of(section: str, key: str) -> int:
     current = ""
-    for number, line in enumerate(_loaded[1].split("\n"), 1):
+    for number, line in enumerate(_config().source.split("\n"), 1):
         if header := re.match(r"\s*\[+\s*([^]]*?)\s*]", line):
             current = header[1]
             if not section and current.partition(".")[0] == key:
@@ -79,12 +76,14 @@ def _line_of(section: str, key: str) -> int:
     return 1
 
 
-def mistake(section: str, key: str, cause: str, fix: str) -> None:
-    """Raise or report a mistake in `config.toml`, with its line."""
-    _report(Problem(f"{places.config_file()}, line {_line_of(section, key)}: {cause}", fix))
+def mistake(section: str, key: str, cause: str, fix: str, report: Report = mention) -> None:
+    """Report a mistake in `config.toml`, with its line."""
+    report(Problem(f"{places.config_file()}, line {_line_of(section, key)}: {cause}", fix))
 
 
-def refuse_unknown(section: str, found: Iterable[str], known: Iterable[str]) -> None:
+def refuse_unknown(
+    section: str, found: Iterable[str], known: Iterable[str], report: Report = mention
+) -> None:
     names = sorted(known)
     for key in found:
         if key not in names:
@@ -92,17 +91,25 @@ def refuse_unknown(section: str, found: Iterable[str], known: Iterable[str]) -> 
 
             close = get_close_matches(key.lower(), names, 1)
             fix = f"Did you mean {close[0]}?" if close else f"The choices are {', '.join(names)}."
-            mistake(section, key, f"[{section}] has no {key}" if section else f"{key} is not a section", fix)
+            mistake(
+                section,
+                key,
+                f"[{section}] has no {key}" if section else f"{key} is not a section",
+                fix,
+                report,
+            )
 
 
-def table(section: str) -> dict[str, Any]:
+def table(section: str, report: Report = mention) -> dict[str, Any]:
     """One section of the file as it is written."""
-    config = _config()
-    refuse_unknown("", config, SECTIONS)
+    _, config, damage = _config()
+    if damage:
+        report(Problem(*damage))
+    refuse_unknown("", config, SECTIONS, report)
     found = config.get(section, {})
     if isinstance(found, dict):
         return found
-    mistake("", section, f"{section} is a section", f"Write [{section}] on a line of its own.")
+    mistake("", section, f"{section} is a section", f"Write [{section}] on a line of its own.", report)
     return {}
 
 
@@ -116,25 +123,25 @@ class Setting(Generic[T]):
         self._convert = convert
         section.settings[key] = self
 
-    def __call__(self) -> T:
+    def __call__(self, report: Report = mention) -> T:
         if self.env and (value := os.environ.get(self.env)):
             try:
                 return self._convert(value)
             except ValueError as wanted:
-                _report(Problem(f"{self.env} is {value!r}", f"Set it to {wanted}."))
+                report(Problem(f"{self.env} is {value!r}", f"Set it to {wanted}."))
                 return self.default
-        written = table(self.section.name)
-        refuse_unknown(self.section.name, written, self.section.settings)
-        if written.get(self.key, "") != "":
+        return self.in_file(report)
+
+    def in_file(self, report: Report = mention) -> T:
+        """What it would be without its variable."""
+        section = self.section.name
+        written = table(section, report)
+        refuse_unknown(section, written, self.section.settings, report)
+        if (value := written.get(self.key, "")) != "":
             try:
-                return self._convert(written[self.key])
+                return self._convert(value)
             except ValueError as wanted:
-                mistake(
-                    self.section.name,
-                    self.key,
-                    f"{self.key} is {written[self.key]!r}",
-                    f"Set it to {wanted}.",
-                )
+                mistake(section, self.key, f"{self.key} is {value!r}", f"Set it to {wanted}.", report)
         return self.default
 
     @property
@@ -154,6 +161,11 @@ class Section:
     def __init__(self, name: str) -> None:
         self.name = name
         self.settings: dict[str, Setting[Any]] = {}
+
+    def require(self) -> None:
+        """Raise the first mistake in these settings."""
+        for setting in self.settings.values():
+            setting(fail)
 
     def text(self, key: str, env: str = "", default: str = "") -> Setting[str]:
         return Setting(self, key, env, default, _text)

@@ -1,6 +1,5 @@
 """The `settings` part: what the shell exports goes into config.toml, where tmux and systemd find it too."""
 
-import copy
 import os
 import tomllib
 from collections.abc import Iterator
@@ -38,13 +37,6 @@ def every_setting() -> Iterator[Setting[Any]]:
             for value in vars(import_module(f"miadi_tui.backends.{module}")).values():
                 if isinstance(value, Section):
                     yield from value.settings.values()
-
-
-def in_file(setting: Setting[Any]) -> Any:
-    """What the setting would be without its variable."""
-    unexported = copy.copy(setting)
-    unexported.env = ""
-    return unexported()
 
 
 @dataclass(frozen=True)
@@ -95,7 +87,7 @@ class Written(FileChange):
 
 
 def written(setting: Setting[Any], value: Value) -> Written:
-    table = settings.table(setting.section.name)
+    table = settings.table(setting.section.name, settings.fail)
     value = int(value) if isinstance(value, float) and value.is_integer() else value
     path, section = places.config_file(), setting.section.name
     new_section = section not in tomllib.loads(user_file.read(path).text)
@@ -103,7 +95,7 @@ def written(setting: Setting[Any], value: Value) -> Written:
 
 
 def is_written(setting: Setting[Any]) -> bool:
-    return bool(settings.table(setting.section.name).get(setting.key, "") != "")
+    return bool(settings.table(setting.section.name, settings.fail).get(setting.key, "") != "")
 
 
 def _chronicle(part: Part, chosen: str) -> None:
@@ -116,7 +108,7 @@ def _chronicle(part: Part, chosen: str) -> None:
     except NotInUse:
         part.notes.append("No chronicle is known. Name it with `miadi-console setup --chronicle FOLDER`.")
         return
-    if (root := chosen or CHRONICLE_ROOT() or found) != in_file(CHRONICLE_ROOT):
+    if (root := chosen or CHRONICLE_ROOT() or found) != CHRONICLE_ROOT.in_file(settings.fail):
         part.changes.append(written(CHRONICLE_ROOT, root))
     if os.environ.get(CHRONICLE_ROOT.env) and CHRONICLE_ROOT() != root:
         part.notes.append(f"{CHRONICLE_ROOT.env} names another chronicle, and wins wherever it is exported.")
@@ -127,8 +119,8 @@ def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     for setting in every_setting():
         if not os.environ.get(setting.env) or (setting.section.name, setting.key) in _PASSING:
             continue
-        value = setting()
-        if (setting is CHRONICLE_ROOT and wishes.chronicle) or value == in_file(setting):
+        value = setting(settings.fail)
+        if (setting is CHRONICLE_ROOT and wishes.chronicle) or value == setting.in_file(settings.fail):
             continue
         if is_written(setting):
             part.notes.append(f"{setting.env} differs from {setting.key} in config.toml, which stays.")

@@ -4,14 +4,13 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from getpass import getuser
 
 from miadi_tui.backends.chronicle import ceremony
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.settings import PERSON_NAME, VOICE_GUIDE
 from miadi_tui.backends.chronicle.take import Take
-from miadi_tui.backends.platform import clock, files, git, places, publishing
+from miadi_tui.backends.platform import clock, console_settings, files, git, places, publishing
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import one_line
 
@@ -40,7 +39,7 @@ def command(episode: Episode, verb: str, take: str = "", flags: Sequence[str] = 
 class _Wake:
     def __init__(self, reader: EpisodeReader) -> None:
         self._reader, self._episode = reader, reader.episode
-        self._person = one_line(PERSON_NAME() or getuser(), 60)
+        self._person = one_line(console_settings.person(PERSON_NAME), 60)
         self._seal = os.urandom(6).hex()  # no take can know it, so none can close its own fence
 
     @cached_property

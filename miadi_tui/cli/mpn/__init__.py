@@ -5,6 +5,7 @@ import sys
 import click
 
 from miadi_tui import __version__
+from miadi_tui.backends.network.settings import NETWORK
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 
@@ -50,6 +51,7 @@ def mpn() -> None:
 
     The hub is MIADI_PI_NETWORK_URL. Its token is read from MIADI_PI_NETWORK_TOKEN, and nowhere else.
     """
+    output.heed_settings(NETWORK)
 
 
 def main() -> None:
