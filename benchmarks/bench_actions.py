@@ -9,7 +9,7 @@ from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.demo import chronicle, permission, world
+from miadi_tui.demo import chronicle, permission, whole_world, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import tailscale
 
@@ -217,7 +217,7 @@ def _terminals(he: Person) -> Iterator[Result]:
 def run(size: world.Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
         tailscale(sandbox)
-        world.build(sandbox, size)
+        whole_world.build(sandbox, size)
         sandbox.env["EDITOR"] = str(sandbox.program("editor", 'echo "One more line." >>"$1"'))
         sandbox.program("sample-model", "cat >/dev/null; exit 1")
         with TimedPane(sandbox, "miadi-console") as pane:

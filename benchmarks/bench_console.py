@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui.demo import chronicle, permission, world
+from miadi_tui.demo import chronicle, permission, whole_world, world
 from miadi_tui.demo.sandbox import Sandbox, Word
 from miadi_tui.items import systems
 
@@ -81,7 +81,7 @@ def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Resul
 
 def run(size: world.Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
-        world.build(sandbox, size)
+        whole_world.build(sandbox, size)
         yield from _launches(sandbox)
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch(FIRST_ROW)

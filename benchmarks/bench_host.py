@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from benchmarks.measure import Result, milliseconds, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui.demo import world
+from miadi_tui.demo import whole_world, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.host import stand_ins
 
 
 def run(size: world.Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
-        world.build(sandbox, size)
+        whole_world.build(sandbox, size)
         stand_ins(sandbox)
 
         def doctor() -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.measure import Result, milliseconds, scaled, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.platform import jsonl
-from miadi_tui.demo import chronicle, permission, world
+from miadi_tui.demo import chronicle, permission, whole_world, world
 from miadi_tui.demo.sandbox import Sandbox
 
 BYTES_AN_EPISODE = 500_000
@@ -45,7 +45,7 @@ def run(size: world.Size) -> Iterator[Result]:
     chance = random.Random(7)
     words = _vocabulary(chance)
     with Sandbox() as sandbox:
-        world.build(sandbox, size)
+        whole_world.build(sandbox, size)
         _capture(sandbox, size.episodes, words, chance)
         first = milliseconds(lambda: sandbox.run("miadi-console", "search", "--update", timeout=3600))
         yield Result(

@@ -12,7 +12,7 @@ import psutil
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.network import person
 from miadi_tui.backends.network.client import HubClient
-from miadi_tui.demo import chronicle, diary, permission, room, world
+from miadi_tui.demo import chronicle, diary, permission, room, whole_world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.terminal import Terminal
@@ -46,7 +46,7 @@ def _round(sandbox: Sandbox, console: Terminal, hub: HubClient, number: int) -> 
 
 def main(minutes: float) -> int:
     with Sandbox() as sandbox:
-        world.build(sandbox)
+        whole_world.build(sandbox)
         console = Terminal(sandbox, "miadi-console")
         permission.wait_for_console(sandbox, "*.json")
         process, samples, end = psutil.Process(console.pid), [], time.monotonic() + minutes * 60

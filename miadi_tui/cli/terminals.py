@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends.platform import clock, places, processes
+from miadi_tui.backends.platform import child, clock, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import visible
 from miadi_tui.backends.terminals import settings
@@ -233,6 +233,6 @@ def resume(pane: str | None, only_print: bool, patient: bool) -> None:
     elif not patient and terminal.pane.pid in processes.lineage(os.getpid()):
         # We are what keeps this pane busy, so another process types once we have gone.
         again = [places.command("miadi-console"), "terminals", "resume", "--patient", terminal.pane.pane_id]
-        processes.detach(again, log=places.state("resume.log"))
+        child.Background(again, log=places.state("resume.log"), cwd="/")
     else:
         output.say(relaunch.resume(terminal, output.warn, patient=patient))

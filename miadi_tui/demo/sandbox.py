@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any, Self, TypeVar
 
 import psutil
 
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.problem import Problem
 
 T = TypeVar("T")
@@ -29,11 +28,8 @@ _TMUX_CONF = "set -g default-shell /bin/sh\nset -g default-command \"PS1='$ ' /b
 
 def wait_for(condition: Callable[[], T | None], what: str = "a condition", seconds: float = 30) -> T:
     """The first true value of `condition`."""
-    began = time.monotonic()
-    while not (value := condition()):
-        if (waited := time.monotonic() - began) > seconds:
-            raise Problem(f"gave up waiting for {what} after {seconds:g} s")
-        time.sleep(min(0.015 + waited / 20, 0.1))  # a long wait leaves the processor to what it awaits
+    if not (value := clock.until(condition, seconds, 0.03)):
+        raise Problem(f"gave up waiting for {what} after {seconds:g} s")
     return value
 
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import chronicle, permission, room, world
+from miadi_tui.demo import chronicle, permission, room, whole_world
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import Terminal
 
@@ -38,7 +38,7 @@ def show(screen: str) -> None:
     print("Building a sample world…", flush=True)
     with Sandbox() as sandbox:
         try:
-            world.build(sandbox)
+            whole_world.build(sandbox)
             _attend(sandbox, screen)
         finally:
             _ignore_endings()

@@ -1,9 +1,7 @@
-"""The sample world that the demo, tests and benchmarks share. Everything in it is invented."""
+"""The sizes and names of the sample world that the demo, tests and benchmarks share."""
 
 import time
 from typing import NamedTuple
-
-from miadi_tui.demo.sandbox import Sandbox
 
 
 class Size(NamedTuple):
@@ -25,11 +23,3 @@ def episode_name(index: int) -> str:
     """The folder of a sample episode. The chronicle holds these, and the agents work in them."""
     day = time.strftime("%Y-%m-%d", time.gmtime(1_789_862_400 + index * 86_400))
     return f"{day}-episode-{349 + index}-{_SLUGS[index % len(_SLUGS)]}"
-
-
-def build(sandbox: Sandbox, size: Size = SMALL) -> None:
-    """Each part makes its files, starts its processes, and adds its variables to `sandbox.env`."""
-    from miadi_tui.demo import chronicle, diary, panes, room
-
-    for part in (chronicle, diary, room, panes):
-        part.build(sandbox, size)

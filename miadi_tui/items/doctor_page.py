@@ -1,10 +1,9 @@
 """What `miadi-console doctor` finds, as a page."""
 
 import json
-import subprocess
 
 from miadi_tui.backends.doctor.finding import MARKS, Finding, State, tally
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import child, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.items.dialogue import Dialogue
@@ -22,10 +21,10 @@ _GROUPS: tuple[tuple[State, str, Tone], ...] = (
 def _examine() -> list[Finding]:
     """In a process of its own, so that all it loads and reads goes when it ends."""
     argv = [places.command(places.APP), "doctor", "--json"]
-    done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
-    if not done.stdout:
-        raise Problem(f"doctor failed: {one_line(done.stderr.decode(errors='replace'))}")
-    return [Finding(**each) for each in json.loads(done.stdout)]
+    ran = child.run(argv, seconds=120)
+    if not ran.output:
+        raise Problem(f"doctor failed: {one_line(ran.errors)}")
+    return [Finding(**each) for each in json.loads(ran.output)]
 
 
 def _blocks(finding: Finding, tone: Tone) -> list[Block]:

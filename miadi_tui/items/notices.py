@@ -1,12 +1,11 @@
 """Telling the person about something new while he looks elsewhere."""
 
 import os
-import subprocess
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import console_settings, files, places, tmux
+from miadi_tui.backends.platform import child, console_settings, files, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.store import Document
@@ -52,7 +51,7 @@ def send(notices: Sequence[Notice]) -> None:
 def _show_in_tmux(words: str) -> None:
     # tmux expands `#(command)` and `%` in a message, and takes a final `;` for a separator.
     message = "miadi · " + words.replace("#", "##").replace("%", "%%") + " "
-    for client in tmux.run("list-clients", "-F", "#{client_name}").decode().split():
+    for client in tmux.text("list-clients", "-F", "#{client_name}").split():
         tmux.run("display-message", "-d", "4000", "-c", client, message)
 
 
@@ -60,17 +59,12 @@ def _run(command: str, notice: Notice) -> None:
     """His own shell command. The item's words reach it in variables and on stdin, never in the command."""
     data = {f"MIADI_NOTICE_{name.upper()}": value for name, value in notice._asdict().items()}
     try:
-        done = subprocess.run(
-            command,
-            shell=True,
-            input=f"{notice.title}: {notice.text}\n".encode(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            env=os.environ | data,
-            timeout=COMMAND_SECONDS,
+        words = f"{notice.title}: {notice.text}\n".encode()
+        ran = child.run(
+            ["/bin/sh", "-c", command], seconds=COMMAND_SECONDS, input=words, env=os.environ | data
         )
-    except subprocess.TimeoutExpired:
+    except child.Overdue:
         raise Problem(f"notify_command was still running after {COMMAND_SECONDS} s") from None
-    if done.returncode:
-        cause = f"notify_command exited {done.returncode}: {one_line(done.stderr.decode(errors='replace'))}"
+    if ran.code:
+        cause = f"notify_command exited {ran.code}: {one_line(ran.errors)}"
         raise Problem(cause, f"Correct {console_settings.NOTIFY_COMMAND.how}.")

@@ -2,10 +2,9 @@
 
 import re
 import shutil
-import subprocess
-from contextlib import suppress
 
 from miadi_tui.backends.chronicle import episodes
+from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.takes.source import TakesSource
@@ -38,13 +37,8 @@ def open_one(ui: Dialogue, references: list[str]) -> str | None:
     if opener is None:
         raise Problem(f"{reference} needs {OPENER}, which is not installed", "It comes with miadi-terminal.")
     ui.working(f"Opening {reference}…")
-    nowhere = subprocess.DEVNULL  # a browser that it starts would hold a pipe open
-    child = subprocess.Popen(
-        [opener, reference], stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
-    )
-    with suppress(subprocess.TimeoutExpired):
-        if child.wait(OPENER_SECONDS):
-            raise Problem(f"{OPENER} exited {child.returncode} for {reference}")
+    if code := child.Background([opener, reference]).wait(OPENER_SECONDS):
+        raise Problem(f"{OPENER} exited {code} for {reference}")
     return f"Opened {reference}."
 
 

@@ -1,9 +1,8 @@
 """`s`: search everything, and open a hit in its own screen."""
 
-import subprocess
 from contextlib import closing
 
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import child, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.search.search_index import SearchIndex, Text
 from miadi_tui.backends.terminals.source import TerminalsSource
@@ -26,15 +25,14 @@ def _find(query: str) -> list[tuple[Row, Text]]:
 def search(ui: Dialogue) -> None:
     # In a process of its own, indexing takes neither keys nor memory from the console.
     command = [places.command("miadi-console"), "search", "--update"]
-    nowhere = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as updater:
-        try:
-            empty = "Takes, replies, diary, peer messages, captured prompts and answers. Nothing matches yet."
-            found = ui.front.find("Search", _find, empty, lambda: updater.poll() is None)
-        finally:
-            updater.terminate()
+    updater = child.Background(command, outlives=False)
+    try:
+        empty = "Takes, replies, diary, peer messages, captured prompts and answers. Nothing matches yet."
+        found = ui.front.find("Search", _find, empty, lambda: updater.wait() is None)
+    finally:
+        code = updater.end() or 0
     _open(ui, found)
-    if updater.returncode > 0:
+    if code > 0:
         raise Problem(
             "the search index could not be brought up to date", "Run `miadi-console search --update`."
         )

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +10,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from miadi_tui.backends.platform import editor, tmux
+from miadi_tui.backends.platform import child, tmux, user_file
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.items.actions import SEND
@@ -84,7 +83,7 @@ class ConsoleFront(FrontEnd):
         self._leave(risky=risky)
         if not tmux.inside():
             tmux.select(pane := tmux.fresh(pane))
-            if complaint := self._hand_over(tmux.attach_command(pane), stderr=subprocess.PIPE).stderr:
+            if complaint := self._hand_over(tmux.attach_command(pane), keep_errors=True).errors:
                 raise Problem(f"tmux: {complaint.strip()}")
             return None
         tmux.jump(pane)
@@ -153,16 +152,14 @@ class ConsoleFront(FrontEnd):
         finally:
             self.draft_writer.finish()
 
-    def _hand_over(
-        self, command: Sequence[str], stderr: int | None = None
-    ) -> subprocess.CompletedProcess[str]:
+    def _hand_over(self, command: Sequence[str], *, keep_errors: bool = False) -> child.Ran:
         """Give the terminal to another program until it ends."""
 
-        def run() -> subprocess.CompletedProcess[str] | OSError:
+        def run() -> child.Ran | OSError:
             interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # ctrl+c is meant for that program
             with self.board.app.suspend():
                 try:
-                    return subprocess.run(command, stderr=stderr, text=True)
+                    return child.in_terminal(command, keep_errors=keep_errors)
                 except OSError as error:  # raised inside `suspend`, it would leave the console suspended
                     return error
                 finally:
@@ -173,7 +170,7 @@ class ConsoleFront(FrontEnd):
         return outcome
 
     def edit(self, path: str) -> None:
-        if code := self._hand_over(command := editor.command(path)).returncode:
+        if code := self._hand_over(command := user_file.editor_command(path)).code:
             raise Problem(f"{command[0]} exited {code}")
 
     def copy(self, text: str) -> None:

@@ -10,7 +10,7 @@ import pytest
 from miadi_tui.backends.platform import hook_failures, jsonl, places, tmux
 from miadi_tui.backends.setup import tmux_part
 from miadi_tui.backends.terminals import restore_state, tide
-from miadi_tui.demo import chronicle, sample_hub, world
+from miadi_tui.demo import chronicle, sample_hub, whole_world, world
 from tests.support.host import SETTINGS, finding
 
 
@@ -26,7 +26,7 @@ def test_a_bare_host_has_nothing_broken(sandbox):
 
 
 def test_the_sample_world_is_in_order_and_stays_untouched(host, sandbox):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     chronicle.push_take(sandbox)
 
     def kept():

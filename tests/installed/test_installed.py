@@ -12,7 +12,7 @@ from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.phone import running_service
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.cli.main import COMMANDS
-from miadi_tui.demo import world
+from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
 from tests.support import REPOSITORY
@@ -65,7 +65,7 @@ def test_the_demo_shows_every_screen(sandbox):
 
 
 def test_the_listing_commands_read_a_world(sandbox):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     for command in (
         "mia-listen list --all",
         "ava-diary list",

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.demo import chronicle, permission, room, world
+from miadi_tui.demo import chronicle, permission, room, whole_world, world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.panes import bind, transcript
 from miadi_tui.demo.sandbox import wait_for
@@ -89,7 +89,7 @@ def test_a_queue_with_one_item_of_each_kind_is_cleared_at_three_keys_an_item(san
 
 @pytest.fixture
 def sample(sandbox):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     return {"takes": 2, "diary": 4, "prompts": 2, "agents": 2}
 
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import psutil
 
-from miadi_tui.demo import chronicle, permission, room, world
+from miadi_tui.demo import chronicle, permission, room, whole_world, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import Terminal
 from tests.support.console import attach, wait_for_cursor
 
 
 def test_a_take_an_entry_a_prompt_and_a_pane(sandbox, console):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     sandbox.env["EDITOR"] = str(sandbox.program("edit", 'echo "One more line." >> "$1"'))
     terminal = console("takes")
     attach(sandbox, "console")

@@ -13,7 +13,7 @@ import pytest
 from pytest_textual_snapshot import normalize_svg
 
 from miadi_tui.app import Console
-from miadi_tui.demo import world
+from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
 FOLDER = Path(__file__).parent / "__snapshots__/test_snapshots"
@@ -35,7 +35,7 @@ def masked(svg):
 
 
 def full(sandbox):
-    world.build(sandbox)
+    whole_world.build(sandbox)
 
 
 def empty(sandbox):

@@ -7,7 +7,7 @@ import pytest
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.search import search_index
-from miadi_tui.demo import chronicle, diary, world
+from miadi_tui.demo import chronicle, diary, whole_world, world
 from tests.support.console import wait_for_cursor
 
 
@@ -29,7 +29,7 @@ def excerpts(hits):
 
 
 def test_every_kind_is_found(sandbox, search):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     queries = {
         "take": "heron lifts",
         "reply": "hold the thread",
@@ -111,7 +111,7 @@ def test_one_failing_source_leaves_the_rest_searchable(sandbox):
     ],
 )
 def test_a_hit_opens_in_its_screen(sandbox, console, query, hit, screen, row):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     terminal = console("now")
     terminal.wait_for("Terminals 2", "Room 2")
     terminal.type("s" + query)
@@ -123,7 +123,7 @@ def test_a_hit_opens_in_its_screen(sandbox, console, query, hit, screen, row):
 
 
 def test_a_reference_opens_its_episodes_terminals_and_takes(sandbox, console):
-    world.build(sandbox)
+    whole_world.build(sandbox)
     chronicle.local_take(sandbox, "See miadi-chronicle://350.")
     terminal = console("takes")
     terminal.wait_for("o open reference", "Terminals 2")

@@ -7,7 +7,7 @@ from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.capture import events
-from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.platform import clock, fields, files, jsonl
 from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_json
@@ -95,8 +95,7 @@ def names(session_id: str) -> list[Name]:
         name = line.name
         if not text(name, "name") or (found and found[-1].name == name["name"]):
             continue
-        former = name.get("former")
-        for earlier in former if isinstance(former, list) else ():
+        for earlier in fields.items(name, "former"):
             if (called := text(earlier, "name")) and all(called != known.name for known in found):
                 found.append(Name(called, None, ""))
         since = name.get("since")

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.diary import settings
-from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform import child, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
 
@@ -113,7 +113,7 @@ def record(session: str, transcript: str, cwd: str, why: str, *, if_she_spoke: b
 def start(session: str) -> None:
     """Run the job in a process that outlives this one, with its output in the log."""
     command = [places.command("ava-diary"), "work", session]
-    processes.detach(command, log=settings.kit_state("diary.log"), cwd=".")  # settings may be relative paths
+    child.Background(command, log=settings.kit_state("diary.log"), cwd=".")  # settings may be relative paths
 
 
 def restart(session: str) -> None:

@@ -14,7 +14,7 @@ from miadi_tui.backends.network.identity import Identity, Memory
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import NotJoined
 from miadi_tui.backends.network.protocol import LONGEST_NAME, HubProblem, Profile, WrongToken
-from miadi_tui.backends.platform import clock, files, places, processes
+from miadi_tui.backends.platform import child, clock, files, places, processes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
@@ -118,7 +118,7 @@ def _detach_keeper(profile: Profile, watched: Process | None) -> Process | None:
         settings.STATE_DIR.env: settings.identity_folder(),
     }
     log = identity.path_of(profile.name).removesuffix(".json") + ".keepalive.log"
-    return processes.find(processes.detach(argv, log=log, env=os.environ | pinned))
+    return processes.find(child.Background(argv, log=log, env=os.environ | pinned, cwd="/").pid)
 
 
 def _stop(keeper: Process | None) -> bool:

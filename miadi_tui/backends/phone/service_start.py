@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import address, running_service, settings, tailnet
-from miadi_tui.backends.platform import clock, files, places, processes
+from miadi_tui.backends.platform import child, clock, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import decode, one_line
 
@@ -36,7 +36,7 @@ def detach(*arguments: str) -> int:
     }
     # Not from `/`: a setting may name a folder relative to this one.
     argv = [places.command("miadi-console"), "phone", *arguments]
-    return processes.detach(argv, log=log_path(), env=env, cwd=os.getcwd())
+    return child.Background(argv, log=log_path(), env=env, cwd=os.getcwd()).pid
 
 
 def _why_it_failed() -> str:

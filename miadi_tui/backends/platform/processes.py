@@ -1,10 +1,10 @@
-"""Other processes: start one that outlives us, and tell a process from a later one with its id."""
+"""Other processes: who they are, and how to tell one from a later one with its id."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import child, files, procfs
+from miadi_tui.backends.platform import child, procfs
 
 
 class Process(NamedTuple):
@@ -100,10 +100,3 @@ def launch(pid: int, variables: Sequence[str] = ()) -> Launch:
         return Launch(process.create_time(), tuple(process.cmdline()), wanted)
     except (psutil.Error, ValueError):
         return Launch()
-
-
-def detach(
-    argv: Sequence[str], *, log: files.AnyPath, env: Mapping[str, str] | None = None, cwd: str = "/"
-) -> int:
-    """Start `argv` in a session of its own, with none of our pipes or locks. Returns its pid."""
-    return child.Background(argv, log=log, env=env, cwd=cwd).pid

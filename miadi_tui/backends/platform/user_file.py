@@ -1,10 +1,13 @@
 """A file that the person keeps. An edit leaves its link, mode, BOM, line endings and last line alone."""
 
 import os
+import shlex
+import shutil
 import stat
 from typing import NamedTuple
 
 from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform.problem import Problem
 
 LARGEST = 8 * files.MIB
 _BOM = "\ufeff"
@@ -47,3 +50,19 @@ def decode(path: str, data: bytes) -> UserFile:
 
 def read(path: str) -> UserFile:
     return decode(path, read_bytes(path) or b"")
+
+
+def editor_command(path: str) -> list[str]:
+    """Opens a file in the user's own editor."""
+    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
+    try:
+        words = shlex.split(chosen)
+    except ValueError as error:
+        raise Problem(
+            f"the editor command {chosen!r} cannot be read ({error})", "Correct VISUAL or EDITOR."
+        ) from None
+    if not words:
+        raise Problem("no editor is set", "Set VISUAL or EDITOR, for example `export EDITOR=vim`.")
+    if not (program := shutil.which(os.path.expanduser(words[0]))):
+        raise Problem(f"the editor {words[0]} was not found", "Install it, or correct VISUAL or EDITOR.")
+    return [program, *words[1:], os.path.abspath(path)]

@@ -71,8 +71,6 @@ def _needs(groups: Groups) -> list[Need]:
 
 
 class TakesSource(Source[Takes]):
-    watch_step = 0.1
-
     def __init__(self) -> None:
         super().__init__()
         self._chronicle: Chronicle | None = None

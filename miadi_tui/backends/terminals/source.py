@@ -81,7 +81,6 @@ def witness_deaths() -> None:
 
 class TerminalsSource(Source[Terminals]):
     period = 20
-    watch_step = 0.4
 
     def __init__(self) -> None:
         super().__init__()

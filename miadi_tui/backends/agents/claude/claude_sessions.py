@@ -6,7 +6,7 @@ from typing import Any
 
 from miadi_tui.backends.agents.claude import session_files, transcripts
 from miadi_tui.backends.agents.kind import DeadSession, Session, Status
-from miadi_tui.backends.platform import places, processes
+from miadi_tui.backends.platform import fields, places, processes
 from miadi_tui.backends.platform.fields import text, whole
 
 # With these, `claude -p` uses no tool, MCP server, hook or policy file, and keeps no session.
@@ -25,7 +25,8 @@ def session(pid: int, config: str = "") -> Session | None:
         processes.launch(pid).at > transcripts.modified(session_files.session_file(pid, config)) + 2
     ):
         return None
-    since, status = record.get("statusUpdatedAt") or record.get("updatedAt"), str(record.get("status") or "")
+    since = fields.number(record, "statusUpdatedAt") or fields.number(record, "updatedAt")
+    status = fields.text(record, "status")
     if status == "shell":  # its turn is over, and a background command of its own still runs
         status = "idle"
     return Session(
@@ -37,7 +38,7 @@ def session(pid: int, config: str = "") -> Session | None:
         status=_STATUSES.get(status, "unknown"),
         evidence="Claude Code's session file " + (f"says {status}" if status else "gives no status yet"),
         waiting_for=str(record.get("waitingFor") or ""),
-        status_since=since / 1000 if isinstance(since, int | float) else 0,
+        status_since=since / 1000,
         interactive=not str(record.get("entrypoint", "")).startswith("sdk"),
         parked=bool(record.get("parkedJobId")),
     )

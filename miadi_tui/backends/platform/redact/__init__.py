@@ -98,11 +98,17 @@ def _telling(name: str) -> bool:
 def _under(name: str, value: Any) -> Any:
     if not _telling(name):
         return redact_json(value)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return _words([str(_field(name, item)) for item in value])
+    return redact_json(_field(name, value))
+
+
+def _field(name: str, value: object) -> object:
+    if name.lower() in ("cookie", "set-cookie", "--cookie") and isinstance(value, str) and "=" in value:
+        return redact(f"cookie: {value}").removeprefix("cookie: ")
     from miadi_tui.backends.platform.redact import assignments
 
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return _words([str(assignments.field(name, item)) for item in value])
-    return redact_json(assignments.field(name, value))
+    return assignments.field(name, value)
 
 
 def _words(items: list[str]) -> list[str]:

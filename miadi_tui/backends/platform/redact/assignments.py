@@ -30,10 +30,6 @@ def field(name: str, value: object) -> object:
         return MARK
     if not isinstance(value, str):
         return value
-    if name.lower() in ("cookie", "set-cookie", "--cookie") and "=" in value:
-        from miadi_tui.backends.platform.redact import redact
-
-        return redact(f"cookie: {value}").removeprefix("cookie: ")
     scheme = pattern(_SCHEME).match(value) if " " in value and strength < names.PASS else None
     kept = scheme[0] if scheme else ""
     return kept + MARK if strength and values.literal(value[len(kept) :], strength) else value
