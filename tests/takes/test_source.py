@@ -64,7 +64,7 @@ def test_one_read_is_complete_changes_no_state_and_repeats_equal(sandbox):
     state = lambda: {path: path.stat().st_mtime_ns for path in sandbox.home.glob(".local/state/**/*")}  # noqa: E731
     before, takes = state(), TakesSource()
     snapshot = takes.read()
-    assert [len(group) for group in snapshot.groups] == [2, 0, 0, 1, 7, 4]
+    assert [len(group) for group in snapshot.groups] == [2, 0, 0, 0, 1, 7, 4]
     assert takes.read() == snapshot and state() == before
 
 

@@ -18,7 +18,7 @@ _NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the surrogates b
 _DIGEST = re.compile("[0-9a-fA-F]{64}")
 
 
-class Invalid(Exception):
+class InvalidTake(Exception):
     """What keeps a take waiting."""
 
 
@@ -58,14 +58,14 @@ _STRICT = json.JSONDecoder(parse_constant=_not_json)
 
 def _record(data: bytes) -> dict[str, Any]:
     if data.startswith(b"\xef\xbb\xbf"):
-        raise Invalid(f"{RECORD} starts with a byte-order mark; save it without one")
+        raise InvalidTake(f"{RECORD} starts with a byte-order mark; save it without one")
     try:
         record = _STRICT.decode(decode(data))
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"{RECORD} is not valid JSON: {error}") from None
+        raise InvalidTake(f"{RECORD} is not valid JSON: {error}") from None
     schema = record.get("schema") if isinstance(record, dict) else None
     if schema != SCHEMA:
-        raise Invalid(f"{RECORD} has schema {schema!r:.80}, not {SCHEMA}")
+        raise InvalidTake(f"{RECORD} has schema {schema!r:.80}, not {SCHEMA}")
     return record  # type: ignore[no-any-return]
 
 
@@ -88,49 +88,49 @@ def _matches(data: bytes, size: int, digest: str) -> bool:
 
 def _output(receipt: object, folder: str, read: Callable[[str], bytes]) -> Output:
     if not isinstance(receipt, dict):
-        raise Invalid("a transcription output is not an object")
+        raise InvalidTake("a transcription output is not an object")
     path, digest = receipt.get("relativePath"), receipt.get("sha256")
     if not isinstance(path, str) or not path.startswith(folder) or _NO_FILE_NAME.search(path):
-        raise Invalid(f"relativePath {path!r:.200} is not inside {folder}")
+        raise InvalidTake(f"relativePath {path!r:.200} is not inside {folder}")
     if posixpath.normpath(path) != path:
-        raise Invalid(f"relativePath {path!r:.200} is not a normalised path")
+        raise InvalidTake(f"relativePath {path!r:.200} is not a normalised path")
     name = path[len(folder) :]
     if name.rpartition("/")[2] != receipt.get("filename"):
-        raise Invalid(f"relativePath {path!r:.200} does not end in its filename")
+        raise InvalidTake(f"relativePath {path!r:.200} does not end in its filename")
     if (size := _size(receipt.get("bytes"))) is None:
-        raise Invalid(f"the receipt of {name} has no valid bytes count")
+        raise InvalidTake(f"the receipt of {name} has no valid bytes count")
     if not isinstance(digest, str) or not _DIGEST.fullmatch(digest):
-        raise Invalid(f"the receipt of {name} has no valid sha256")
+        raise InvalidTake(f"the receipt of {name} has no valid sha256")
     if name.lower().endswith(AUDIO):
-        raise Invalid(f"{name} is listed as a transcription, and audio is never opened")
+        raise InvalidTake(f"{name} is listed as a transcription, and audio is never opened")
     data, digest = read(name), digest.lower()
     if not _matches(data, size, digest):
         if len(data) != size:
-            raise Invalid(f"{name} is {len(data):,} bytes, and its receipt says {size:,}")
-        raise Invalid(f"{name} does not match the sha256 in its receipt")
+            raise InvalidTake(f"{name} is {len(data):,} bytes, and its receipt says {size:,}")
+        raise InvalidTake(f"{name} does not match the sha256 in its receipt")
     text = decode(data).replace("\r\n", "\n").strip()
     return Output(str(receipt.get("language")), path, digest, text)
 
 
 def check(take: str, read: Callable[[str], bytes]) -> Bundle:
-    """`read` gives a file of the take's folder, or raises `Invalid`. Stops at the first failure."""
+    """`read` gives a file of the take's folder, or raises `InvalidTake`. Stops at the first failure."""
     signature = ""
     try:
         data = read(RECORD)
         signature = sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:32]
         record = _record(data)
-    except Invalid as invalid:
+    except InvalidTake as invalid:
         return Bundle(str(invalid), signature)
     transcription = fields.part(record, "transcription")
     receipts, outputs, reason = fields.items(transcription, "outputs"), [], ""
     try:
         if not receipts:
-            raise Invalid("no transcription outputs")
+            raise InvalidTake("no transcription outputs")
         for receipt in receipts:
             outputs.append(_output(receipt, f"captures/{take}/", read))
         if "en" not in [output.language for output in outputs]:
-            raise Invalid("no English translation")
-    except Invalid as invalid:
+            raise InvalidTake("no English translation")
+    except InvalidTake as invalid:
         reason = str(invalid)
     return Bundle(
         reason,

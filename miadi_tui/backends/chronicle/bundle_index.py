@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha1
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from miadi_tui.backends.chronicle.bundle import LARGEST_TEXT, Bundle, Invalid, Output, check
+from miadi_tui.backends.chronicle.bundle import LARGEST_TEXT, Bundle, InvalidTake, Output, check
 from miadi_tui.backends.chronicle.clone import TICK, Clone, short_name
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.platform import files, git, places
@@ -36,8 +36,8 @@ def _stamp(file: str) -> int:
     return hash(files.stamp(file) or ())
 
 
-def _too_large(name: str) -> Invalid:
-    return Invalid(f"{name} is over the limit of {LARGEST_TEXT:,} bytes")
+def _too_large(name: str) -> InvalidTake:
+    return InvalidTake(f"{name} is over the limit of {LARGEST_TEXT:,} bytes")
 
 
 def _check_folder(folder: str, take: str, blobs: dict[str, str]) -> tuple[Stamps, Bundle]:
@@ -49,19 +49,19 @@ def _check_folder(folder: str, take: str, blobs: dict[str, str]) -> tuple[Stamps
         stamp = files.stamp(file)
         stamps[name] = 0 if stamp and stamp[2] > (time.time() - TICK) * 1e9 else hash(stamp or ())
         if stamp is None:
-            raise Invalid(f"{name} is missing")
+            raise InvalidTake(f"{name} is missing")
         indirect = "/" in name or os.path.islink(file)
         if indirect and not os.path.realpath(file).startswith(os.path.realpath(folder) + os.sep):
-            raise Invalid(f"{name} leads outside the take's folder")
+            raise InvalidTake(f"{name} leads outside the take's folder")
         if stamp[1] > LARGEST_TEXT:
             raise _too_large(name)
         try:
             data = files.read_bytes(file, LARGEST_TEXT)
         except Problem:
-            raise Invalid(f"{name} is not a regular file") from None
+            raise InvalidTake(f"{name} is not a regular file") from None
         except OSError as error:
             stamps[name] = 0
-            raise Invalid(f"{name} cannot be read: {error.strerror}") from None
+            raise InvalidTake(f"{name} cannot be read: {error.strerror}") from None
         blobs[name] = sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
         return data
 
@@ -76,7 +76,7 @@ def _check_tree(clone: Clone, tree_id: str, take: str, twin: Twin | None) -> Bun
         assert tree
         *folders, file = name.split("/")
         if not (blob := objects.below(tree, folders).files.get(file)):
-            raise Invalid(f"{name} is missing")
+            raise InvalidTake(f"{name} is missing")
         if (data := objects.blob(blob, LARGEST_TEXT)) is None:
             raise _too_large(name)
         return data

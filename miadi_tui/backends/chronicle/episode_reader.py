@@ -22,7 +22,7 @@ ANSWERING_SECONDS = 15 * 60
 FRESH_FETCH_SECONDS = 60
 
 
-class Found(NamedTuple):
+class FoundTake(NamedTuple):
     name: str
     key: str
     bundle: Bundle
@@ -55,7 +55,7 @@ class EpisodeReader:
         self.episode = episode
         self.clone = clone or Clone(episode.path if own_repository else os.path.dirname(episode.path))
         self.former: list[str] = []  # names it had before it was renamed
-        self.found: list[Found] = []
+        self.found: list[FoundTake] = []
         self.index = BundleIndex(episode)
         self._bundles: dict[tuple[str, str], Bundle] = {}
 
@@ -104,11 +104,13 @@ class EpisodeReader:
             if here:
                 git: GitState = "committed" if here == head.get(take) else "uncommitted"
                 git = "pushed" if here == there else git if clone.repo else "none"
-                versions.append(Found(take, _key(take, owned := self._owned(here)), owned, WORK_TREE, git))
+                versions.append(
+                    FoundTake(take, _key(take, owned := self._owned(here)), owned, WORK_TREE, git)
+                )
             if there and there != here and clone.tracked:
                 key = _key(take, owned := self._owned(there))
                 if not versions or key != versions[0].key:
-                    versions.append(Found(take, key, owned, clone.tracked.name, "upstream"))
+                    versions.append(FoundTake(take, key, owned, clone.tracked.name, "upstream"))
             self.found += [found for found in versions if found.key] or versions[:1]
         self._bundles = {(found.name, found.key): found.bundle for found in self.found}
 
@@ -138,7 +140,7 @@ class EpisodeReader:
     def replies(self) -> list[Reply]:
         return _replies(*self.former, self.episode.name)
 
-    def _rows(self, standing: Callable[[Found], tuple[TakeState, str, bool | None, bool]]) -> list[Take]:
+    def _rows(self, standing: Callable[[FoundTake], tuple[TakeState, str, bool | None, bool]]) -> list[Take]:
         takes, previous, episode = [], "", self.episode
         for found in self.found:
             name, key, bundle, source, git = found
@@ -154,7 +156,7 @@ class EpisodeReader:
         handed_over, now = heard.handed_over, time.time()
         answers = Answers(self.replies(), handed_over)
 
-        def standing(found: Found) -> tuple[TakeState, str, bool | None, bool]:
+        def standing(found: FoundTake) -> tuple[TakeState, str, bool | None, bool]:
             key, wake = found.key, handed_over.get(found.key)
             state: TakeState = "baseline" if key in heard.baseline else "unheard" if key else "waiting"
             answered = True if answers.exist_for(found.name, key) else False if wake else None

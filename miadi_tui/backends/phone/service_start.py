@@ -84,7 +84,7 @@ def _map(state: ServiceState, wait: bool) -> str:
     before = address.tailnet_record().read().get("trouble")
     try:
         mapping = tailnet.check(PATIENT_SECONDS if wait else HURRIED_SECONDS, add=add and wait)
-    except tailnet.Slow:
+    except tailnet.TailscaleSlow:
         if add:
             detach("ensure")
         return ""

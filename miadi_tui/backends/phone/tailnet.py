@@ -16,7 +16,7 @@ class TailnetMapping(NamedTuple):
     trouble: str = ""
 
 
-class Slow(Problem):
+class TailscaleSlow(Problem):
     """tailscale did not answer in time."""
 
 
@@ -25,7 +25,7 @@ def _tailscale(seconds: float, *arguments: str) -> str:
         ran = child.run(["tailscale", *arguments], seconds=seconds)
     except child.Overdue as late:
         # `serve` prints how to enable HTTPS on the tailnet, then waits until someone does.
-        raise Slow(late.cause, one_line(late.ran.output)) from None
+        raise TailscaleSlow(late.cause, one_line(late.ran.output)) from None
     if ran.code:
         raise Problem(f"tailscale said: {one_line(ran.errors + ran.output)}")
     return ran.output
@@ -58,7 +58,7 @@ def _look(seconds: float) -> TailnetMapping:
 
 
 def check(seconds: float, *, add: bool = False) -> TailnetMapping:
-    """Look, add the mapping if asked, and remember the outcome. Without `add`, it may raise `Slow`."""
+    """Look, add the mapping if asked, and remember the outcome. Only a look raises `TailscaleSlow`."""
     mapping = TailnetMapping()
     try:
         if settings.tailscale() and shutil.which("tailscale"):
@@ -66,7 +66,7 @@ def check(seconds: float, *, add: bool = False) -> TailnetMapping:
         if add and mapping.absent:
             _tailscale(seconds, "serve", "--bg", f"--https={settings.https_port()}", address.local())
     except Problem as problem:
-        if isinstance(problem, Slow) and not add:
+        if isinstance(problem, TailscaleSlow) and not add:
             raise
         mapping = TailnetMapping(trouble=str(problem))
     record = address.tailnet_record()

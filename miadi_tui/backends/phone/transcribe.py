@@ -29,7 +29,7 @@ _TRY_AGAIN = (408, 409, 422, 429, 498)  # and every 5xx; 498 is Groq's "at capac
 _LONGEST_WAIT = 3600.0
 
 
-class Passing(Problem):
+class PassingFailure(Problem):
     """A failure that a later try may not meet, with the seconds that the service asked us to wait."""
 
     def __init__(self, cause: str, wait: float | None = None) -> None:
@@ -93,17 +93,17 @@ class RemoteTranscriber(NamedTuple):
                     url, data=form, files={"file": audio}, headers=service_calls.bearer(self.key)
                 )
         except httpx.HTTPError as error:
-            raise Passing(service_calls.silence(url, error)) from None
+            raise PassingFailure(service_calls.silence(url, error)) from None
         if response.is_success:
             with suppress(ValueError, KeyError, TypeError, AttributeError):
                 return str(response.json()["text"].strip())
-            raise Passing(f"{response.url.host} answered without a transcript")
+            raise PassingFailure(f"{response.url.host} answered without a transcript")
         cause = service_calls.complaint(response, self.key)
         # OpenAI also answers 429 for an empty account, which waiting does not mend.
         if (
             response.status_code in _TRY_AGAIN or response.is_server_error
         ) and "insufficient_quota" not in response.text:
-            raise Passing(cause, _retry_after(response.headers.get("Retry-After", "")))
+            raise PassingFailure(cause, _retry_after(response.headers.get("Retry-After", "")))
         raise Problem(cause, "Check the key, then retry." if response.status_code in (401, 403) else "")
 
 

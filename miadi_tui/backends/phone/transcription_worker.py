@@ -50,7 +50,7 @@ def _transcribe(job: Transcription) -> None:
 
 def _failed(job: Transcription, error: Exception) -> Transcription:
     job = (transcriptions.read(job.episode, job.take) or job)._replace(size=job.size, error=explain(error))
-    if isinstance(error, transcribe.Passing | OSError) and job.attempts < ATTEMPTS:
+    if isinstance(error, transcribe.PassingFailure | OSError) and job.attempts < ATTEMPTS:
         asked = getattr(error, "wait", None)
         wait = 2 * 4 ** (job.attempts - 1) if asked is None else asked
         return job._replace(state="retrying", due=time.time() + wait)

@@ -55,19 +55,20 @@ def _where(ui: Viewer, take: Take) -> Block:
     return fact("where", *places[take.git])
 
 
-def _seat(ui: Viewer, take: Take) -> Block:
+def _listener(ui: Viewer, take: Take) -> Block:
     from miadi_tui.items import agent_panes  # the first rows do not wait for the terminals
 
-    seat = listener_presence.read(take.episode.name)
+    listener = listener_presence.read(take.episode.name)
+    state = "away" if listener.state == "answering" and take.unanswered else listener.state
     words = {
         "away": "no seat is listening",
-        "listening": f"a seat is listening, for {clock.age(seat.since)}",
-        "answering": "no seat is listening" if take.unanswered else "a seat is answering",
+        "listening": f"a seat is listening, for {clock.age(listener.since)}",
+        "answering": "a seat is answering",
         "answered": "a seat has just answered",
-    }[seat.state]
+    }[state]
     if panes := [agent.address for agent in agent_panes.in_episode(ui, take.episode.name)]:
         words += f" · {', '.join(panes[:3])} {'work' if panes[1:] else 'works'} here"
-    return fact("seat", words, "plain" if words.startswith("no ") else "good")
+    return fact("seat", words, "plain" if state == "away" else "good")
 
 
 def _facts(ui: Viewer, take: Take, bundle: Bundle) -> Iterator[Block]:
@@ -82,7 +83,7 @@ def _facts(ui: Viewer, take: Take, bundle: Bundle) -> Iterator[Block]:
     if not bundle.reason and bundle.outputs:
         yield fact("receipts", f"verified for {count(len(bundle.outputs), 'text')}", "good")
     yield _where(ui, take)
-    yield _seat(ui, take)
+    yield _listener(ui, take)
 
 
 def _spoken(output: Output) -> list[Block]:

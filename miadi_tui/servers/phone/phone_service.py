@@ -103,7 +103,7 @@ def _repeat(doing: str, task: Callable[[], object], wake: threading.Event, secon
 
 
 def _announce() -> None:
-    with suppress(tailnet.Slow):
+    with suppress(tailnet.TailscaleSlow):
         tailnet.check(5)
     serving.log(f"open {address.link()}, and pair with `miadi-console phone pair`")
     serving.log(f"transcriber: {transcribe.described()}")

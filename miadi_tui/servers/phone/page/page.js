@@ -1,7 +1,7 @@
 import { api, sentence } from "./api.js";
 import { cannotRecord, record } from "./microphone.js";
 import { Player } from "./player.js";
-import * as shelf from "./shelf.js";
+import * as chunkStore from "./chunk_store.js";
 import { draw } from "./thread.js";
 import { Upload } from "./upload.js";
 
@@ -280,7 +280,7 @@ addEventListener("online", poll);
 addEventListener("hashchange", arrive);
 
 await arrive();
-for (const kept of await shelf.kept()) {
+for (const kept of await chunkStore.kept()) {
   const upload = new Upload(kept, show);
   upload.end();
   send(upload);

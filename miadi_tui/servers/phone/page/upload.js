@@ -2,7 +2,7 @@
 // offset, and knows the recording by its id.
 
 import { api } from "./api.js";
-import * as shelf from "./shelf.js";
+import * as chunkStore from "./chunk_store.js";
 
 export const TYPE = "audio/mp4";
 const PART_BYTES = 256 * 1024;
@@ -14,7 +14,7 @@ export class Upload {
   trouble = "";
   refused = false; // trying again would not help, so it waits for the person
   take = null;
-  #shelved = Promise.resolve();
+  #stored = Promise.resolve();
   #wake = () => {};
 
   constructor({ episode, id = crypto.randomUUID(), began = Date.now(), chunks = [], size = 0, discarded = false }, changed) {
@@ -30,7 +30,7 @@ export class Upload {
     const offset = this.size;
     this.chunks.push(blob);
     this.size += blob.size;
-    this.#shelved = this.#shelved.then(() => shelf.keep(this, offset, blob)).catch(() => {});
+    this.#stored = this.#stored.then(() => chunkStore.keep(this, offset, blob)).catch(() => {});
   }
 
   end() {
@@ -49,7 +49,7 @@ export class Upload {
 
   discard() {
     this.discarded = true;
-    this.#shelved = this.#shelved.then(() => shelf.markDiscarded(this));
+    this.#stored = this.#stored.then(() => chunkStore.markDiscarded(this));
     this.hurry();
   }
 
@@ -70,14 +70,14 @@ export class Upload {
         }
         this.changed();
       }
-      await this.#shelved;
-      await shelf.forget(this.id);
+      await this.#stored;
+      await chunkStore.forget(this.id);
     });
   }
 
   async #step() {
     if (this.discarded) {
-      await this.#shelved;
+      await this.#stored;
       return api("DELETE", "takes/part", { query: { rec: this.id } });
     }
     const last = this.ended && this.size - this.sent <= PART_BYTES;
