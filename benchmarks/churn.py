@@ -15,13 +15,13 @@ from miadi_tui.backends.network.client import HubClient
 from miadi_tui.demo import chronicle, diary, permission, room, whole_world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 
 # The takes and conversations that pile up are real data, so a little growth is right.
 MOST_GROWTH = {"MiB": 5, "descriptors": 3, "threads": 3}
 
 
-def _round(sandbox: Sandbox, console: Terminal, hub: HubClient, number: int) -> None:
+def _round(sandbox: Sandbox, console: SandboxTerminal, hub: HubClient, number: int) -> None:
     env = sandbox.env
     record = chronicle.push_take if number % 5 == 0 else chronicle.local_take
     take = record(sandbox, f"Take {number}.", number % 3)
@@ -47,7 +47,7 @@ def _round(sandbox: Sandbox, console: Terminal, hub: HubClient, number: int) -> 
 def main(minutes: float) -> int:
     with Sandbox() as sandbox:
         whole_world.build(sandbox)
-        console = Terminal(sandbox, "miadi-console")
+        console = SandboxTerminal(sandbox, "miadi-console")
         permission.wait_for_console(sandbox, "*.json")
         process, samples, end = psutil.Process(console.pid), [], time.monotonic() + minutes * 60
         with closing(

@@ -14,7 +14,7 @@ import psutil
 
 from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 
 _ESCAPES = re.compile(rb"\\033\[[0-9;?<>]*[A-Za-z]")
 PATIENCE = 120  # seconds
@@ -26,7 +26,7 @@ class TimedPane:
 
     def __init__(self, sandbox: Sandbox, *argv: Word) -> None:
         self._sandbox, self._name = sandbox, (name := f"timed-{next(_sessions)}")
-        self.terminal = Terminal(
+        self.terminal = SandboxTerminal(
             sandbox, "sh", "-c", 'echo armed; read go; exec "$@"', "sh", *argv, session=name
         )
         self.terminal.wait_for("armed")

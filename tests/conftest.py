@@ -7,7 +7,7 @@ import pytest
 
 from miadi_tui.backends.platform import problem
 from miadi_tui.demo.sandbox import Sandbox
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support.capture import Session
 from tests.support.diary import Ava
 from tests.support.host import Host
@@ -62,7 +62,7 @@ def console(sandbox):
     """Open the installed console on a screen, in a real tmux pane."""
 
     def start(screen, **options):
-        terminal = Terminal(sandbox, "miadi-console", "--screen", screen, **options)
+        terminal = SandboxTerminal(sandbox, "miadi-console", "--screen", screen, **options)
         terminal.wait_for("? help")
         return terminal
 

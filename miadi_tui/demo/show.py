@@ -13,7 +13,7 @@ from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import chronicle, permission, room, whole_world
 from miadi_tui.demo.sandbox import Sandbox
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 
 _ENDINGS = (signal.SIGHUP, signal.SIGTERM, signal.SIGINT)
 _TMUX_OPTIONS = {
@@ -74,7 +74,7 @@ def _attend(sandbox: Sandbox, screen: str) -> None:
     env = {name: value for name, value in his.items() if name != "TERM"}  # inside, tmux is the terminal
     env |= {"MIADI_CONSOLE_LABEL": "sample data", "EDITOR": _editor()}
     columns, lines = shutil.get_terminal_size()
-    console = Terminal(
+    console = SandboxTerminal(
         sandbox, places.command("miadi-console"), "--screen", screen, size=(columns, lines), env=env
     )
     for option in _TMUX_OPTIONS.items():

@@ -9,7 +9,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 
 
-class Terminal:
+class SandboxTerminal:
     def __init__(
         self,
         sandbox: Sandbox,

@@ -14,7 +14,7 @@ from miadi_tui.backends.platform import jsonl
 from miadi_tui.cli.main import COMMANDS
 from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support import REPOSITORY
 from tests.support.host import Host
 
@@ -55,7 +55,7 @@ def test_every_command_answers_help(sandbox):
 
 
 def test_the_demo_shows_every_screen(sandbox):
-    terminal = Terminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
+    terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
     terminal.wait_for("╭─", "git tag v1.4.0", "A allow")
     for key, text in zip("2345", ("receipts", "The bridge, again", "archivist", "seed-index"), strict=True):
         terminal.press(key)

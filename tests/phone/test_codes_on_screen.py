@@ -5,7 +5,7 @@ import segno
 
 from miadi_tui.backends.phone import pairing
 from miadi_tui.demo import chronicle
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support.phone import EPISODE, TAILNET_NAME, tailscale
 
 SITE = f"https://{TAILNET_NAME}:8443"
@@ -43,6 +43,6 @@ def test_the_console_shows_a_working_pairing_code_whole_at_80_by_24(takes_screen
 
 def test_the_command_shows_its_code_whole_at_80_by_24(sandbox, phone):
     tailscale(sandbox)
-    terminal = Terminal(sandbox, "sh", "-c", "miadi-console phone pair; read done", size=(80, 24))
+    terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console phone pair; read done", size=(80, 24))
     screen = terminal.wait_for("It works once")
     assert shows_whole_code(screen, f"{SITE}/#pair={re.search(CODE, screen)[0]}")

@@ -11,7 +11,7 @@ from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support import REPOSITORY, terminals
 from tests.support.capture import bindings, causes
 from tests.support.diary import ANSWER, Ava
@@ -120,7 +120,7 @@ def test_a_session_from_start_to_diary_to_restore(sandbox):
     claude.wait_until("idle")
     turn("And the bridge.")
     terminals.dead_server(sandbox)
-    Terminal(sandbox, "/bin/sh", session="after")
+    SandboxTerminal(sandbox, "/bin/sh", session="after")
     assert terminals.restore(sandbox, "--yes")[session]["outcome"] == "relaunched"
     back = terminals.terminals()["seat:0.0"]
     assert (back.session_id, back.name) == (session, "river")

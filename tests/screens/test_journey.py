@@ -7,7 +7,7 @@ import psutil
 
 from miadi_tui.demo import chronicle, permission, room, whole_world, world
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support.console import attach, wait_for_cursor
 
 
@@ -50,7 +50,7 @@ def test_a_take_an_entry_a_prompt_and_a_pane(sandbox, console):
 
 
 def demo(sandbox):
-    terminal = Terminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
+    terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
     terminal.wait_for("sample data", "git tag v1.4.0", "A allow")
     (running,) = psutil.Process(terminal.pid).children()
     started = running.children(recursive=True)

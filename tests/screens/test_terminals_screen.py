@@ -10,7 +10,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import agents, panes, permission, world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support import terminals as lab
 from tests.support.console import read_then_press
 
@@ -21,7 +21,7 @@ def client_pane(sandbox):
 
 def outside(sandbox, *argv):
     """A terminal that knows nothing of tmux."""
-    return Terminal(sandbox, "env", "-u", "TMUX", "-u", "TMUX_PANE", *argv, session="window")
+    return SandboxTerminal(sandbox, "env", "-u", "TMUX", "-u", "TMUX_PANE", *argv, session="window")
 
 
 def test_the_preview_is_live_and_a_prompt_reaches_an_idle_agent(sandbox, console):

@@ -11,7 +11,7 @@ from miadi_tui.backends.platform import files, places, tmux
 from miadi_tui.backends.setup import plugins_part, setup_parts
 from miadi_tui.backends.setup.change import Wishes
 from miadi_tui.demo import chronicle
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from miadi_tui.demo.world import Size
 from tests.support.host import KIT_HOOK, OWN_HOOK, SETTINGS
 
@@ -92,7 +92,7 @@ def test_a_dry_run_and_a_run_with_nobody_to_ask_change_nothing(host):
 @pytest.mark.parametrize("answer", ["y", "n"])
 def test_a_terminal_is_offered_the_switch_then_asked_about_the_plan(host, sandbox, answer):
     host.install_kit("ava-companion")
-    terminal = Terminal(sandbox, "sh", "-c", "miadi-console setup plugins; echo exit $?; cat")
+    terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console setup plugins; echo exit $?; cat")
     terminal.wait_for("You would lose the command /close-screenwalk", "Switch?")
     terminal.type("y\r")
     terminal.wait_for("disable ava-companion@miadi-orchestration-kit", "Apply these?")

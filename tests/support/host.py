@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 
 KIT_HOOK = {"type": "command", "command": "/opt/binscripts/hooks/claude_hooks/stop_hook.sh"}
 OWN_HOOK = {"type": "command", "command": "notify-send 'terminé'"}
@@ -124,7 +124,7 @@ class Host:
 
     def attach(self, session="work"):
         """A client, in a pane of the same server."""
-        client = Terminal(
+        client = SandboxTerminal(
             self.sandbox, "env", "-u", "TMUX", "tmux", "-u", "attach", "-t", session, session="outer"
         )
         wait_for(lambda: self.sandbox.tmux("list-clients"), "the client")

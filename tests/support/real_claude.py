@@ -10,7 +10,7 @@ import pytest
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.demo.terminal import Terminal
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support import tools
 from tests.support.model import Model
 
@@ -44,7 +44,7 @@ class RealClaude:
         seed = json.loads((self.config / ".claude.json").read_text())
         seed.setdefault("projects", {})[str(folder)] = {"hasTrustDialogAccepted": True}
         (self.config / ".claude.json").write_text(json.dumps(seed))
-        terminal = Terminal(self.sandbox, "/bin/sh", session=session, cwd=folder, size=(140, 50))
+        terminal = SandboxTerminal(self.sandbox, "/bin/sh", session=session, cwd=folder, size=(140, 50))
         terminal.type(" ".join(["claude", "--permission-mode", "manual", *map(str, arguments)]) + "\r")
         self.wait_until("idle")
         return terminal

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from miadi_tui.backends.platform import git, publishing
+from miadi_tui.backends.platform import git, git_fetch, publishing
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
 
@@ -43,15 +43,15 @@ def test_a_hook_refuses_in_its_own_words_and_the_index_is_as_it_was(studio, repo
 def test_fetches_at_once_become_one(studio, repo):
     tracked, calls = git.upstream(repo), studio.count_git_calls()
     with ThreadPoolExecutor(6) as pool:
-        outcomes = set(pool.map(lambda _: git.fetch(repo, tracked, fresher_than=60), range(6)))
+        outcomes = set(pool.map(lambda _: git_fetch.fetch(repo, tracked, fresher_than=60), range(6)))
     assert len(outcomes) == len(calls()) == 1 and not outcomes.pop().error
 
 
 def test_a_fetch_that_hangs_is_ended(studio, repo, sandbox, monkeypatch):
-    monkeypatch.setattr(git, "FETCH_SECONDS", 0.3)
+    monkeypatch.setattr(git_fetch, "FETCH_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         studio.git("remote", "set-url", "origin", f"git://127.0.0.1:{silent.getsockname()[1]}/x")
-        assert "no answer in 0.3 s" in git.fetch(repo, git.upstream(repo)).error
+        assert "no answer in 0.3 s" in git_fetch.fetch(repo, git.upstream(repo)).error
         wait_for(lambda: not sandbox.processes(), "git to end")
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from miadi_tui.backends.platform import tmux
+from miadi_tui.backends.platform import tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals import prompting, shell_prompt
 from miadi_tui.backends.terminals.prompting import NotTyped, Unconfirmed
@@ -175,7 +175,7 @@ def test_a_pane_of_an_earlier_server_is_neither_shown_nor_driven(sandbox):
     shown = terminals()["lab:0.0"]
     power_cut(sandbox)
     StandIn(sandbox)
-    for act in (tmux.capture, tmux.jump, lambda _: prompting.send(shown, "hello")):
+    for act in (tmux_screen.capture, tmux.jump, lambda _: prompting.send(shown, "hello")):
         with pytest.raises(Problem, match="has closed"):
             act(shown.pane)
 
@@ -210,10 +210,10 @@ def test_a_prompt_is_ready_only_while_nothing_is_typed(sandbox, prompt, typed):
     pane = _bash(sandbox, prompt)
     if typed:
         type_in(sandbox, "%0", typed)
-        wait_for(lambda: tmux.cursor(pane).before.endswith(typed))
-    before = tmux.cursor(pane)
+        wait_for(lambda: tmux_screen.cursor(pane).before.endswith(typed))
+    before = tmux_screen.cursor(pane)
     assert shell_prompt.readiness(pane) == ("pending" if typed else "ready")
-    wait_for(lambda: tmux.cursor(pane) == before, "the line to be as it was")
+    wait_for(lambda: tmux_screen.cursor(pane) == before, "the line to be as it was")
 
 
 def test_the_cursors_of_many_panes_are_read_together_and_a_closed_pane_is_named(sandbox):
@@ -222,10 +222,10 @@ def test_the_cursors_of_many_panes_are_read_together_and_a_closed_pane_is_named(
     for words in list(typed.values())[1:]:
         sandbox.tmux("new-window", "-t", "lab", f"printf '{words}'; cat")
     panes, expected = tmux.panes(), {name: words.rpartition("\n")[2] for name, words in typed.items()}
-    wait_for(lambda: {name: cursor.before for name, cursor in tmux.cursors(panes).items()} == expected)
+    wait_for(lambda: {name: cursor.before for name, cursor in tmux_screen.cursors(panes).items()} == expected)
     sandbox.tmux("kill-pane", "-t", "%35")
     with pytest.raises(Problem, match=r"lab:35\.0 has closed"):
-        tmux.cursors(panes)
+        tmux_screen.cursors(panes)
 
 
 def test_a_prompt_as_wide_as_its_pane_is_ready(sandbox):
@@ -237,10 +237,10 @@ def test_text_after_the_cursor_and_an_open_quote_are_pending(sandbox):
     pane = _bash(sandbox, "$ ")
     type_in(sandbox, "%0", "echo 'open")
     sandbox.tmux("send-keys", "-t", "%0", "C-a")
-    wait_for(lambda: tmux.cursor(pane).before == "$ ")
+    wait_for(lambda: tmux_screen.cursor(pane).before == "$ ")
     assert shell_prompt.readiness(pane) == "pending"
     sandbox.tmux("send-keys", "-t", "%0", "Enter")
-    wait_for(lambda: tmux.cursor(pane).before == "> ")
+    wait_for(lambda: tmux_screen.cursor(pane).before == "> ")
     assert shell_prompt.readiness(pane) == "pending"
 
 

@@ -10,7 +10,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
 if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's module
-    from miadi_tui.backends.platform.tmux import Screen
+    from miadi_tui.backends.platform.tmux_screen import Screen
 
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
 Role = Literal[

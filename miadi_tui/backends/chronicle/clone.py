@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from miadi_tui.backends.platform import git, places
+from miadi_tui.backends.platform import git, git_fetch, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
 
@@ -37,7 +37,7 @@ class Clone:
         self.folder = folder
         self.repo: git.Repo | None = None
         self.tracked: git.Upstream | None = None
-        self.fetched = git.Fetched()
+        self.fetched = git_fetch.Fetched()
         self.as_of = 0.0  # of the last fetch that `upstream` is sure to reflect
         self.problem = ""
         self.head: Layout = {}
@@ -85,7 +85,7 @@ class Clone:
             self.problem = f"git cannot read the chronicle: {problem}"
         if self.repo and self.tracked and not self.fetched.tried:
             # Someone else's failure may be long over; a fetch of our own will tell.
-            self.fetched = git.last_fetch(self.repo, self.tracked)._replace(error="")
+            self.fetched = git_fetch.last_fetch(self.repo, self.tracked)._replace(error="")
 
     def refresh(self) -> None:
         """Follow commits, checkouts and fetches. Next to free when there were none."""

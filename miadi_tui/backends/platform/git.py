@@ -1,26 +1,20 @@
 """git as a program, so that SSH config, credentials, hooks, filters and signing all apply."""
 
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
 
 from miadi_tui.backends.platform import child, clock, files, places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.platform.text import decode
 
-FETCH_SECONDS = 30
 WRITE_SECONDS = 300  # hooks and uploads can be slow
 
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true", "LANGUAGE": "en"}
 # Set when we run under a git hook; they would point every command at that repository.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_QUIETLY = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
-_NO_NEGOTIATION = ("-c", "fetch.negotiationAlgorithm=noop")  # or the remote assumes that we have them
 _INDEX_SECONDS = 5
 # The file that git keeps while each is under way. Aborting one may drop the commits made meanwhile.
 _UNDER_WAY = {
@@ -45,7 +39,7 @@ class Unsettled(Problem):
 
 
 class Missing(Exception):
-    """An object that a partial clone has not downloaded. `download` gets it."""
+    """An object that a partial clone has not downloaded. `git_fetch.download` gets it."""
 
     def __init__(self, object_id: str) -> None:
         self.object_id = object_id
@@ -65,12 +59,6 @@ class Upstream(NamedTuple):
     @property
     def name(self) -> str:
         return self.ref.removeprefix("refs/remotes/")
-
-
-class Fetched(NamedTuple):
-    tried: float = 0
-    succeeded: float = 0
-    error: str = ""
 
 
 def run(folder: str, *arguments: str, input: bytes = b"", timeout: float = 60) -> bytes:
@@ -157,80 +145,6 @@ def log(repo: Repo, format: str, tips: Sequence[str], beyond: str) -> list[str]:
     asked = "".join(f"{revision}\n" for revision in (*tips, *([f"^{beyond}"] if beyond else []))).encode()
     found = run(repo.root, "rev-list", f"--format={format}", "--ignore-missing", "--stdin", input=asked)
     return decode(found).split("\n")[1::2]
-
-
-def digest(mark: str) -> str:
-    """What was purged is remembered without its words."""
-    return sha256(mark.encode()).hexdigest()[:16]
-
-
-def _upstream_key(repo: Repo, tracked: Upstream) -> str:
-    name = crc32(os.fsencode(f"{repo.common_dir}\0{tracked.ref}"))
-    return f"{name:08x}"
-
-
-def note_dropped(repo: Repo, tracked: Upstream, earlier: Sequence[str], tip: str) -> set[str]:
-    """Remember what upstream held at its `earlier` tips and has lost. Returns every digest so far."""
-    record = Document(places.state("git", "dropped", f"{_upstream_key(repo, tracked)}.json"))
-    if lost := {*map(digest, log(repo, MARK, earlier, tip))}:
-        with record.edit() as content:
-            content["commits"] = sorted(lost.union(content.get("commits", ())))
-    return {*record.read().get("commits", ())}
-
-
-def _fetch_record(repo: Repo, tracked: Upstream) -> Document:
-    return Document(places.cache("fetches", f"{_upstream_key(repo, tracked)}.json"))
-
-
-def _update(repo: Repo, tracked: Upstream) -> None:
-    """Unforced at first, so that a rewrite is noticed: reflogs expire, and can be turned off."""
-    command = ("fetch", *_QUIETLY, "--refmap=", "--", tracked.remote)
-    refspec = f"{tracked.branch}:{tracked.ref}"
-    try:
-        run(repo.root, *command, refspec, timeout=FETCH_SECONDS)
-    except Refused as refusal:
-        if "(non-fast-forward)" not in refusal.cause:
-            raise
-        before = commits(repo, tracked.ref)
-        run(repo.root, *command, f"+{refspec}", timeout=FETCH_SECONDS)
-        note_dropped(repo, tracked, before, tracked.ref)
-
-
-def last_fetch(repo: Repo, tracked: Upstream) -> Fetched:
-    try:
-        return Fetched(**_fetch_record(repo, tracked).read())
-    except (Problem, OSError, TypeError):  # only a cache
-        return Fetched()
-
-
-def fetch(repo: Repo, tracked: Upstream, fresher_than: float = 0) -> Fetched:
-    """Update the upstream ref, never the work tree. Every process on this account shares the result.
-
-    Nothing is fetched if an attempt ended less than `fresher_than` seconds ago, or while we waited.
-    """
-    asked, record = time.time(), _fetch_record(repo, tracked)
-    with files.Lock(places.lock(record.path), wait=None):
-        last = last_fetch(repo, tracked)
-        if asked - fresher_than < last.tried <= time.time():
-            return last
-        try:
-            _update(repo, tracked)
-            outcome = Fetched(now := time.time(), now)
-        except Refused as refusal:
-            outcome = Fetched(time.time(), last.succeeded, refusal.cause)
-        record.write(outcome._asdict(), sync=False)
-        return outcome
-
-
-def download(repo: Repo, tracked: Upstream, object_ids: Sequence[str]) -> None:
-    """Get objects that a partial clone lacks, in one request."""
-    wanted = "".join(f"{object_id}\n" for object_id in object_ids).encode()
-    # `--filter` would turn an ordinary clone into a partial one.
-    if text(repo.root, "config", "--default=", "--get", f"remote.{tracked.remote}.partialclonefilter"):
-        only = ("--quiet", "--filter=blob:none", "--stdin", "--", tracked.remote)
-        run(repo.root, *_NO_NEGOTIATION, "fetch", *_QUIETLY, *only, input=wanted, timeout=FETCH_SECONDS)
-    else:
-        raise Refused(f"object {object_ids[0][:12]} is missing from this clone", "Run `git fsck`.")
 
 
 def commits(repo: Repo, *revisions: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import git, places
+from miadi_tui.backends.platform import git, git_fetch, places
 from miadi_tui.backends.platform.git import Repo, Upstream
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -69,13 +69,13 @@ def _once_published(repo: Repo, tracked: Upstream, tip: str) -> set[str]:
         earlier.append(
             git.text(repo.root, "rev-parse", "-q", "--verify", f"{tracked.ref}@{{{len(earlier)}}}")
         )
-    return git.note_dropped(repo, tracked, earlier, tip)
+    return git_fetch.note_dropped(repo, tracked, earlier, tip)
 
 
 def review(repo: Repo) -> Outgoing:
     """Fetch, then list what a push would send. Raises `Rewritten` if it would undo a purge."""
     tracked = target(repo)
-    error = git.fetch(repo, tracked).error
+    error = git_fetch.fetch(repo, tracked).error
     if error and "couldn't find remote ref" not in error:
         raise git.Refused(error)
     head, tip = git.commits(repo, tracked.branch, tracked.ref)
@@ -90,7 +90,7 @@ def review(repo: Repo) -> Outgoing:
         (Commit(id, short, parents.split(), subject), mark) for id, short, parents, subject, mark in rows
     ]
     dropped = _once_published(repo, tracked, tip) if tip and marked else set()
-    if back := [commit for commit, mark in marked if git.digest(mark) in dropped]:
+    if back := [commit for commit, mark in marked if git_fetch.digest(mark) in dropped]:
         raise Rewritten(
             f"{tracked.name} was rewritten, and a merge or a push would publish again "
             f"{count(len(back), 'commit')} that it dropped: {listed(back)}",

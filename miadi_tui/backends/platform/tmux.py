@@ -1,7 +1,6 @@
 """The tmux server that `TMUX`, else `TMUX_TMPDIR`, names. Nothing here ever starts one."""
 
 import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.platform import child
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 
 DEADLINE = 5
 NOTE_OPTION = "@miadi-resume"  # shared with tide
-_CURSORS_A_CALL = 32  # tmux takes at most 1,000 arguments
 _NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
 _FIELDS = (
     *("socket_path", "pid", "start_time", "pane_id", "session_name", "window_index", "pane_index"),
@@ -56,23 +54,6 @@ class Pane(NamedTuple):
         return f"pane:{self.server.pid}.{self.server.started}/{self.pane_id}"
 
 
-class Cursor(NamedTuple):
-    """Where a pane would put the next key."""
-
-    before: str  # the line up to the cursor, wrapped rows joined
-    after: str
-    tty: str
-
-
-class Screen(NamedTuple):
-    """What a pane shows, and where its cursor is, at one moment."""
-
-    styled: str
-    x: int
-    y: int
-    takes_input: bool  # not after `select-pane -d`
-
-
 def inside() -> bool:
     return bool(os.environ.get("TMUX"))
 
@@ -108,13 +89,13 @@ def copy(text: str) -> None:
     run("load-buffer", "-w", "-", input=text.encode(errors="replace"))
 
 
-def _ask(fields: tuple[str, ...], *command: str) -> list[list[str]]:
+def rows(fields: tuple[str, ...], *command: str) -> list[list[str]]:
     """Rows of formatted fields. Folders may hold any byte, so a random token ends each field."""
     token = os.urandom(4).hex()
     output = run(*command, "".join(f"#{{{field}}}{token}" for field in fields))
     words = output.decode(errors="surrogateescape").split(token)
-    rows = [words[at : at + len(fields)] for at in range(0, len(words) - 1, len(fields))]
-    return [[row[0].removeprefix("\n"), *row[1:]] for row in rows]
+    found = [words[at : at + len(fields)] for at in range(0, len(words) - 1, len(fields))]
+    return [[row[0].removeprefix("\n"), *row[1:]] for row in found]
 
 
 def _pane(row: list[str]) -> Pane:
@@ -127,19 +108,19 @@ def panes(pane_id: str = "") -> list[Pane]:
     """Every pane, or just that one; once, though grouped sessions share their windows."""
     only = ("-f", f"#{{==:#{{pane_id}},{pane_id}}}") if pane_id else ()
     try:
-        rows = _ask(_FIELDS, "list-panes", "-a", *only, "-F")
+        listed = rows(_FIELDS, "list-panes", "-a", *only, "-F")
     except Problem as problem:
         if "no current target" in problem.cause:  # a server kept alive without sessions
             return []
         raise
     found: dict[str, Pane] = {}
-    for pane in map(_pane, rows):
+    for pane in map(_pane, listed):
         found.setdefault(pane.pane_id, pane)
     return list(found.values())
 
 
 def server() -> Server:
-    ((path, pid, started),) = _ask(_FIELDS[:3], "display-message", "-p")
+    ((path, pid, started),) = rows(_FIELDS[:3], "display-message", "-p")
     return Server(path, int(pid), int(started))
 
 
@@ -164,70 +145,13 @@ def nearest() -> Pane:
     found = {pane.pane_id: pane for pane in panes()}
     if not found:
         raise Problem("tmux has no session", "Start one with `tmux`.")
-    ((pane_id,),) = _ask(("pane_id",), "display-message", "-p")
+    ((pane_id,),) = rows(("pane_id",), "display-message", "-p")
     return found.get(pane_id) or next(iter(found.values()))
 
 
 def option(name: str) -> str:
     """A global option; empty when unset."""
     return text("show-options", "-gqv", name).strip()
-
-
-def screen(pane: Pane, *, colours: bool = True) -> Screen:
-    ask = ("display-message", "-p", "-t", pane.pane_id, "#{pid} #{cursor_x} #{cursor_y} #{pane_input_off}")
-    output = text(*ask, ";", "capture-pane", "-p", "-e" if colours else "-J", "-t", pane.pane_id)
-    facts, _, shown = output.partition("\n")
-    answering, x, y, input_off = facts.split(" ")
-    if answering != str(pane.server.pid):
-        raise Problem(f"the pane {pane.address} has closed")
-    return Screen(shown, int(x), int(y), input_off != "1")
-
-
-def capture(pane: Pane, *, colours: bool = True) -> str:
-    """What the pane shows."""
-    return screen(pane, colours=colours).styled
-
-
-def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
-    """By pane id. tmux visits every window for each client, so one client asks about many panes."""
-    if not wanted:
-        return {}
-    scope = ("-a",) if wanted[1:] else ("-t", wanted[0].pane_id)
-    fields = ("pane_id", "cursor_x", "cursor_y", "pane_width", "pane_tty")
-    facts = {pane_id: rest for pane_id, *rest in _ask(fields, "list-panes", *scope, "-F")}
-    found, end = {}, os.urandom(4).hex()
-    for first in range(0, len(wanted), _CURSORS_A_CALL):
-        batch, words = wanted[first : first + _CURSORS_A_CALL], list[str]()
-        for pane in batch:
-            if pane.pane_id not in facts:
-                raise Problem(f"the pane {pane.address} has closed")
-            y = facts[pane.pane_id][1]
-            grab = ("capture-pane", "-p", "-J", "-E", y, "-t", pane.pane_id, "-S")
-            words += (*grab, y, ";", *grab, "-60", ";", "display-message", "-p", "-t", pane.pane_id, end, ";")
-        outputs = text(*words[:-1]).split(f"\n{end}\n")
-        for pane, output in zip(batch, outputs[:-1], strict=True):
-            x, _, width, tty = facts[pane.pane_id]
-            found[pane.pane_id] = _cursor(output, int(x), int(width), tty)
-    return found
-
-
-def cursor(pane: Pane) -> Cursor:
-    return cursors([pane])[pane.pane_id]
-
-
-def _cursor(output: str, x: int, width: int, tty: str) -> Cursor:
-    """`output` is the cursor's row, then the lines that end with it."""
-    from unicodedata import combining, east_asian_width
-
-    row, *above, line = output.split("\n")
-    # fish cuts a long prompt to the pane's width, which leaves the cursor on the next row.
-    if x == 0 and not line and above and len(above[-1]) == width and above[-1].endswith(" "):
-        line = above[-1]
-    at = column = 0
-    while at < len(row) and column < x:
-        column += 0 if combining(row[at]) else 2 if east_asian_width(row[at]) in "WF" else 1
-        at += 1
-    return Cursor(line.removesuffix(row) + row[:at] + " " * (x - column), row[at:], tty)
 
 
 def _libtmux() -> "ServerHandle":
@@ -245,14 +169,14 @@ def in_popup() -> bool:
     """Whether we run under tmux, but in no pane."""
     if not inside():
         return False
-    terminals = {tty for (tty,) in _ask(("pane_tty",), "list-panes", "-a", "-F")}
+    terminals = {tty for (tty,) in rows(("pane_tty",), "list-panes", "-a", "-F")}
     return os.isatty(0) and os.ttyname(0) not in terminals
 
 
 def jump(pane: Pane) -> None:
     """From inside tmux: bring the pane before the person who is looking at us."""
     pane = fresh(pane)
-    clients = _ask(("client_activity", "client_name", "pane_id"), "list-clients", "-F")
+    clients = rows(("client_activity", "client_name", "pane_id"), "list-clients", "-F")
     if not clients:
         select(pane)
         return

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from miadi_tui.backends.agents.bindings import Run
-from miadi_tui.backends.platform import clock, processes, tmux
+from miadi_tui.backends.platform import clock, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.backends.platform.tmux import Pane
@@ -50,7 +50,9 @@ class Launched:
         return pid is not None and self._pane.pid in processes.lineage(pid)
 
     def _ended(self) -> Problem:
-        lines = [line for line in tmux.capture(self._pane, colours=False).split("\n") if line.strip()][:-1]
+        lines = [line for line in tmux_screen.capture(self._pane, colours=False).split("\n") if line.strip()][
+            :-1
+        ]
         typed = max((at for at, line in enumerate(lines) if " && " in line), default=-1)
         said = one_line(" ".join(lines[typed + 1 :][-3:]))
         return Problem(f"it ended at once: {said}" if said else "it ended at once")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from miadi_tui.backends.agents import capture_paths, registry
 from miadi_tui.backends.agents.bindings import Bindings, Run, config_folders, sessions_in
-from miadi_tui.backends.platform import files, processes, tmux
+from miadi_tui.backends.platform import files, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore.planner import Candidate, Survey, SurveyedPane
 from miadi_tui.backends.terminals import pane_notes, restore_state, resurrect_saves, shell_prompt
@@ -67,7 +67,7 @@ class Census:
         }
 
 
-def obstacle(pane: Pane, command: str, cursor: tmux.Cursor) -> str:
+def obstacle(pane: Pane, command: str, cursor: tmux_screen.Cursor) -> str:
     """Why `command` cannot be typed in the pane. Nothing is sent to find out."""
     state = shell_prompt.readiness(pane, cursor, probe=False)
     if state == "busy":
@@ -110,7 +110,7 @@ def survey(candidates: Sequence[Candidate], again: bool) -> Survey:
         if not surveyed.taken
         and (command := commands.get(surveyed.noted) or commands.get(surveyed.pane.address))
     }
-    cursors = tmux.cursors(list(wanted))
+    cursors = tmux_screen.cursors(list(wanted))
     obstacles = {pane: obstacle(pane, command, cursors[pane.pane_id]) for pane, command in wanted.items()}
     return Survey(
         [surveyed._replace(obstacle=obstacles.get(surveyed.pane, "")) for surveyed in surveyed_panes],

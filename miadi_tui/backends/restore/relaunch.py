@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from miadi_tui.backends.agents import binding_trust, bindings, capture_paths, resume_command
 from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.agents.resume_command import ResumeCommand
-from miadi_tui.backends.platform import clock, files, places, tmux
+from miadi_tui.backends.platform import clock, files, places, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore import pane_survey, restore_plan
@@ -190,7 +190,7 @@ def resume(terminal: Terminal, tell: Tell, *, patient: bool = False) -> str:
         pane, census = tmux.fresh(terminal.pane), pane_survey.Census()
         if where := census.whereabouts([run], tmux.panes()).get(run.session_id):
             raise Problem(f"{name} already runs in {where}")
-        if not patient and (obstacle := pane_survey.obstacle(pane, line, tmux.cursor(pane))):
+        if not patient and (obstacle := pane_survey.obstacle(pane, line, tmux_screen.cursor(pane))):
             raise Problem(obstacle, "Nothing was typed.")
         if launch.redacted or launch.doubt:
             type_command(pane, line)

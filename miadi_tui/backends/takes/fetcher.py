@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from miadi_tui.backends.chronicle.clone import Clone
-from miadi_tui.backends.platform import git
+from miadi_tui.backends.platform import git, git_fetch
 from miadi_tui.backends.platform.problem import Problem, explain
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ class Fetcher:
             return False
         self._requested.update(wanted)
         try:
-            git.download(clone.repo, clone.tracked, wanted)
+            git_fetch.download(clone.repo, clone.tracked, wanted)
         except Problem as problem:
             clone.fetched = clone.fetched._replace(error=str(problem))
             return False
@@ -57,9 +57,9 @@ class Fetcher:
         if not (clone.repo and clone.tracked):
             return
         try:
-            fetched = git.fetch(clone.repo, clone.tracked, fresher_than)
+            fetched = git_fetch.fetch(clone.repo, clone.tracked, fresher_than)
         except (Problem, OSError) as error:
-            fetched = git.Fetched(time.time(), before.succeeded, explain(error))
+            fetched = git_fetch.Fetched(time.time(), before.succeeded, explain(error))
         if fetched.tried != before.tried:
             clone.fetched, self._requested = fetched, set()
         if self.download() or clone.fetched.error != before.error:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.kind import InputBox, Session
 from miadi_tui.backends.agents.resume_command import quote
-from miadi_tui.backends.platform import clock, files, places, processes, tmux
+from miadi_tui.backends.platform import clock, files, places, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import visible
 from miadi_tui.backends.terminals import shell_prompt
@@ -83,7 +83,7 @@ def _reach(terminal: Terminal) -> tmux.Pane:
 
 def _ready(terminal: Terminal) -> tmux.Pane:
     """Its pane, if that also shows the agent's empty input."""
-    screen = tmux.screen(pane := _reach(terminal))
+    screen = tmux_screen.screen(pane := _reach(terminal))
     if not screen.takes_input:
         raise Problem(f"tmux has input to {pane.address} turned off", "`select-pane -e` turns it on.")
     if (found := _box(terminal).read(screen)) is None:
@@ -95,7 +95,7 @@ def _ready(terminal: Terminal) -> tmux.Pane:
 
 def _type(terminal: Terminal, pane: tmux.Pane, text: str) -> None:
     def shown() -> bool:
-        found = _box(terminal).read(tmux.screen(_reach(terminal)))
+        found = _box(terminal).read(tmux_screen.screen(_reach(terminal)))
         return found is not None and _box(terminal).shows(found, text)
 
     tmux.paste(pane, _box(terminal).as_pasted(text))

@@ -6,7 +6,7 @@ import termios
 import time
 from typing import Literal
 
-from miadi_tui.backends.platform import clock, processes, tmux
+from miadi_tui.backends.platform import clock, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
 
@@ -47,19 +47,19 @@ def _edits_lines(tty: str) -> bool:
         os.close(descriptor)
 
 
-def _at_line_start(pane: Pane, cursor: tmux.Cursor) -> bool:
+def _at_line_start(pane: Pane, cursor: tmux_screen.Cursor) -> bool:
     """For a prompt we cannot recognise: Left moves the cursor only over text that was typed."""
     tmux.paste(pane, "\x1b[D", bracketed=False)
-    if moved := clock.until(lambda: tmux.cursor(pane).before != cursor.before, _ANSWER_TIME):
+    if moved := clock.until(lambda: tmux_screen.cursor(pane).before != cursor.before, _ANSWER_TIME):
         tmux.paste(pane, "\x1b[C", bracketed=False)
     return not moved
 
 
-def readiness(pane: Pane, cursor: tmux.Cursor | None = None, *, probe: bool = True) -> Readiness:
+def readiness(pane: Pane, cursor: tmux_screen.Cursor | None = None, *, probe: bool = True) -> Readiness:
     """Without `probe` nothing is sent, and a prompt that we cannot recognise counts as starting."""
     if occupant(pane):
         return "busy"
-    cursor = cursor or tmux.cursor(pane)
+    cursor = cursor or tmux_screen.cursor(pane)
     if not cursor.before.strip() or _QUESTION.search(cursor.before):
         return "starting"
     # A prompt on the right stands well clear of the cursor.
@@ -74,9 +74,9 @@ def readiness(pane: Pane, cursor: tmux.Cursor | None = None, *, probe: bool = Tr
     return "ready" if _at_line_start(pane, cursor) else "pending"
 
 
-def holds_line(pane: Pane, command: str, cursor: tmux.Cursor | None = None) -> bool:
+def holds_line(pane: Pane, command: str, cursor: tmux_screen.Cursor | None = None) -> bool:
     """Whether the shell waits for Enter on `command` and nothing else."""
-    cursor = cursor or tmux.cursor(pane)
+    cursor = cursor or tmux_screen.cursor(pane)
     whole = "".join(cursor.before.split()).endswith("".join(command.split()))
     return whole and not cursor.after[:4].strip() and not occupant(pane)
 

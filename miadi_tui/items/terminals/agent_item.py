@@ -2,7 +2,7 @@
 
 from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.chronicle import episodes
-from miadi_tui.backends.platform import clock, places, tmux
+from miadi_tui.backends.platform import clock, places, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import prompting, restore_state
@@ -70,7 +70,7 @@ def _preview(ui: Viewer, terminal: Terminal) -> Preview:
         blocks += [fact("session", terminal.session_id), *timeline_blocks.blocks(terminal)]
     elif terminal.pane:
         try:
-            blocks += [heading("pane"), preview.terminal(tmux.capture(terminal.pane))]
+            blocks += [heading("pane"), preview.terminal(tmux_screen.capture(terminal.pane))]
         except Problem as problem:
             blocks.append(text(str(problem), "warn"))
     return Preview(f"{terminal.address} · {_name(terminal)}", blocks)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from miadi_tui.backends.agents.claude import claude_sessions, conversation, transcripts
 from miadi_tui.backends.agents.kind import Session, TypedText
-from miadi_tui.backends.platform import jsonl, tmux
+from miadi_tui.backends.platform import jsonl, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import fold, one_line
 
@@ -43,7 +43,7 @@ def _typed(styled: str) -> list[str]:
     return "".join(kept).split("\n")
 
 
-def read(screen: tmux.Screen) -> TypedText | None:
+def read(screen: tmux_screen.Screen) -> TypedText | None:
     """None unless the cursor is in the agent's own input: a sign and indented rows, between two rules."""
     rows = _STYLE.sub("", screen.styled).split("\n")
     edges = [number for number, row in enumerate(rows) if row[:2].strip()]
