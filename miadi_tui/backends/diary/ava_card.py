@@ -57,7 +57,7 @@ def is_due(payload: dict[str, Any], transcript: str) -> bool:
     if os.environ.get("AVA_COMPANION") == "1":
         return True
     if payload.get("source") == "fork" and not os.path.exists(transcript):
-        from miadi_tui.backends.agents.claude import fork_parent
+        from miadi_tui.backends.agents.claude import fork_parent  # a hook, and forks are rare
 
         transcript = fork_parent.parent(payload, transcript)
     return payload.get("source") != "startup" and ava_label.she_has_spoken(transcript)

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.agents.claude import claude_sessions, transcripts
-from miadi_tui.backends.diary import ava_label, jobs
+from miadi_tui.backends.diary import ava_label, jobs, session_entries
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import DiaryJob
+from miadi_tui.backends.diary.talk import Reach, condense
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
@@ -60,8 +61,6 @@ def _heard_in(path: str) -> list[Any] | None:
     """The name, folder and reach of a session in which she spoke."""
     with suppress(Problem, OSError):
         if ava_label.she_has_spoken(path):
-            from miadi_tui.backends.diary.talk import condense
-
             talk = condense(path)
             return [talk.name, talk.cwd, *talk.reach] if talk else None
     return None
@@ -118,8 +117,6 @@ def _uncovered(known: dict[str, list[Any]], entries: Sequence[Entry]) -> list[Mi
     heard = {path: row[1] for path, row in known.items() if row[1]}
     if not heard:
         return []
-    from miadi_tui.backends.diary import session_entries
-    from miadi_tui.backends.diary.talk import Reach
 
     by_origin: dict[str, list[Entry]] = {}
     for entry in entries:

@@ -52,9 +52,9 @@ def _agents() -> Iterator[Finding]:
         terminals = TerminalsSource().read()
     except Problem as problem:
         yield from_error("agents", problem, "Run `tmux list-panes -a`.", "warning")
-    reported = {str(problem) for problem in registry.problems()}
+    reported = {*map(str, registry.problems()), terminals.hooks.problem}
     for trouble in terminals.problems:
-        if trouble not in reported and "hook failure" not in trouble:
+        if trouble not in reported:
             yield Finding("agents", "broken", trouble, "Run `miadi-console terminals list` after mending it.")
     yield from tide_checks.check(terminals)
     yield from recovery_checks.last_restore(terminals)

@@ -11,7 +11,6 @@ from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
-from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide
 from miadi_tui.backends.terminals.pane_matching import PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
@@ -142,9 +141,7 @@ class TerminalsSource(Source[Terminals]):
             problems += map(str, registry.problems())
             failed = hook_failures.recent()
         if failed:
-            problems.append(
-                f"{count(len(failed), 'hook failure')}. The latest, {failed[-1][1]}: {failed[-1][2]}"
-            )
+            problems.append(HookFailures(failed).problem)
         if (runs, server, tried) != self._basis:
             self._basis = (runs, server, tried)
             self._current = [run for run in runs if server and run.on(server)]

@@ -7,6 +7,7 @@ from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.source import Need
+from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.platform.tmux import Pane
 
 State = Literal["busy", "idle", "waiting", "exited", "lost", "unknown", ""]
@@ -59,6 +60,14 @@ class HookFailures(NamedTuple):
     @property
     def id(self) -> str:
         return "hook-failures"
+
+    @property
+    def problem(self) -> str:
+        """Empty if there is none."""
+        if not self.failures:
+            return ""
+        _, hook, cause = self.failures[-1]
+        return f"{count(len(self.failures), 'hook failure')}. The latest, {hook}: {cause}"
 
 
 class Terminals(NamedTuple):

@@ -2,7 +2,7 @@
 
 import time
 
-from miadi_tui.backends.diary import entries, entry_text, git_state
+from miadi_tui.backends.diary import entries, entry_text, git_state, model_request
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.source import DiarySource
@@ -190,6 +190,4 @@ def later(ui: Dialogue, entry: Entry) -> str | None:
     footer=False,
 )
 def was_sent(ui: Dialogue, entry: Entry) -> None:
-    from miadi_tui.backends.diary import model_request
-
     sent_page.show_kept(ui, model_request.key(entry.session, entry.last))

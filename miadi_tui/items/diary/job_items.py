@@ -2,7 +2,7 @@
 
 import time
 
-from miadi_tui.backends.diary import jobs, missed_sessions, settings
+from miadi_tui.backends.diary import jobs, missed_sessions, model_request, settings, writer
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.missed_sessions import Missed
 from miadi_tui.backends.platform import clock, places
@@ -135,8 +135,6 @@ def let_go(ui: Dialogue, chosen: list[Missed]) -> str:
 
 @missed_kind.action(sent_page.SENT, "input", "Show what would be sent to the model")
 def would_send(ui: Dialogue, session: Missed) -> None:
-    from miadi_tui.backends.diary import model_request, writer
-
     ui.working("Condensing the session…")
     talk = writer.listen(session.transcript)
     plan = writer.plan(DiaryJob(session.session, session.transcript, session.cwd), talk)

@@ -7,7 +7,7 @@ from miadi_tui.backends.agents import registry
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.outgoing import outbox
-from miadi_tui.backends.phone import service_start
+from miadi_tui.backends.phone import reply_delivery, service_start
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes import committing, heard_marks
 from miadi_tui.backends.waking import LISTEN, Waking
@@ -70,8 +70,6 @@ def retry(ui: Dialogue, take: Take) -> str:
 
 @kind.action(actions.REPLY, "reply", "Write a reply to the phone")
 def reply(ui: Dialogue, take: Take) -> str:
-    from miadi_tui.backends.phone import reply_delivery
-
     undelivered = None
     with ui.compose(take.id, f"Reply to {take.episode.label} · {take.name}") as words:
         ui.working("Sending…")
