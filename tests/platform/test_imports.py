@@ -24,9 +24,10 @@ EVERY_TURN = ("binding_triggers", "feedback", "archive")
         ),
         (["hooks.approval", "hooks.ava", "hooks.mia", "backends.approvals.consoles"], INTERFACE | HEAVY),
         (["cli.main", "cli.mia_listen", "cli.ava_diary"], HEAVY | {"textual", "rich"}),
+        (["backends.network.client", "backends.phone.service_calls"], INTERFACE),
         (["app", *(f"items.{name}" for name in systems.NAMES)], HEAVY),
     ],
-    ids=["per-tool and per-turn hooks", "other hooks", "commands", "console"],
+    ids=["per-tool and per-turn hooks", "other hooks", "commands", "HTTP clients", "console"],
 )
 def test_a_module_loads_only_what_it_needs(sandbox, modules, unwanted):
     script = "import sys; before = set(sys.modules)\n"
