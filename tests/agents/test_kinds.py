@@ -7,7 +7,7 @@ from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.kind import Said
 from miadi_tui.backends.platform import jsonl, processes, tmux
 from miadi_tui.backends.restore import restore_plan
-from miadi_tui.backends.terminals import prompting
+from miadi_tui.backends.terminals import prompting, shell_prompt
 from tests.support import REPOSITORY
 from tests.support.diary import he, queued, reply, tool, transcript
 from tests.support.terminals import past, prompted, settings, terminals
@@ -26,10 +26,10 @@ def wren(sandbox, monkeypatch):
 
 def test_a_new_kind_is_listed_with_its_state_and_takes_no_text_without_an_input_box(sandbox, wren):
     prompted(sandbox, "lab")
-    (pane,) = tmux.panes()
-    file = sandbox.home / f".wren/running/{pane.pid}"
+    pid = shell_prompt.foreground(tmux.panes()[0])
+    file = sandbox.home / f".wren/running/{pid}"
     for working, state in ((True, "busy"), (False, "idle")):
-        jsonl.append(file, {"id": "w1", "started": processes.find(pane.pid).started, "working": working})
+        jsonl.append(file, {"id": "w1", "started": processes.find(pid).started, "working": working})
         found = terminals()["lab:0.0"]
         assert (found.agent, found.session_id, found.state) == ("wren", "w1", state)
     with pytest.raises(prompting.NotTyped, match="no known way to write to wren"):

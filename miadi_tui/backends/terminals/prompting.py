@@ -69,9 +69,8 @@ def _reach(terminal: Terminal) -> tmux.Pane:
     occupant = shell_prompt.occupant(pane) or "a shell"
     if not (standing and standing.process == terminal.process and standing.has_keyboard):
         raise Problem(f"{pane.address} now holds {occupant}, not that agent")
-    if standing.group != shell_prompt.foreground(
-        pane
-    ):  # it has a terminal of its own, as in vim's `:terminal`
+    # It may have a terminal of its own, as in vim's `:terminal`.
+    if standing.group != shell_prompt.foreground(pane):
         raise Problem(
             f"the agent runs inside {occupant}, which gets what is typed in {pane.address}",
             "Write to it in its pane.",
