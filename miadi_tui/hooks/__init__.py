@@ -9,6 +9,7 @@ import os
 import sys
 
 from miadi_tui.backends.platform import problem
+from miadi_tui.backends.platform.text import decode
 
 LARGEST_PAYLOAD = 128 * 1024 * 1024
 
@@ -30,7 +31,7 @@ def run(name: str) -> None:
         raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
         if len(raw) > LARGEST_PAYLOAD:
             raise ValueError(f"the payload is over the limit of {LARGEST_PAYLOAD:,} bytes")
-        payload = json.loads(raw.decode(errors="replace"))
+        payload = json.loads(decode(raw))
         del raw
         if not isinstance(payload, dict):
             raise ValueError("the payload is not a JSON object")

@@ -7,6 +7,7 @@ import os
 
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.redact import redact, redact_json
+from miadi_tui.backends.platform.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def redacted_text(data: bytes) -> bytes:
 def redacted_line(line: bytes, only_type: str = "") -> bytes:
     """A line that holds no secret keeps its very bytes."""
     try:
-        record = json.loads(line.decode(errors="replace"))
+        record = json.loads(decode(line))
         if only_type and not (isinstance(record, dict) and record.get("type") == only_type):
             return b""
         clean = redact_json(record)

@@ -2,6 +2,8 @@
 
 import os
 
+from miadi_tui.backends.platform.text import decode
+
 HAS_PROC = os.path.isdir("/proc/self")
 
 
@@ -35,7 +37,7 @@ def facts(pid: int) -> tuple[str, int, str] | None:
 
 def argv(pid: int) -> list[str]:
     if HAS_PROC:
-        return _read(f"/proc/{pid}/cmdline").decode(errors="replace").split("\0")[:-1]
+        return decode(_read(f"/proc/{pid}/cmdline")).split("\0")[:-1]
     import psutil
 
     try:

@@ -8,6 +8,7 @@ import re
 
 from miadi_tui.backends.platform import fields, files, places
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def records(path: str, holding: tuple[bytes, ...] = (), last: int | None = None)
             if holding and not any(map(line.__contains__, holding)):
                 continue
             try:
-                record = parse(line.decode(errors="replace").lstrip("\ufeff \t\0"))[0]
+                record = parse(decode(line).lstrip("\ufeff \t\0"))[0]
             except (ValueError, RecursionError):
                 continue
             if type(record) is dict:
