@@ -59,7 +59,7 @@ def test_an_entry_has_the_kits_name_header_and_commit(ava, sandbox):
         "---\n# The beans can wait\n\nWe counted rows.\n"
     )
     assert fields(entry)["to"].startswith("2027-01-02T07:21:12")
-    assert "[01-02 16:20] GUILLAUME: Please read" in ava.calls()[0]["prompt"]
+    assert "[01-02 16:20] SAMPLE: Please read" in ava.calls()[0]["prompt"]
     assert sandbox.git(ava.folder, "show", "--name-only", "--format=%s") == (
         f"[diary] The beans can wait\n\ndiaries/{entry.name}"
     )

@@ -55,16 +55,16 @@ def test_importing_the_source_loads_nothing_slow(sandbox):
 
 
 def test_one_read_finds_the_prompts_to_the_person_and_to_local_peers_and_consumes_none(room, config):
-    config('[network]\nperson = "Guillaume"')
-    assert RoomSource().read().person == "Guillaume"
+    config('[network]\nperson = "Noor"')
+    assert RoomSource().read().person == "Noor"
     room.join("builder")
     room.enter("otter")
-    for target in ("Guillaume", "builder", "otter"):
+    for target in ("Noor", "builder", "otter"):
         room.ask(target, f"For {target}")
     room.restart()  # the person's identity finds its backlog again
     room.mpn("peers", "--name", "builder")
     needs = RoomSource().read().needs
-    assert texts(needs) == ["For Guillaume", "For builder"]
+    assert texts(needs) == ["For Noor", "For builder"]
     assert all(need.blocks and need.expires == pytest.approx(need.since + 1800) for need in needs)
     assert "For builder" in room.mpn("inbox", "--wait", "--name", "builder").stdout
 

@@ -24,7 +24,7 @@ def test_a_recorded_session_becomes_a_committed_entry_in_an_open_console(ava, co
     terminal.wait_for("not reviewed · committed", "We counted rows.")
     assert ava.subjects()[0] == "[diary] The beans can wait"
     read_then_press(terminal, "We counted rows.", "i")
-    terminal.wait_for("Sent to opus", "GUILLAUME: Please read the garden notes.")
+    terminal.wait_for("Sent to opus", "SAMPLE: Please read the garden notes.")
 
 
 def test_a_row_says_diary_in_the_queue_and_its_git_state_on_diary(sample, console):
