@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.kind import AgentKind
+from miadi_tui.backends.agents.turn import Outcome, Turn
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.platform.text import count
@@ -33,6 +34,14 @@ class Terminal(NamedTuple):
     config: str = ""  # the folder of the agent's own files, if it names one
     transcript: str = ""
     failure: str = ""  # why its last relaunch failed
+    turn: Turn = Turn()
+    unseen: Outcome = ""  # how its turn ended, while that is news to the user
+    changed: tuple[int, int] | None = None  # lines added and removed in its folder
+
+    @property
+    def label(self) -> str:
+        """What the user calls it."""
+        return self.name or self.agent or (self.pane.command if self.pane else "")
 
     @property
     def pid(self) -> int | None:

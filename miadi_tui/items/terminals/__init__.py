@@ -13,10 +13,16 @@ from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import SystemView
 from miadi_tui.items.rows import Heading
-from miadi_tui.items.terminals import agent_item, failure_item, restore_actions  # noqa: F401 - each registers its kind
+from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind or its actions
+    agent_actions,
+    agent_reading,
+    agent_row,
+    failure_item,
+    restore_actions,
+)
 from miadi_tui.items.viewer import ViewOptions
 
-__all__ = ["agent", "hooks", "view"]
+__all__ = ["view"]
 
 REGROUP = Action("group", "v")
 GROUPINGS = ("session", "team", "episode")
@@ -42,7 +48,7 @@ class TerminalsView(SystemView[Terminals]):
     def title(self, snapshot: Terminals, options: ViewOptions) -> str:
         states: Counter[str] = Counter(each.state for each in (*snapshot.terminals, *snapshot.lost))
         return (
-            " · ".join(f"{state} {states[state]}" for state in agent_item.LOOKS if state and states[state])
+            " · ".join(f"{state} {states[state]}" for state in agent_row.LOOKS if state and states[state])
             or "no agents"
         )
 

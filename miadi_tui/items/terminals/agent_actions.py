@@ -1,0 +1,87 @@
+"""What the keys do to an agent."""
+
+from miadi_tui.backends.approvals.source import ApprovalsSource
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import count
+from miadi_tui.backends.terminals import prompting, restore_state
+from miadi_tui.backends.terminals.terminal_records import Terminal
+from miadi_tui.items import actions, agent_panes
+from miadi_tui.items.dialogue import Dialogue
+from miadi_tui.items.terminals import restore_actions
+from miadi_tui.items.terminals.agent_item import kind
+
+
+@kind.action(
+    actions.OPEN,
+    "jump",
+    "Jump to the pane",
+    needs="jump",
+    unless=lambda each: "" if each.pane else "it has no pane",
+)
+def jump(ui: Dialogue, terminal: Terminal) -> str | None:
+    return agent_panes.jump(ui, terminal)
+
+
+@kind.action(
+    actions.ALLOW,
+    "request",
+    "Go to what it asks, to allow or answer it",
+    needs="go",
+    unless=lambda terminal: "" if terminal.state == "waiting" else "this agent is not waiting",
+)
+def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
+    request = next(
+        (each for each in ui.source(ApprovalsSource).socket.requests if each.pid == terminal.pid), None
+    )
+    if request is None:
+        raise Problem(
+            "this request did not reach the console: it came before the console opened, from a "
+            "background subagent, or without the plugin",
+            f"{actions.OPEN.key} jumps to its dialog.",
+        )
+    return None if ui.front.go("now", at=request.id) else f"It is snoozed: {actions.SHOW_ALL.key} shows it."
+
+
+@kind.action(actions.REPLY, "prompt", "Write to the agent, if it is idle", unless=prompting.unreceptive)
+def prompt(ui: Dialogue, terminal: Terminal) -> str:
+    with ui.compose(f"agent:{terminal.session_id}", f"To {terminal.label} in {terminal.address}") as words:
+        agent_panes.send(ui, terminal, words)
+    return f"Sent to {terminal.label}."
+
+
+def _not_resumable(terminal: Terminal) -> str:
+    return (
+        "it is running" if terminal.live else "" if terminal.session_id else "this pane has held no session"
+    )
+
+
+@kind.batch(actions.RETRY, "resume", "Start this agent again, or those selected", unless=_not_resumable)
+def resume(ui: Dialogue, terminals: list[Terminal]) -> str | None:
+    return restore_actions.resume(ui, terminals)
+
+
+def _not_lost(terminal: Terminal) -> str:
+    return "" if terminal.state == "lost" else "only a lost agent can be dismissed"
+
+
+@kind.action(
+    restore_actions.RESTORE,
+    "restore all",
+    "Plan how to bring back the agents of the last crash",
+    unless=lambda terminal: "" if terminal.pane is None else "this agent has a pane",
+)
+def restore_all(ui: Dialogue, terminal: Terminal) -> str | None:
+    return restore_actions.restore_last(ui)
+
+
+@kind.batch(actions.DISMISS, "dismiss", "Stop asking about a lost agent", unless=_not_lost)
+def dismiss(ui: Dialogue, terminals: list[Terminal]) -> str:
+    sessions, agents = [terminal.session_id for terminal in terminals], count(len(terminals), "lost agent")
+
+    def undo() -> str:
+        restore_state.undismiss(sessions)
+        return f"Asking again about {agents}."
+
+    restore_state.dismiss(sessions)
+    ui.undoable("terminals", undo)
+    return f"Dismissed {agents}. {actions.UNDO.key} undoes it."
