@@ -8,13 +8,13 @@ from __future__ import annotations
 from functools import lru_cache
 
 from miadi_tui.backends.platform.redact import environment, tokens
-from miadi_tui.backends.platform.redact.scan import MARK, Scan
+from miadi_tui.backends.platform.redact.scan import MARK, Scan, pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["MARK", "redact", "redact_json"]
+__all__ = ["MARK", "redact", "redact_json", "redact_strictly"]
 
 _NAME_CUES = ("token", "secret", "pass", "pw", "psk", "mdp", "key", "auth", "credential")
 _CALL_CUES = ("auth", "login", "credential", "connect")
@@ -123,3 +123,8 @@ def _words(items: list[str]) -> list[str]:
 
 def _flag_takes(flag: str, word: str) -> bool:
     return _telling(flag) and "=" not in flag and not word.startswith("--")
+
+
+def redact_strictly(text: str) -> str:
+    """For what leaves the user's own files: nothing random stays, not even a UUID or a hash."""
+    return pattern(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}").sub(MARK, redact(text))
