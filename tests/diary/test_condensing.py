@@ -151,7 +151,7 @@ def test_memory_does_not_grow_with_the_transcript(monkeypatch):
     image = {"type": "image", "source": {"type": "base64", "data": "QUJD" * 3_000_000}}
     result = {"type": "tool_result", "content": "out " * 3_000_000}
     pasted = he([image, {"type": "text", "text": "See this"}])
-    path = transcript("s", *[reply("word " * 2000)] * 1500, host([result]), pasted)
+    path = transcript("s", *(reply("word " * 2000) for _ in range(1500)), host([result]), pasted)
     tracemalloc.start()
     text = condense(str(path)).excerpt.text("HIM")
     peak = tracemalloc.get_traced_memory()[1]

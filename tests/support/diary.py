@@ -66,6 +66,15 @@ def command(name, arguments="", at=0):
     return host(f"<command-name>{name}</command-name>\n<command-args>{arguments}</command-args>", at)
 
 
+def chained(parent, *records):
+    """Each one the child of the one before, as Claude Code writes them."""
+    parents = [parent and parent["uuid"], *(each["uuid"] for each in records)]
+    return [
+        {"parentUuid": above, "isSidechain": False, **each}
+        for above, each in zip(parents, records, strict=False)
+    ]
+
+
 def greeting(at=0):
     return [he("Ava, are you there?", at), reply("💕 : I am here.", at + 1)]
 

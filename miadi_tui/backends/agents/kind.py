@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from contextlib import suppress
+from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from miadi_tui.backends.platform import fields, files, jsonl
@@ -12,6 +13,7 @@ from miadi_tui.backends.platform.processes import Process
 if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's module
     from miadi_tui.backends.platform.tmux_screen import Screen
 
+EXCHANGE_BYTES = 16 * files.MIB  # how far back the last prompt is looked for
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
 Role = Literal[
     "person",
@@ -21,6 +23,8 @@ Role = Literal[
     "question",  # the agent, offering choices
     "tool",  # a call, by what it is for or acts on
     "tool_input",  # a call, by its own command or prompt
+    "plan",  # the agent's, once the user has approved it
+    "error",  # why the agent could not answer
     "notification",  # neither the user nor the agent
     "title",  # given by the user
     "auto_title",
@@ -64,6 +68,36 @@ class Said(NamedTuple):
     record_id: str = ""
     cwd: str = ""
     command: str = ""  # what the user typed or a tool ran, if that was a command
+
+
+class Exchange(NamedTuple):
+    """A prompt, and all that has been said since."""
+
+    said: Sequence[Said] = ()  # oldest first
+
+    @property
+    def prompt(self) -> str:
+        """Empty if it lies too far back."""
+        return self.said[0].text if self.said and self.said[0].role == "person" else ""
+
+    @property
+    def reply(self) -> str:
+        """The agent's last words: all that it wrote with nothing else between."""
+        spoken = [list(run) for role, run in groupby(self.said, lambda said: said.role) if role == "agent"]
+        return "\n\n".join(said.text for said in spoken[-1]) if spoken else ""
+
+
+class Gauge(NamedTuple):
+    """How a session is set, and how full its context is. Whatever is not known is empty."""
+
+    tokens: int = 0
+    window: int = 0
+    model: str = ""  # its short name
+    mode: str = ""
+
+    @property
+    def percent(self) -> int | None:
+        return min(100, round(100 * self.tokens / self.window)) if self.tokens and self.window else None
 
 
 class TypedText(NamedTuple):
@@ -187,6 +221,27 @@ class AgentKind:
     def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
         """Oldest first, in bounded memory. With `last`, only that many bytes at the end are read."""
         return iter(())
+
+    def backwards(self, transcript: str, most: int | None = None) -> Iterator[Said]:
+        """Newest first, as far as the last `most` bytes go. Override it to read only what is taken."""
+        return reversed(list(self.conversation(transcript, most or EXCHANGE_BYTES)))
+
+    def last_exchange(self, transcript: str, pieces: int | None = None) -> Exchange:
+        """Or only its last `pieces`. A command that got no answer, such as `/exit`, starts no exchange."""
+        found: list[Said] = []
+        answered = False
+        with suppress(Problem, OSError):  # a session has no transcript before its first prompt
+            spoken = (said for said in self.backwards(transcript, EXCHANGE_BYTES) if "title" not in said.role)
+            for said in islice(spoken, pieces):
+                found.append(said)
+                if said.role == "person" and (answered or not said.command):
+                    break
+                answered = answered or said.role != "person"
+        return Exchange(tuple(reversed(found)))
+
+    def gauge(self, transcript: str) -> Gauge:
+        """From the end of the transcript alone."""
+        return Gauge()
 
     # Its command line
 

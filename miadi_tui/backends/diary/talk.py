@@ -57,6 +57,8 @@ def condense(transcript: str) -> Conversation | None:
         if role == "auto_title":
             auto_title = auto_title or text
             continue
+        if role not in _SPEAKERS:
+            continue
         speaker, talk = _SPEAKERS[role], False
         if role == "agent":
             speaker, talk = excerpt.AVA if has_label(text) else speaker, not about_the_diary

@@ -10,11 +10,12 @@ from miadi_tui.backends.agents.claude import (
     capture_health,
     claude_sessions,
     claude_settings,
+    context_gauge,
     conversation,
     input_box,
     own_agent,
 )
-from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Said, Session
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Said, Session
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -98,3 +99,9 @@ class ClaudeCode(AgentKind):
 
     def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
         return conversation.read(transcript, last)
+
+    def backwards(self, transcript: str, most: int | None = None) -> Iterator[Said]:
+        return conversation.backwards(transcript, most)
+
+    def gauge(self, transcript: str) -> Gauge:
+        return context_gauge.read(transcript)

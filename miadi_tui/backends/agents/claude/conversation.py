@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from miadi_tui.backends.agents.claude import transcripts
+from miadi_tui.backends.agents.claude import record_chain, transcripts
 from miadi_tui.backends.agents.claude.transcripts import NOTIFICATION
 from miadi_tui.backends.agents.kind import Role, Said
 from miadi_tui.backends.platform import fields
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 _HOST_SPANS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
 _NOT_SPEECH = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "[Request interrupted by user")
+# How Claude Code wraps what another agent, a channel or its own timer says. These come with no `origin`.
+_RELAYED = re.compile(
+    r"(?:[^\n<]{0,120}:\s*)?"
+    r"<(teammate-message|cross-session-message|agent-message|peer-message|channel|tick)\b([^>]*)>"
+)
+FIRST_LOOK = 64 * 1024
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _TOOL_DETAILS: dict[str, Role] = {
     "description": "tool",
@@ -66,6 +72,10 @@ def _notified(record: Record, text: str) -> Iterator[Said]:
     if NOTIFICATION in text:
         summary = text.partition("<summary>")[2].partition("</summary>")[0].strip()
         text = f"{summary}\n{_between(text, 'result')}".strip()
+    elif relayed := _RELAYED.match(text):
+        sender = re.search(r'(?:teammate_id|from|source)="([^"]*)"', relayed[2])
+        words = re.sub(rf"</?{relayed[1]}\b[^>]*>", "", text[relayed.end() :]).strip()
+        text = f"{sender[1]}: {words}" if sender else words
     if text:
         yield _said(record, "notification", text)
 
@@ -75,19 +85,22 @@ class _Speakers:
 
     def __init__(self) -> None:
         self._questions: set[str] = set()
+        self._plans: dict[str, str] = {}  # proposed, by the call's id
         self._queued: list[str] = []  # typed mid-work, with no reply yet
 
     def user(self, record: Record) -> Iterator[Said]:
         said = transcripts.content(record)
         if self._questions:
             yield from self._answers(record, said)
+        if self._plans:
+            yield from self._approved(record, said)
         text = transcripts.text_of(said)
         if not text or record.get("isCompactSummary") or record.get("isVisibleInTranscriptOnly"):
             return
         text, origin = _cleaned(text), _origin(record)
         if not text or text.startswith(_NOT_SPEECH) or (not origin and text.startswith(_SUMMARY_OPENING)):
             return
-        if origin != "human" and (origin or NOTIFICATION in text):
+        if origin != "human" and (origin or NOTIFICATION in text or _RELAYED.match(text)):
             yield from _notified(record, text)
         elif text in self._queued:  # the same message, now delivered as a turn
             self._queued.remove(text)
@@ -108,6 +121,13 @@ class _Speakers:
                 yield _said(record, "question", question)
                 yield _typed(record, "answer", str(answer))
 
+    def _approved(self, record: Record, said: object) -> Iterator[Said]:
+        for block in transcripts.blocks(said, "tool_result"):
+            proposed = self._plans.pop(str(block.get("tool_use_id")), None)
+            plan = fields.text(record.get("toolUseResult"), "plan") or proposed  # the user may have edited it
+            if plan and proposed is not None and not block.get("is_error"):
+                yield _said(record, "plan", plan)
+
     def attachment(self, record: Record) -> Iterator[Said]:
         attached = record.get("attachment")
         if type(attached) is not dict or attached.get("type") != "queued_command":
@@ -121,6 +141,11 @@ class _Speakers:
 
     def assistant(self, record: Record) -> Iterator[Said]:
         if record.get("isApiErrorMessage"):
+            yield _said(record, "error", transcripts.text_of(transcripts.content(record)))
+        if (
+            record.get("isApiErrorMessage")
+            or fields.text(record.get("message"), "model") == transcripts.FILLER
+        ):
             return
         for block in transcripts.blocks(transcripts.content(record)):
             kind = block.get("type")
@@ -134,6 +159,8 @@ class _Speakers:
         name, given = block.get("name"), fields.part(block, "input")
         if name == "AskUserQuestion":
             self._questions.add(str(block.get("id")))
+        elif name == "ExitPlanMode":
+            self._plans[str(block.get("id"))] = fields.text(given, "plan")
         command = str(given.get("command") or given.get("skill") or "")
         for detail, role in _TOOL_DETAILS.items():
             if value := given.get(detail):
@@ -141,11 +168,10 @@ class _Speakers:
         return _said(record, "tool", str(name), command)
 
 
-def read(path: str, last: int | None = None) -> Iterator[Said]:
-    """All of it, or what its `last` bytes hold."""
+def _spoken(records: Iterable[Record]) -> Iterator[Said]:
     speakers = _Speakers()
     kinds = {"user": speakers.user, "assistant": speakers.assistant, "attachment": speakers.attachment}
-    for record in transcripts.records(path, last=last):
+    for record in records:
         kind = str(record.get("type"))
         if kind in kinds:
             if not (record.get("isSidechain") or record.get("isMeta")):
@@ -154,6 +180,27 @@ def read(path: str, last: int | None = None) -> Iterator[Said]:
             yield Said("title", str(record.get("customTitle") or ""))
         elif kind == "ai-title":
             yield Said("auto_title", str(record.get("aiTitle") or ""))
+
+
+def read(path: str, last: int | None = None) -> Iterator[Said]:
+    """All of it, or what its `last` bytes hold."""
+    end = transcripts.size(path)
+    yield from _spoken(record_chain.standing(path, 0 if last is None else max(0, end - last), end))
+
+
+def backwards(path: str, most: int | None = None) -> Iterator[Said]:
+    """Newest first, from ever more of the file's end, up to `most` bytes."""
+    end, span, given = transcripts.size(path), FIRST_LOOK, set[Said]()
+    limit = end if most is None else min(end, most)
+    while True:
+        span = min(span, limit)
+        records = record_chain.standing(path, end - span, end, only_sure=span < limit)
+        found = [said for said in _spoken(records) if said not in given]
+        yield from reversed(found)
+        if span == limit:
+            return
+        given.update(found)
+        span *= 4
 
 
 def entered(record: Record) -> Iterator[str]:

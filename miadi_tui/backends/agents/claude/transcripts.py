@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 LARGEST_LINE = 8 * files.MIB
 NOTIFICATION = "<task-notification>"  # opens a background task's report, which comes as the user's prompt
+FILLER = "<synthetic>"  # the model of a reply that Claude Code made up itself
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_DECODER = json.JSONDecoder()
 _ENCODED = rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{8})[A-Za-z0-9+/]{4000,}"
 
 
@@ -35,29 +37,45 @@ def _shrunk(start: bytes, file: IO[bytes]) -> bytes:
     return kept if usable else b""
 
 
+def size(path: str) -> int:
+    if not os.path.isfile(path):
+        raise Problem(f"there is no transcript at {path}")
+    return os.path.getsize(path)
+
+
+def lines(path: str, start: int, end: int) -> Iterator[bytes]:
+    """Those that begin between two offsets, in bounded memory."""
+    with open(path, "rb", buffering=max(4096, min(end - start, files.MIB))) as file:
+        if start > 0:
+            file.seek(start - 1)
+            while (skipped := file.readline(files.MIB)) and not skipped.endswith(b"\n"):
+                pass
+        at = file.tell()
+        while at < end and (line := file.readline(LARGEST_LINE)):
+            at += len(line)
+            if len(line) == LARGEST_LINE and not line.endswith(b"\n"):
+                line, at = _shrunk(line, file), file.tell()
+            yield line
+
+
+def parse(line: bytes) -> Record:
+    """Empty if it is damaged."""
+    try:
+        record = _DECODER.raw_decode(decode(line).lstrip("\ufeff \t\0"))[0]
+    except (ValueError, RecursionError):
+        return {}
+    return record if type(record) is dict else {}
+
+
 def records(path: str, holding: tuple[bytes, ...] = (), last: int | None = None) -> Iterator[Record]:
-    """Each record, or those in the `last` bytes, in bounded memory.
+    """Each record as it was written, or those in the `last` bytes. `record_chain` has those that stand.
 
     With `holding`, only lines that hold one of these are parsed.
     """
-    if not os.path.isfile(path):
-        raise Problem(f"there is no transcript at {path}")
-    parse = json.JSONDecoder().raw_decode
-    with open(path, "rb", buffering=files.MIB) as file:
-        if last is not None and (skipped := os.fstat(file.fileno()).st_size - last) > 0:
-            file.seek(skipped - 1)
-            file.readline()
-        while line := file.readline(LARGEST_LINE):
-            if len(line) == LARGEST_LINE and not line.endswith(b"\n"):
-                line = _shrunk(line, file)
-            if holding and not any(map(line.__contains__, holding)):
-                continue
-            try:
-                record = parse(decode(line).lstrip("\ufeff \t\0"))[0]
-            except (ValueError, RecursionError):
-                continue
-            if type(record) is dict:
-                yield record
+    end = size(path)
+    for line in lines(path, 0 if last is None else max(0, end - last), end):
+        if (not holding or any(map(line.__contains__, holding))) and (record := parse(line)):
+            yield record
 
 
 def content(record: Record) -> Any:
@@ -93,7 +111,7 @@ def usage(record: Record) -> tuple[str, str, list[int]] | None:
     message = record.get("message")
     if record.get("type") != "assistant" or type(message) is not dict or record.get("isApiErrorMessage"):
         return None
-    if type(used := message.get("usage")) is not dict:
+    if type(used := message.get("usage")) is not dict or message.get("model") == FILLER:
         return None
     counts = [fields.whole(used, field) for field in TOKEN_FIELDS]
     return str(message.get("id") or ""), str(message.get("model") or ""), counts
