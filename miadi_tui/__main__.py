@@ -10,10 +10,10 @@ def main() -> None:
 
         run(arguments[1])
     if arguments == ["status", "--tmux"]:
-        from miadi_tui.backends.approvals import consoles
+        from miadi_tui.backends.platform import published_counts
 
-        if (counts := consoles.published()) is not None:
-            sys.stdout.buffer.write(consoles.summary(counts).encode() + b"\n")
+        if (counts := published_counts.read()) is not None:
+            sys.stdout.buffer.write(published_counts.summary(counts).encode() + b"\n")
             return
     if arguments[:1] in ([], ["--screen"]) and sys.stdin.isatty() and sys.stdout.isatty():
         import gc

@@ -12,7 +12,7 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends.platform import drafts
+from miadi_tui.backends.platform import drafts, published_counts
 from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.items import actions, systems
 from miadi_tui.items.feeds import Feeds
@@ -108,6 +108,7 @@ class Console(App[None], inherit_bindings=False):
                 self.keys.front.draft_writer.finish()
             drafts.save_the_rest()
             self._feeds.close()
+            published_counts.withdraw()
         finally:
             os._exit(code)
 

@@ -1,6 +1,6 @@
 import click
 
-from miadi_tui.backends.approvals import consoles
+from miadi_tui.backends.platform import published_counts
 from miadi_tui.cli import output
 
 
@@ -13,7 +13,7 @@ def command(as_json: bool, for_tmux: bool) -> None:
     """Count what the Now screen holds, with or without a running console."""
     if as_json and for_tmux:
         raise click.UsageError("Choose --json or --tmux.")
-    counts = consoles.published()
+    counts = published_counts.read()
     if counts is None:  # only now is it worth loading every source
         from miadi_tui.items import feeds
         from miadi_tui.items.queue import queue_of
@@ -27,4 +27,4 @@ def command(as_json: bool, for_tmux: bool) -> None:
     if as_json:
         output.say_json(counts)
     else:
-        output.say(consoles.summary(counts) or ("" if for_tmux else "Nothing awaits you."))
+        output.say(published_counts.summary(counts) or ("" if for_tmux else "Nothing awaits you."))

@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from miadi_tui.backends.approvals import consoles
-from miadi_tui.backends.platform import console_settings
+from miadi_tui.backends.platform import console_settings, published_counts
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.items import notices
@@ -45,7 +44,7 @@ class Announcer:
         if self._feeds.loaded:
             counts = queue_of(self._feeds.readings).counts
             if counts != self._counts:
-                consoles.publish(counts)
+                published_counts.publish(counts)
                 self._counts = counts
 
     def _announce(self) -> None:

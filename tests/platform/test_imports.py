@@ -22,7 +22,10 @@ EVERY_TURN = ("binding_triggers", "feedback", "archive")
             ["hooks.capture", *(f"backends.capture.{step}" for step in EVERY_TURN)],
             INTERFACE | HEAVY | {"typing", "pathlib", "tomllib", "subprocess"},
         ),
-        (["hooks.approval", "hooks.ava", "hooks.mia", "backends.approvals.consoles"], INTERFACE | HEAVY),
+        (
+            ["hooks.approval", "hooks.ava", "hooks.mia", "backends.platform.published_counts"],
+            INTERFACE | HEAVY,
+        ),
         (["cli.main", "cli.mia_listen", "cli.ava_diary"], HEAVY | {"textual", "rich"}),
         (["backends.network.client", "backends.phone.service_calls"], INTERFACE),
         (["app", *(f"items.{name}" for name in systems.NAMES)], HEAVY),

@@ -6,10 +6,9 @@ from types import SimpleNamespace
 
 from miadi_tui.backends.agents import binding_trust, capture_paths
 from miadi_tui.backends.agents.bindings import Bindings
-from miadi_tui.backends.approvals import consoles
 from miadi_tui.backends.capture import session_timeline, token_usage
 from miadi_tui.backends.network.room_records import draft_of
-from miadi_tui.backends.platform import drafts, hook_failures, tmux
+from miadi_tui.backends.platform import drafts, hook_failures, published_counts, tmux
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.backends.terminals import restore_state
@@ -38,7 +37,7 @@ def test_snoozes_still_name_their_items(home):
 
 
 def test_the_counts_of_a_console_that_was_started_before_the_upgrade(home, still_running):
-    assert consoles.published() == {"takes": 1, "diary": 2, "prompts": 3, "agents": 4}
+    assert published_counts.read() == {"takes": 1, "diary": 2, "prompts": 3, "agents": 4}
 
 
 def test_hook_failures(home):

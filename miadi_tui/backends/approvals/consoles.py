@@ -1,13 +1,9 @@
-"""How hooks and `status` find the running consoles: each keeps a socket and its counts in one folder."""
+"""How hooks find the running consoles: each keeps a socket in one folder."""
 
-import json
 import os
 
 from miadi_tui.backends.platform import files, places, processes
-from miadi_tui.backends.platform.problem import Problem
 
-VERSION = 1
-KINDS = {"agents": "agent", "prompts": "prompt", "takes": "take", "diary": "diary"}
 _LONGEST_SOCKET_PATH = 100
 
 
@@ -50,24 +46,3 @@ def socket_address(path: str) -> str:
         return path
     descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
     return f"/proc/self/fd/{descriptor}/{os.path.basename(path)}"
-
-
-def publish(counts: dict[str, int]) -> None:
-    files.write(own(".json"), json.dumps({"version": VERSION, **counts}), sync=False)
-
-
-def published() -> dict[str, int] | None:
-    """The counts that a running console shows; None if there is none, or it is still loading."""
-    for path in running(".json"):
-        try:
-            counts = json.loads(files.read_bytes(path, files.MIB))
-        except (OSError, ValueError, Problem):
-            continue
-        if counts.pop("version") == VERSION:
-            return dict(counts)
-    return None
-
-
-def summary(counts: dict[str, int]) -> str:
-    """`1 agent · 3 takes`; empty when nothing waits."""
-    return " · ".join(f"{n} {one if n == 1 else kind}" for kind, one in KINDS.items() if (n := counts[kind]))

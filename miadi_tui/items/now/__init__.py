@@ -3,9 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from miadi_tui.backends.approvals import consoles
 from miadi_tui.backends.approvals.requests import Request
-from miadi_tui.backends.platform import clock
+from miadi_tui.backends.platform import clock, published_counts
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -50,7 +49,7 @@ class NowView(View):
             return row._replace(tone="dim") if item.id in asleep else row
 
         title = [
-            consoles.summary(queue.counts) or "now",
+            published_counts.summary(queue.counts) or "now",
             f"{len(queue.snoozed)} snoozed" if queue.snoozed else "",
         ]
         wrong = [f"{name.title()}: {each}" for name, found in problems(readings).items() for each in found]
