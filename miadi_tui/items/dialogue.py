@@ -41,9 +41,14 @@ class Dialogue(Viewer):
         return options[self.front.choose(title, [row for row, _ in options])][1]
 
     @contextmanager
-    def compose(self, about: str, title: str, *, optional: bool = False) -> Iterator[str]:
-        """`with ui.compose(…) as text:` send it. An error, or a no to `confirm`, keeps the draft."""
+    def compose(self, about: str, title: str, *, optional: bool = False, start: str = "", once: bool = False) -> Iterator[str]:
+        """`with ui.compose(…) as text:` send it. An error, or a no to `confirm`, keeps the draft.
+
+        `start` is added to the draft, or with `once` is used only where there is none.
+        """
         draft = drafts.read(about)
+        if start.strip() not in draft and not (once and draft):
+            draft = f"{draft.rstrip()}\n\n{start}" if draft.strip() else start
 
         def keep(text: str) -> None:
             nonlocal draft
@@ -61,7 +66,7 @@ class Dialogue(Viewer):
         text = self.front.compose(title, draft, keep, optional=optional)
         if not (optional or text.strip()):
             raise Cancelled
-        if text != draft:
+        if text != draft or start:
             keep(text)
         try:
             yield text.strip()

@@ -123,8 +123,11 @@ class InputBox(Protocol):
     def shows(self, found: TypedText, text: str) -> bool:
         """Whether the box holds `text` and nothing else."""
 
-    def receipt(self, session: Session, text: str) -> Callable[[], bool]:
-        """Asked before typing. What it returns tells whether the agent's own records have the text yet."""
+    def mark(self, session: Session) -> dict[str, int]:
+        """Where the agent's own records end now. Asked before typing, and kept on disk."""
+
+    def receipt(self, session: Session, text: str, mark: Mapping[str, int]) -> Callable[[], bool]:
+        """What it returns tells whether those records have the text yet, after the mark."""
 
 
 class FlagRules(NamedTuple):

@@ -3,8 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.kind import InputBox, Session
@@ -26,24 +27,33 @@ class NotTyped(Problem):
     """Nothing reached the pane, so it is safe to send the text again."""
 
 
+class AtWork(NotTyped):
+    """The agent is busy, or has a dialog open. That passes."""
+
+
 class Unconfirmed(Problem):
     """The text was typed, or may have been. Only the user can decide to send it again."""
 
 
-def unreceptive(terminal: Terminal) -> str:
-    """Why this agent cannot be sent text; empty if it can."""
+class Step(NamedTuple):
+    """A step of typing that is about to be taken. With it, another process can finish the job."""
+
+    stage: str  # `pasting`, then `entering`
+    mark: dict[str, int]  # where the agent's records ended before the paste
+
+
+def unwritable(terminal: Terminal) -> str:
+    """Why this agent can be sent no text, now or once it is idle; empty if it can."""
     if not terminal.live:
         return "no agent runs in this pane"
-    if terminal.state == "waiting":
-        return f"{terminal.name or 'the agent'} has a dialog open, which would take the text as its answer"
-    if terminal.state == "busy":
-        return f"{terminal.name or 'the agent'} is busy"
-    return "" if terminal.state == "idle" else "this agent does not say whether it is idle"
+    if terminal.kind.input_box is None:
+        return f"there is no known way to write to {terminal.agent}"
+    return "this agent does not say whether it is idle" if terminal.state == "unknown" else ""
 
 
-def runs_in_shell(text: str) -> bool:
-    """Whether an agent would run this as a shell command, with no permission asked."""
-    return any(kind.input_box and kind.input_box.runs_in_shell(text) for kind in registry.KINDS.values())
+def runs_in_shell(terminal: Terminal, text: str) -> bool:
+    """Whether this agent would run the text as a shell command, with no permission asked."""
+    return (box := terminal.kind.input_box) is not None and box.runs_in_shell(text)
 
 
 def _box(terminal: Terminal) -> InputBox:
@@ -61,10 +71,10 @@ def _session(terminal: Terminal) -> Session:
     return session
 
 
-def _reach(terminal: Terminal) -> tmux.Pane:
-    """Its pane, if what is typed there now goes straight to this agent, and the agent is idle."""
+def reach(terminal: Terminal) -> tmux.Pane:
+    """Its pane, if what is typed there now goes straight to this agent."""
     if terminal.pane is None or terminal.process is None or terminal.state == "unknown":
-        raise Problem(unreceptive(terminal) or "this agent has no pane")
+        raise Problem(unwritable(terminal) or "this agent has no pane")
     pane, standing = tmux.fresh(terminal.pane), processes.standing(terminal.process.pid)
     occupant = shell_prompt.occupant(pane) or "a shell"
     if not (standing and standing.process == terminal.process and standing.has_keyboard):
@@ -75,14 +85,22 @@ def _reach(terminal: Terminal) -> tmux.Pane:
             f"the agent runs inside {occupant}, which gets what is typed in {pane.address}",
             "Write to it in its pane.",
         )
-    if (status := _session(terminal).status) != "idle":
-        raise Problem(unreceptive(terminal._replace(state="waiting" if status == "waiting" else "busy")))
+    _session(terminal)
+    return pane
+
+
+def _idle(terminal: Terminal) -> tmux.Pane:
+    pane, name = reach(terminal), terminal.name or "the agent"
+    if (status := _session(terminal).status) == "waiting":
+        raise AtWork(f"{name} has a dialog open, which would take the text as its answer")
+    if status != "idle":
+        raise AtWork(f"{name} is busy")
     return pane
 
 
 def _ready(terminal: Terminal) -> tmux.Pane:
     """Its pane, if that also shows the agent's empty input."""
-    screen = tmux_screen.screen(pane := _reach(terminal))
+    screen = tmux_screen.screen(pane := _idle(terminal))
     if not screen.takes_input:
         raise Problem(f"tmux has input to {pane.address} turned off", "`select-pane -e` turns it on.")
     if (found := _box(terminal).read(screen)) is None:
@@ -92,46 +110,83 @@ def _ready(terminal: Terminal) -> tmux.Pane:
     return pane
 
 
-def _type(terminal: Terminal, pane: tmux.Pane, text: str) -> None:
-    def shown() -> bool:
-        found = _box(terminal).read(tmux_screen.screen(_reach(terminal)))
-        return found is not None and _box(terminal).shows(found, text)
-
-    tmux.paste(pane, _box(terminal).as_pasted(text))
-    time.sleep(_PASTE_SETTLES)
-    if not clock.until(shown, ECHO_WAIT):
-        raise Problem("the agent's input does not show that text alone")
-    tmux.enter(pane)
+def _shown(terminal: Terminal, text: str) -> bool:
+    found = _box(terminal).read(tmux_screen.screen(_idle(terminal)))
+    return found is not None and _box(terminal).shows(found, text)
 
 
-def _cleaned(text: str, shell_allowed: bool) -> str:
+def cleaned(terminal: Terminal, text: str, shell_allowed: bool) -> str:
     if len(text) > LONGEST_TEXT:
         raise Problem(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}")
     # An escape could end the paste early, and turn the rest into keys.
     if not (text := visible(re.sub("\r\n?", "\n", text)).strip()):
         raise Problem("there is no text to send")
-    if runs_in_shell(text) and not shell_allowed:
+    if runs_in_shell(terminal, text) and not shell_allowed:
         raise Problem("the agent would run this text as a shell command")
     return text
 
 
-def send(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> None:
-    """One paste and one Enter. Returns once the agent has the text, else `NotTyped` or `Unconfirmed`."""
+def typing_lock(terminal: Terminal) -> files.Lock:
+    """Two senders would both find the input empty."""
+    pane_id = terminal.pane.pane_id if terminal.pane else ""
+    return files.Lock(places.state("locks", "typing", f"{pane_id}.lock"))
+
+
+def _left_to_do(terminal: Terminal, text: str, begun: Step | None) -> str:
+    """The stage to start from; empty if only the agent's record is awaited."""
+    if begun:
+        time.sleep(_PASTE_SETTLES)  # the last keys of a killed process may still be on their way
+        try:
+            if _shown(terminal, text):
+                return "entering"
+        except AtWork:
+            if begun.stage == "pasting":
+                raise
+        if begun.stage == "entering":
+            return ""
+    _ready(terminal)
+    return "pasting"
+
+
+def send(
+    terminal: Terminal,
+    text: str,
+    *,
+    shell_allowed: bool = False,
+    note: Callable[[Step], None] = lambda step: None,
+    begun: Step | None = None,
+) -> None:
+    """One paste and one Enter. Returns once the agent has the text, else `NotTyped` or `Unconfirmed`.
+
+    `note` hears of each step before it is taken. `begun` is the last that a killed sender noted.
+    """
     with ExitStack() as held:
         try:
-            text = _cleaned(text, shell_allowed)
-            # Two senders would both find the input empty.
-            pane_id = terminal.pane.pane_id if terminal.pane else ""
-            held.enter_context(files.Lock(places.state("locks", "typing", f"{pane_id}.lock")))
-            pane = _ready(terminal)
-            arrived = _box(terminal).receipt(_session(terminal), text)
+            text = cleaned(terminal, text, shell_allowed)
+            held.enter_context(typing_lock(terminal))
+            pane, box, session = reach(terminal), _box(terminal), _session(terminal)
+            mark = begun.mark if begun else box.mark(session)
+            arrived = box.receipt(session, text, mark)
+            if begun and arrived():
+                return
+            if (stage := _left_to_do(terminal, text, begun)) == "pasting":
+                note(Step(stage, mark))
+        except AtWork:
+            raise
         except Problem as problem:
             raise NotTyped(problem.cause, problem.fix) from None
         except OSError as error:
             raise NotTyped(explain(error)) from None
         done = f"the text was pasted in {pane.address} but not entered"
         try:
-            _type(terminal, pane, text)
+            if stage == "pasting":
+                tmux.paste(pane, box.as_pasted(text))
+                time.sleep(_PASTE_SETTLES)
+            if stage:
+                note(Step("entering", mark))
+                if not clock.until(lambda: _shown(terminal, text), ECHO_WAIT):
+                    raise Problem("the agent's input does not show that text alone")
+                tmux.enter(pane)
             done = f"the text was entered in {pane.address} but not confirmed"
             if not clock.until(arrived, RECORD_WAIT):
                 raise Problem("the agent has no record of it")

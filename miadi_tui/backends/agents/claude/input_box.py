@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from miadi_tui.backends.agents.claude import claude_sessions, conversation, transcripts
 from miadi_tui.backends.agents.kind import Session, TypedText
@@ -87,16 +87,19 @@ def check(session: Session, address: str) -> None:
         )
 
 
-def receipt(session: Session, text: str) -> Callable[[], bool]:
-    return _Receipt(session, text).arrived
+def mark(session: Session) -> dict[str, int]:
+    return {path: os.path.getsize(path) for path in transcripts.all_of(session.session_id, session.config)}
+
+
+def receipt(session: Session, text: str, mark: Mapping[str, int]) -> Callable[[], bool]:
+    return _Receipt(session, text, mark).arrived
 
 
 class _Receipt:
-    """Watches the session's records from now on, for one text."""
+    """Watches the session's records after a mark, for one text."""
 
-    def __init__(self, session: Session, text: str) -> None:
-        self._session, self._text = session, text
-        self._offsets = {path: os.path.getsize(path) for path in self._transcripts()}
+    def __init__(self, session: Session, text: str, mark: Mapping[str, int]) -> None:
+        self._session, self._text, self._offsets = session, text, dict(mark)
 
     def _transcripts(self) -> list[str]:
         return transcripts.all_of(self._session.session_id, self._session.config)
