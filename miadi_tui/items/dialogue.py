@@ -41,7 +41,9 @@ class Dialogue(Viewer):
         return options[self.front.choose(title, [row for row, _ in options])][1]
 
     @contextmanager
-    def compose(self, about: str, title: str, *, optional: bool = False, start: str = "", once: bool = False) -> Iterator[str]:
+    def compose(
+        self, about: str, title: str, *, optional: bool = False, start: str = "", once: bool = False
+    ) -> Iterator[str]:
         """`with ui.compose(…) as text:` send it. An error, or a no to `confirm`, keeps the draft.
 
         `start` is added to the draft, or with `once` is used only where there is none.

@@ -16,8 +16,8 @@ SYSTEMS = {
     "takes": RegisteredSystem("takes", "items.recorder_source:TakesAndRecorderSource", "takes"),
     "diary": RegisteredSystem("diary", "backends.diary.source:DiarySource", "diary"),
     "room": RegisteredSystem("room", "backends.network.source:RoomSource", "prompts"),
-    "terminals": RegisteredSystem("terminals", "backends.terminals.source:TerminalsSource", "agents"),
     "prompts": RegisteredSystem("terminals", "backends.terminals.prompt_source:PromptsSource"),
+    "terminals": RegisteredSystem("terminals", "backends.terminals.source:TerminalsSource", "agents"),
 }
 NAMES = tuple(dict.fromkeys(system.screen for system in SYSTEMS.values()))  # the console opens on the first
 QUICKEST = "takes"  # its index gives Now rows before any source has been read

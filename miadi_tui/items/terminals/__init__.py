@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from miadi_tui.backends.agents.registry import DEFAULT
+from miadi_tui.backends.platform.feed import Reading
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.terminals.settings import GROUP
 from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
-from miadi_tui.items.kinds import SystemView
+from miadi_tui.items.feeds import Readings
+from miadi_tui.items.kinds import Content, SystemView
 from miadi_tui.items.rows import Heading
 from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind or its actions
     agent_actions,
     agent_reading,
     agent_row,
     failure_item,
+    queued_item,
     restore_actions,
 )
 from miadi_tui.items.viewer import ViewOptions
@@ -29,7 +32,14 @@ GROUPINGS = ("session", "team", "episode")
 
 
 class TerminalsView(SystemView[Terminals]):
-    name = "terminals"
+    name, spans_systems = "terminals", True
+
+    def content(self, readings: Readings, options: ViewOptions) -> Content:
+        content, prompts = super().content(readings, options), readings.get("prompts", Reading())
+        return content._replace(
+            items=queued_item.among(content.items, prompts.snapshot.queued if prompts.snapshot else ()),
+            problems=[*content.problems, *prompts.problems],
+        )
 
     def _group(self, terminal: Terminal, grouping: str) -> str:
         if grouping == "session":

@@ -3,11 +3,11 @@
 from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.terminals import prompting, restore_state
+from miadi_tui.backends.terminals import restore_state
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import actions, agent_panes
 from miadi_tui.items.dialogue import Dialogue
-from miadi_tui.items.terminals import restore_actions
+from miadi_tui.items.terminals import queued_item, restore_actions
 from miadi_tui.items.terminals.agent_item import kind
 
 
@@ -42,11 +42,14 @@ def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
     return None if ui.front.go("now", at=request.id) else f"It is snoozed: {actions.SHOW_ALL.key} shows it."
 
 
-@kind.action(actions.REPLY, "prompt", "Write to the agent, if it is idle", unless=prompting.unreceptive)
-def prompt(ui: Dialogue, terminal: Terminal) -> str:
-    with ui.compose(f"agent:{terminal.session_id}", f"To {terminal.label} in {terminal.address}") as words:
-        agent_panes.send(ui, terminal, words)
-    return f"Sent to {terminal.label}."
+@kind.batch(
+    actions.REPLY, "prompt", "Write to the agent: now, or once it is idle", unless=agent_panes.unwritable
+)
+def prompt(ui: Dialogue, terminals: list[Terminal]) -> str:
+    return agent_panes.compose(ui, terminals)
+
+
+kind.action(actions.EDIT, "queue", "Edit a prompt that is queued for it", footer=False)(queued_item.edit_for)
 
 
 def _not_resumable(terminal: Terminal) -> str:

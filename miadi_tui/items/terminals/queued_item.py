@@ -62,7 +62,7 @@ def among(items: Sequence[Item], queued: Sequence[Queued]) -> list[Item]:
 @kind.action(actions.EDIT, "edit", "Change this prompt. It waits while you do")
 def edit(ui: Dialogue, queued: Queued) -> str:
     with prompt_queue.holding(queued.prompt.key) as prompt:
-        if prompt.stage and not prompt.doubt and queued.address:
+        if prompt.stage and not (prompt.doubt or prompt.obstacle) and queued.address:
             raise Problem("that prompt is being typed")
         with ui.compose(queued.id, f"Queued for {prompt.name}", start=prompt.text, once=True) as words:
             agents = [each for each in agent_panes.live(ui) if each.session_id == prompt.session_id]
