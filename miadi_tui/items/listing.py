@@ -34,7 +34,8 @@ class Lister:
     def list(self, name: str, query: str, revision: int, wanted: str = "") -> Listing:
         """`revision` changes when a view's own options may have. `wanted` is an item to bring in sight."""
         view, loaded, readings = view_of(self._feeds, name), self._feeds.loaded, self._feeds.readings
-        basis = (name, query, revision, readings if view.spans_systems else readings.get(name))
+        own = [reading for system, reading in readings.items() if SYSTEMS[system].screen == name]
+        basis = (name, query, revision, readings if view.spans_systems else own)
         if basis != self._basis:
             self._relist(view, query)
             if wanted and wanted not in self._listed.positions:

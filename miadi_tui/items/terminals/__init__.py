@@ -32,7 +32,7 @@ GROUPINGS = ("session", "team", "episode")
 
 
 class TerminalsView(SystemView[Terminals]):
-    name, spans_systems = "terminals", True
+    name = "terminals"
 
     def content(self, readings: Readings, options: ViewOptions) -> Content:
         content, prompts = super().content(readings, options), readings.get("prompts", Reading())
