@@ -11,7 +11,10 @@ from miadi_tui.items import systems
 
 # By name, the module of this package that defines its `command`.
 COMMANDS = {
-    **{name: name for name in ("demo", "status", "search", "terminals", "hub", "phone", "setup", "doctor")},
+    **{
+        name: name
+        for name in ("demo", "now", "status", "search", "terminals", "hub", "phone", "setup", "doctor")
+    },
     "tmux": "tmux_glue",
 }
 

@@ -28,9 +28,9 @@ def command() -> None:
     output.heed_settings(settings.TERMINALS)
 
 
-def _terminals() -> list[Terminal]:
+def _terminals(*, turns: bool = False) -> list[Terminal]:
     problems: list[str] = []
-    found = glance(problems)
+    found = glance(problems, turns=turns)
     for problem in problems:
         output.warn(problem)
     return found
@@ -54,6 +54,9 @@ def _fields(terminal: Terminal) -> dict[str, object]:
         "pane_id": terminal.pane and terminal.pane.pane_id,
         **{name: getattr(terminal, name) or None for name in (*names, "failure")},
         "since": clock.iso(terminal.since) if terminal.since else None,
+        "host": None,
+        "title": terminal.turn.title or None,
+        "last_message": terminal.turn.last_message or None,
     }
 
 
@@ -63,7 +66,7 @@ def _fields(terminal: Terminal) -> dict[str, object]:
 @output.json_option
 def list_terminals(everything: bool, episode: str | None, as_json: bool) -> None:
     """Each pane that holds or held an agent."""
-    found = [each for each in _terminals() if each.state or everything or as_json]
+    found = [each for each in _terminals(turns=as_json) if each.state or everything or as_json]
     if episode:
         found = [each for each in found if each.episode == os.path.basename(episode.rstrip("/"))]
     if as_json:

@@ -17,9 +17,10 @@ _AT_EXIT = 0.05  # seconds to wait for each lock: Claude Code allows SessionEnd 
 # After the log: modules of backends.capture, loaded only for their events, and the function to call.
 _STEPS = {
     "SessionStart": ("binding_triggers.start", "archive.start_sweep"),
-    "UserPromptSubmit": ("binding_triggers.check", "feedback.derive"),
+    "UserPromptSubmit": ("turn_events.prompted", "binding_triggers.check", "feedback.derive"),
     "Notification": ("archive.catch_up",),  # the idle notice: Stop often comes before the reply is on disk
-    "Stop": ("binding_triggers.check", "archive.catch_up"),
+    "Stop": ("turn_events.stopped", "binding_triggers.check", "archive.catch_up"),
+    "StopFailure": ("turn_events.stopped",),
     "SubagentStop": ("subagents.stopped", "archive.catch_up"),
     "SessionEnd": ("binding_triggers.end", "archive.catch_up"),
     "FileChanged": ("binding_triggers.file_changed",),

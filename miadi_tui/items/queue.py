@@ -10,6 +10,11 @@ from miadi_tui.items.feeds import Readings
 from miadi_tui.items.systems import SYSTEMS
 
 EXPIRING_SECONDS = 300
+SECTIONS = BLOCKED, STOPPED, NEW, LATER = "Blocked on you", "Stopped", "New", "When you have time"
+_SECTION_OF = {
+    **dict.fromkeys(("error", "interrupted", "lost", "failed"), STOPPED),
+    **dict.fromkeys(("unheard", "unanswered", "done", "answer"), NEW),
+}
 
 
 class Queue(NamedTuple):
@@ -29,8 +34,14 @@ def _times(readings: Readings, system: str, field: str) -> Mapping[str, float]:
     return getattr(snapshot, field) if snapshot else {}
 
 
+def section(need: Need) -> str:
+    if need.blocks or need.expires:
+        return BLOCKED
+    return _SECTION_OF.get(need.why, LATER)
+
+
 def queue_of(readings: Readings) -> Queue:
-    """What is about to expire, then what blocks someone, then the rest; the longest wait first in each.
+    """By section. What is about to expire leads. In New the latest is first, and elsewhere the longest wait.
 
     Equal waits go by the name of their screen, then in their system's own order.
     """
@@ -39,8 +50,8 @@ def queue_of(readings: Readings) -> Queue:
 
     def urgency(need: Need) -> tuple[int, float]:
         if need.expires is not None and need.expires < soon:
-            return 0, need.expires
-        return 1 if need.blocks or need.expires else 2, need.since
+            return -1, need.expires
+        return SECTIONS.index(title := section(need)), -need.since if title == NEW else need.since
 
     needs: dict[str, Need] = {}
     for name in sorted(readings, key=lambda name: SYSTEMS[name].screen):

@@ -17,6 +17,7 @@ class Row(NamedTuple):
     label: str
     when: float | None  # shown as an age, or as the time left if it is still to come
     text: str
+    figures: str = ""  # kept in sight at the right, if the text has room
 
 
 class Heading(NamedTuple):

@@ -18,6 +18,7 @@ from miadi_tui.widgets.panel import Line, Panel, cell, length
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
+_LEAST_TEXT = 20  # cells that a row's figures leave to its text
 _MARGIN = 2  # rows kept in sight beyond the cursor
 
 
@@ -37,7 +38,10 @@ def _drawn(row: Row, age: str, widths: tuple[int, ...], width: int, current: boo
     ]
     for words, tone, size in zip((row.state, row.label, age), (row.tone, quiet, "dim"), widths, strict=True):
         line += [cell(cell(words, tone, size).text + "  ", tone)] if size else []
-    line.append(cell(row.text, "plain" if current else quiet, width - length(line)))
+    room = width - length(line)
+    figures = f" {row.figures} " if row.figures and room - cell_len(row.figures) >= _LEAST_TEXT else ""
+    line.append(cell(row.text, "plain" if current else quiet, room - cell_len(figures)))
+    line += [cell(figures, "dim")] if figures else []
     return list(Segment.apply_style(line, STYLES["cursor"])) if current else line
 
 

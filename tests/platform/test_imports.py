@@ -12,7 +12,7 @@ from miadi_tui.items import systems
 
 INTERFACE = {"textual", "rich", "click"}
 HEAVY = {"pygit2", "httpx", "libtmux", "starlette", "psutil", "sqlite3", "markdown_it"}
-EVERY_TURN = ("binding_triggers", "feedback", "archive")
+EVERY_TURN = ("turn_events", "binding_triggers", "feedback", "archive")
 
 
 @pytest.mark.parametrize(

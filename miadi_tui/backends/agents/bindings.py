@@ -51,6 +51,7 @@ class Run(NamedTuple):
     place: PaneAddress | None = None
     agent: str = registry.DEFAULT.name
     name: str = ""
+    unnamed: bool = False  # the agent made `name` up
     cwd: str = ""  # where it was started
     argv: tuple[str, ...] = ()
     alias: str = ""
@@ -121,6 +122,7 @@ def _run(line: BindingLine, at: float) -> Run:
         place=_place(line),
         agent=kind.name,
         name=text(line.name, "name"),
+        unnamed=text(line.name, "source") == "derived",
         cwd=line.project_dir or line.cwd,
         argv=line.argv,
         alias=line.launch_alias,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
@@ -45,6 +46,7 @@ class Session(NamedTuple):
     status_since: float = 0
     interactive: bool = True
     parked: bool = False  # its conversation has moved to the background, under another id
+    unnamed: bool = False  # it made `name` up, and will make up another when resumed
 
 
 class DeadSession(NamedTuple):
@@ -245,6 +247,10 @@ class AgentKind:
     def gauge(self, transcript: str) -> Gauge:
         """From the end of the transcript alone."""
         return Gauge()
+
+    def last_turn(self, transcript: str) -> Turn:
+        """Asked whenever the transcript changes, so it reads only the end."""
+        return Turn()
 
     # Its command line
 

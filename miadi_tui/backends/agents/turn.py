@@ -1,4 +1,4 @@
-"""An agent's latest turn, as its own files tell it."""
+"""An agent's latest turn."""
 
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,14 @@ class Turn(NamedTuple):
     at: float = 0  # when it ended
     last_message: str = ""  # the agent's last words, or the error's cause. Not redacted
     unprompted: bool = False  # something other than the user began it, such as a take or a peer
+    prompted_at: float = 0  # when the user last wrote
     title: str = ""  # of the session's task
     tool: str = ""  # the call under way
     model: str = ""
-    context: float | None = None  # how full it is, from 0 to 1
+    tokens: int = 0  # in its context
+    window: int = 0  # how many fit there
+
+    @property
+    def context(self) -> float | None:
+        """How full it is, from 0 to 1."""
+        return min(1, self.tokens / self.window) if self.tokens and self.window else None

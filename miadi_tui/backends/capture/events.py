@@ -30,10 +30,11 @@ LOGS = {
     "SubagentStop": ("SubagentStop", ".jsonl"),
     "PreCompact": ("PreCompact", ""),
     "Stop": ("Stop", ""),
+    "StopFailure": ("StopFailure", ""),
     "SessionEnd": ("SessionEnd", ".jsonl"),
 }
 _LABELS = ("tool_name", "agent_type", "source", "reason", "trigger", "notification_type")
-_TEXTS = ("prompt", "error", "last_assistant_message", "message")
+_TEXTS = ("prompt", "last_assistant_message", "error", "message")
 _TOOL_TEXTS = (
     "command",
     "pattern",

@@ -24,6 +24,7 @@ _KINDS = {
     "SubagentStart": "subagent",
     "SubagentStop": "subagent",
     "Stop": "reply",
+    "StopFailure": "failure",
     "Notification": "notice",
     "PreCompact": "compact",
     "SessionEnd": "end",

@@ -51,5 +51,11 @@ def children(pid: int) -> list[bytes]:
     return _read(f"/proc/{pid}/task/{pid}/children").split()
 
 
+def wakes(pid: int) -> int | None:
+    """How often it has been given a processor. None while it has one, and where the system does not tell."""
+    counts = _read(f"/proc/{pid}/schedstat").split()
+    return int(counts[2]) or None if counts and stat(pid)[1][:1] == [b"S"] else None
+
+
 def boot_id() -> str:
     return _read("/proc/sys/kernel/random/boot_id").decode().strip()

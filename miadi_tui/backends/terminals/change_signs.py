@@ -1,9 +1,9 @@
-"""Signs of what no file watch reports: a killed agent, a pane opened or closed, a server started."""
+"""Signs of what no file watch reports: a killed agent, a pane opened, closed or moved, a server started."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from miadi_tui.backends.platform import files, procfs, tmux
+from miadi_tui.backends.platform import clock, files, procfs, tmux
 
 SECONDS = 1.5
 
@@ -21,3 +21,23 @@ def signs(server: tmux.Server | None, pids: Iterable[int]) -> object:
     if server is None:
         return files.stamp(tmux.socket())  # each server makes its socket anew
     return _gone(server.pid), procfs.children(server.pid), list(filter(_gone, pids))
+
+
+_PLACE = "#{pane_id} #{window_index} #{pane_index} #{session_name} #{@miadi-team}"
+
+
+class ServerWatch:
+    """What only tmux can tell. A server that has slept since it was last asked is not asked again."""
+
+    def __init__(self, also: Callable[[], object]) -> None:
+        self._also = also
+        self._wakes: int | None = None
+        self._layout = b""
+
+    def layout(self, server: tmux.Server) -> bytes:
+        """Changes when a pane is moved or its session renamed. Calls `also` whenever it asks."""
+        if self._wakes is None or procfs.wakes(server.pid) != self._wakes:
+            self._also()
+            self._layout = tmux.run("list-panes", "-a", "-F", _PLACE)
+            self._wakes = clock.until(lambda: procfs.wakes(server.pid), 0.01, 0.002)
+        return self._layout

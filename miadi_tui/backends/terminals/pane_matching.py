@@ -34,6 +34,13 @@ class _Live(NamedTuple):
 _Left = Mapping[str, Sequence[tuple[str, DeadSession]]]  # by pane id, each with the name of its kind
 
 
+class Announced(NamedTuple):
+    """The agents that have made themselves known, by pid, and the session files that dead ones left."""
+
+    agents: Mapping[int, _Live]
+    left: _Left
+
+
 def bare(pane: Pane) -> Terminal:
     return Terminal(pane.id, pane, pane.address, cwd=pane.cwd)
 
@@ -43,6 +50,7 @@ def described(terminal: Terminal, run: Run) -> Terminal:
         agent=run.agent,
         session_id=run.session_id,
         name=run.name,
+        unnamed=run.unnamed,
         cwd=run.cwd,
         team=run.team,
         episode=run.episode,
@@ -60,12 +68,13 @@ class PaneMatcher:
         self._launches: dict[Process, processes.Launch] = {}
         self._seen: dict[str, Terminal] = {}
 
-    def terminals(self, panes: Sequence[Pane], runs: Sequence[Run]) -> list[Terminal]:
+    def terminals(
+        self, panes: Sequence[Pane], runs: Sequence[Run], announced: Announced | None = None
+    ) -> list[Terminal]:
         """One for each pane. `runs` are those of the panes' own server."""
-        self.configs = self.configs | config_folders(run for run in runs if not run.ending)
-        bound = {run.session_id: run for run in runs}
+        agents, left = announced or self.announced(runs)
         last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
-        live, left = self._live(panes, runs, bound)
+        live = self._live(panes, agents)
         self._teams, self._chronicle = teams.load(), CHRONICLE_ROOT()
         found = [
             self._running(pane, live[pane.pid])
@@ -83,10 +92,10 @@ class PaneMatcher:
             self._launches[process] = processes.launch(process.pid, _VARIABLES)
         return self._launches[process]
 
-    def _live(
-        self, panes: Sequence[Pane], runs: Sequence[Run], bound: Mapping[str, Run]
-    ) -> tuple[dict[int, _Live], _Left]:
-        """The agent of each pane, by the pane's pid; and the session files that dead agents left."""
+    def announced(self, runs: Sequence[Run]) -> Announced:
+        """It needs nothing from tmux."""
+        self.configs = self.configs | config_folders(run for run in runs if not run.ending)
+        bound = {run.session_id: run for run in runs}
         agents: dict[int, _Live] = {}
         left: dict[str, list[tuple[str, DeadSession]]] = {}
         for name, config in sorted(self.configs):
@@ -99,6 +108,10 @@ class PaneMatcher:
         for run in reversed(runs):
             if run.pid not in agents and (process := run.process()):
                 agents[run.pid] = _Live(process, run.kind, run=run)
+        return Announced(agents, left)
+
+    def _live(self, panes: Sequence[Pane], agents: Mapping[int, _Live]) -> dict[int, _Live]:
+        """The agent of each pane, by the pane's pid."""
         known, self._lineages = self._lineages, {}
         homes = {pane.pid for pane in panes}
         rivals: dict[int, list[_Live]] = {}
@@ -109,7 +122,7 @@ class PaneMatcher:
                 rivals.setdefault(home, []).append(agent)
         live = {home: min(each, key=self._rank) if each[1:] else each[0] for home, each in rivals.items()}
         live.update(self._unannounced(pane for pane in panes if pane.pid not in live))
-        return live, left
+        return live
 
     def _rank(self, agent: _Live) -> tuple[bool, int]:
         """Of several in one pane: not one that is suspended, nor one that another started."""
@@ -142,6 +155,7 @@ class PaneMatcher:
                 agent=kind.name,
                 session_id=session.session_id,
                 name=session.name or found.name,
+                unnamed=session.unnamed,
                 cwd=session.cwd or found.cwd,
                 waiting_for=session.waiting_for if session.status == "waiting" else "",
                 config=session.config,

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from miadi_tui.backends.agents import capture_paths, registry, resume_command
+from miadi_tui.backends.agents import capture_paths, registry, resume_command, turn_log
 from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
-from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide
-from miadi_tui.backends.terminals.pane_matching import PaneMatcher, described
+from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide, turn_tracking
+from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
 
@@ -55,7 +55,7 @@ def _settled(
     return terminal
 
 
-def glance(problems: list[str]) -> list[Terminal]:
+def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     """Every pane, for a command that looks once and has no use for earlier servers."""
     server, panes = tmux.server_and_panes()
     if server is None:
@@ -67,7 +67,8 @@ def glance(problems: list[str]) -> list[Terminal]:
         tried = restore_state.read()
     terminals = PaneMatcher().terminals(panes, runs)
     live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
-    return [_settled(terminal, live, tried, server) for terminal in terminals]
+    terminals = [_settled(terminal, live, tried, server) for terminal in terminals]
+    return turn_tracking.TurnTracker().follow(terminals, problems, hurried=False) if turns else terminals
 
 
 def witness_deaths() -> None:
@@ -79,7 +80,7 @@ def witness_deaths() -> None:
 
 
 class TerminalsSource(Source[Terminals]):
-    period = 20
+    period: float = 20
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,10 +93,16 @@ class TerminalsSource(Source[Terminals]):
         self._pids: list[int] = []
         self._missing: list[str] = []
         self._closed = threading.Event()
+        self._turns = turn_tracking.TurnTracker()
+        self._panes: list[tmux.Pane] = []
+        self._announced = Announced({}, {})
+        self._logs: object = None
+        self._stirred = True  # whether the pulse has seen a change that only a whole read takes in
 
     def watched(self) -> Iterable[str]:
         paths = [
             capture_paths.bindings_path(),
+            turn_log.folder(),
             *(
                 path
                 for agent, config in self._matcher.configs
@@ -107,6 +114,9 @@ class TerminalsSource(Source[Terminals]):
         return [path for path in paths if path not in self._missing]
 
     def start(self) -> None:
+        self._turns.witnessing_since = time.time()
+        with suppress(OSError):
+            files.make_folder(turn_log.folder())
         seldom_changed = [restore_state.document().path, hook_failures.log_path(), *registry.settings_files()]
         threading.Thread(target=self._take_pulse, args=(seldom_changed,), daemon=True).start()
 
@@ -114,23 +124,42 @@ class TerminalsSource(Source[Terminals]):
         self._closed.set()
 
     def _take_pulse(self, paths: Sequence[str]) -> None:
-        before, witnessed = None, time.monotonic()
+        turn_tracking.forget_old_logs()
+        before, witnessed, layout = None, time.monotonic(), b""
+        watch = change_signs.ServerWatch(self._turns.notice_looks)
         while not self._closed.wait(change_signs.SECONDS):
+            with suppress(Problem, OSError):  # a read reports a server that does not answer
+                layout = watch.layout(server) if (server := self._server) else b""
             signs = (
                 change_signs.signs(self._server, self._pids),
-                list(map(files.stamp, (*paths, *self._missing))),
+                list(map(files.stamp, (*paths, *self._missing, *self._turns.transcripts()))),
+                layout,
             )
             if signs != before:
-                before = signs
+                before, self._stirred = signs, True
                 self.poke()
             elif self._server and time.monotonic() - witnessed > restore_state.OUTLIVED:
                 witnessed = time.monotonic()
                 with suppress(Problem, OSError):  # a read reports a damaged state file
                     restore_state.witness(self._current)
 
+    def _only_statuses_changed(self) -> bool:
+        """If so the panes are as they were, and a read need not wait for tmux."""
+        before, self._announced = self._announced, self._matcher.announced(self._current)
+        logs, self._logs = self._logs, self._turns.log_stamps()
+        stirred, self._stirred = self._stirred, False
+        if (
+            stirred
+            or self._turns.witnessing_since is None
+            or before.agents.keys() != self._announced.agents.keys()
+        ):
+            return False
+        return before != self._announced or logs != self._logs or self._turns.settling
+
     def read(self) -> Terminals:
         problems: list[str] = []
-        server, panes = tmux.server_and_panes()
+        hurried = self._only_statuses_changed()
+        server, panes = (self._server, self._panes) if hurried else tmux.server_and_panes()
         runs: Sequence[Run] = ()
         tried, failed = RestoreState(), []
         with _noting(problems):
@@ -146,17 +175,20 @@ class TerminalsSource(Source[Terminals]):
             self._basis = (runs, server, tried)
             self._current = [run for run in runs if server and run.on(server)]
             self._lost = list(_crashed(evidence(runs, server, tried), tried))
-        terminals = self._matcher.terminals(panes, self._current)
+            self._announced = self._matcher.announced(self._current)
+        terminals = self._matcher.terminals(panes, self._current, self._announced)
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]
         if lost:  # one may have been resumed outside this server
             resumed = {each.session_id for each in sessions_in(self._matcher.configs)}
             lost = [each for each in lost if each.session_id not in resumed]
-        terminals = [self._same(_settled(each, live, tried, server)) for each in terminals]
-        lost = [self._same(_settled(each, live, tried, server)) for each in lost]
-        self._known = {each.id: each for each in (*terminals, *lost)}
-        self._server = server
+        settled = [_settled(each, live, tried, server) for each in (*terminals, *lost)]
+        followed = list(map(self._same, self._turns.follow(settled, problems, hurried=hurried)))
+        terminals, lost = followed[: len(panes)], followed[len(panes) :]
+        self._known = {each.id: each for each in followed}
+        self._server, self._panes = server, panes
+        self.period = 0.05 if self._turns.settling else type(self).period
         self._pids = [*(pane.pid for pane in panes), *(each.pid for each in terminals if each.pid)]
         needs = _needs([*terminals, *lost], tried)
         return Terminals(server is not None, terminals, lost, HookFailures(failed), needs, problems)
@@ -181,18 +213,14 @@ def _crashed(known: crashes.Evidence, tried: RestoreState) -> Iterator[Terminal]
 
 
 def _needs(terminals: Sequence[Terminal], tried: RestoreState) -> list[Need]:
-    needs = [
-        Need(each, "agents", each.wants or "waiting", each.since, blocks=True, dialog_in=each.session_id)
-        if each.state == "waiting"
-        else Need(
-            each,
-            "agents",
-            "failed" if each.failure else "lost",
-            each.since,
-            occasion=f"{each.session_id} {each.since:.0f}",
-        )
-        for each in terminals
-        if each.state == "waiting"
-        or (each.state == "lost" and each.session_id and not tried.dismisses(each.session_id, each.since))
-    ]
+    needs = []
+    for each in terminals:
+        if each.state == "waiting":
+            why = each.wants or "waiting"
+            needs.append(Need(each, "agents", why, each.since, blocks=True, dialog_in=each.session_id))
+        elif each.unseen:
+            needs.append(Need(each, "agents", each.unseen, each.turn.at, occasion=each.turn.end))
+        elif each.state == "lost" and each.session_id and not tried.dismisses(each.session_id, each.since):
+            why, occasion = "failed" if each.failure else "lost", f"{each.session_id} {each.since:.0f}"
+            needs.append(Need(each, "agents", why, each.since, occasion=occasion))
     return sorted(needs, key=lambda need: (not need.blocks, need.since))

@@ -1,5 +1,6 @@
 """What the Terminals screen lists."""
 
+import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -34,13 +35,16 @@ class Terminal(NamedTuple):
     config: str = ""  # the folder of the agent's own files, if it names one
     transcript: str = ""
     failure: str = ""  # why its last relaunch failed
+    unnamed: bool = False  # the agent made `name` up, and will make up another when resumed
     turn: Turn = Turn()
     unseen: Outcome = ""  # how its turn ended, while that is news to the user
     changed: tuple[int, int] | None = None  # lines added and removed in its folder
 
     @property
     def label(self) -> str:
-        """What the user calls it."""
+        """What the user calls it, before a restore and after."""
+        if self.state and (self.unnamed or not self.name):
+            return os.path.basename(self.cwd) or self.agent
         return self.name or self.agent or (self.pane.command if self.pane else "")
 
     @property

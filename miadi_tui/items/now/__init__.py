@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import groupby
 
 from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.platform import clock, published_counts
@@ -19,7 +20,7 @@ from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.feeds import Readings, all_loaded, problems
 from miadi_tui.items.kinds import Content, View, row_of
 from miadi_tui.items.now import request_item  # noqa: F401 - registers its kind
-from miadi_tui.items.queue import queue_of
+from miadi_tui.items.queue import queue_of, section
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.viewer import ViewOptions
 
@@ -32,7 +33,9 @@ class NowView(View):
 
     def content(self, readings: Readings, options: ViewOptions) -> Content:
         queue = queue_of(readings)
-        items: list[Item] = [need.item for need in queue.waiting]
+        items: list[Item] = []
+        for name, needs in groupby(queue.waiting, section):
+            items += [Heading(name), *(need.item for need in needs)]
         if options.snoozed and queue.snoozed:
             first = clock.span(min(until for _, until in queue.snoozed) - time.time() + 30)
             items += [

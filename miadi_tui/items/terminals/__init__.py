@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
 from miadi_tui.backends.agents.registry import DEFAULT
 from miadi_tui.backends.platform.feed import Reading
@@ -22,6 +21,7 @@ from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind 
     failure_item,
     queued_item,
     restore_actions,
+    turn_actions,
 )
 from miadi_tui.items.viewer import ViewOptions
 
@@ -49,14 +49,22 @@ class TerminalsView(SystemView[Terminals]):
     def items(self, snapshot: Terminals, options: ViewOptions) -> Sequence[Item]:
         grouping = options.grouping or GROUP()
         shown = [terminal for terminal in snapshot.terminals if terminal.state or options.all_panes]
-        shown.sort(key=lambda each: (not (group := self._group(each, grouping)), group))
-        items: list[Item] = [Heading("lost in a crash"), *snapshot.lost] if snapshot.lost else []
-        for group, members in groupby(shown, lambda each: self._group(each, grouping)):
-            items += [Heading(group or f"no {grouping}"), *members]
-        return [*items, Heading("capture"), snapshot.hooks] if snapshot.hooks.failures else items
+        needy = {need.item.id for need in snapshot.needs}
+        looks = list(agent_row.LOOKS)
+        first = [each for each in (*shown, *snapshot.lost) if each.id in needy or each.pane is None]
+        items: list[Item] = [*sorted(first, key=lambda each: looks.index(agent_row.look(each)))]
+        groups: dict[str, list[Terminal]] = {}
+        for each in shown:
+            if each.id not in needy:
+                groups.setdefault(self._group(each, grouping), []).append(each)
+        # A row on its own has no heading, so it goes above them all.
+        for group in sorted(groups, key=lambda group: (len(groups[group]) > 1, not group, group)):
+            items += [Heading(group or f"no {grouping}")] if groups[group][1:] else []
+            items += groups[group]
+        return [snapshot.hooks, *items] if snapshot.hooks.failures else items
 
     def title(self, snapshot: Terminals, options: ViewOptions) -> str:
-        states: Counter[str] = Counter(each.state for each in (*snapshot.terminals, *snapshot.lost))
+        states: Counter[str] = Counter(map(agent_row.look, (*snapshot.terminals, *snapshot.lost)))
         return (
             " · ".join(f"{state} {states[state]}" for state in agent_row.LOOKS if state and states[state])
             or "no agents"

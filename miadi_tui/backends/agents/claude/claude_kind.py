@@ -13,9 +13,11 @@ from miadi_tui.backends.agents.claude import (
     context_gauge,
     conversation,
     input_box,
+    last_turn,
     own_agent,
 )
 from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Said, Session
+from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -89,6 +91,9 @@ class ClaudeCode(AgentKind):
 
     def problems(self) -> Sequence[Problem]:
         return capture_health.problems()
+
+    def last_turn(self, transcript: str) -> Turn:
+        return last_turn.read(transcript)
 
     def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
         name, config = f"{session_id}.jsonl", config or self.config()

@@ -40,6 +40,7 @@ def session(pid: int, config: str = "") -> Session | None:
         waiting_for=str(record.get("waitingFor") or ""),
         status_since=since / 1000,
         interactive=not str(record.get("entrypoint", "")).startswith("sdk"),
+        unnamed=record.get("nameSource") == "derived",
         parked=bool(record.get("parkedJobId")),
     )
 

@@ -1,0 +1,48 @@
+"""A log for each session, of how its turns began and ended. Hooks import this: keep its imports light."""
+
+import os
+import time
+
+from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.platform import attention, jsonl, places
+
+VERSION = 1
+KEPT_CHARACTERS = 2000
+
+
+def folder() -> str:
+    return places.state("turns")
+
+
+def path(session_id: str) -> str:
+    return os.path.join(folder(), capture_paths.plain_id(session_id, "session_id") + ".jsonl")
+
+
+def _add(session_id: str, event: str, **facts: object) -> None:
+    jsonl.append(path(session_id), {"version": VERSION, "event": event, "at": time.time(), **facts})
+
+
+def began(session_id: str, *, by_user: bool) -> None:
+    """If not by the user, then by a take or a peer. Say nothing of a turn that carries on an earlier one."""
+    _add(session_id, "prompted" if by_user else "woken")
+
+
+def paused(session_id: str) -> None:
+    """It has stopped until its subagents report."""
+    _add(session_id, "paused")
+
+
+def ended(session_id: str, outcome: str, words: str, *, watched: bool = False, **facts: object) -> None:
+    """`words` must be redacted. `facts` may give `at`, and `window`: how many tokens its context holds."""
+    kept = words[:KEPT_CHARACTERS] if outcome == "error" else words[-KEPT_CHARACTERS:]
+    _add(session_id, "ended", end=os.urandom(6).hex(), outcome=outcome, words=kept, watched=watched, **facts)
+
+
+def seen(session_id: str, end: str, value: bool = True) -> None:
+    _add(session_id, "seen" if value else "unseen", end=end)
+
+
+def own_pane_is_watched() -> bool:
+    """For a hook, which has its agent's variables."""
+    pane, socket = os.environ.get("TMUX_PANE"), os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    return bool(pane and socket) and pane in attention.panes(socket)

@@ -1,0 +1,44 @@
+"""Claude Code's hooks, told to the turn log, so that a turn's end is known with no console running."""
+
+from __future__ import annotations
+
+from miadi_tui.backends.agents import turn_log
+from miadi_tui.backends.agents.claude import turn_causes
+from miadi_tui.backends.agents.claude.own_agent import HookAgent
+from miadi_tui.backends.platform import fields
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from miadi_tui.backends.capture.session_folder import SessionFolder
+
+_AWAITED = ("subagent", "workflow")  # unlike a command, which may run for ever
+
+
+def _session(payload: dict[str, Any]) -> str:
+    """Nothing for a subagent, or for a run that nobody attends."""
+    session = fields.text(payload, "session_id")
+    return "" if payload.get("agent_id") or HookAgent(session).headless else session
+
+
+def prompted(folder: SessionFolder, payload: dict[str, Any]) -> None:
+    if session := _session(payload):
+        cause = turn_causes.cause(fields.text(payload, "prompt"), fields.text(payload, "transcript_path"))
+        if cause != "work":
+            turn_log.began(session, by_user=cause == "user")
+
+
+def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
+    if not (session := _session(payload)):
+        return
+    window = fields.whole(payload.get("context_window"), "context_window_size")
+    tasks = fields.parts(payload, "background_tasks")
+    if payload.get("hook_event_name") == "StopFailure":
+        cause = fields.text(payload, "last_assistant_message", "error")
+        turn_log.ended(session, "error", cause, window=window)
+    elif any(task.get("type") in _AWAITED and task.get("status") == "running" for task in tasks):
+        turn_log.paused(session)
+    else:
+        words = fields.text(payload, "last_assistant_message")
+        turn_log.ended(session, "done", words, watched=turn_log.own_pane_is_watched(), window=window)
