@@ -82,7 +82,9 @@ class StandIn:
         return [line["text"] for line in self.log("prompt")]
 
     def tell(self, line: str) -> None:
-        """A prompt, `/busy`, `/idle`, `/waiting [FOR]`, `/rename NAME`, `/clear` or `/exit`. Waits for it."""
+        """A prompt, `/busy`, `/idle`, `/waiting [FOR]`, `/finish REPLY`, `/fail CAUSE`, `/rename NAME`,
+        `/clear` or `/exit`. Waits for it.
+        """
         known = len(self.log("done"))
         pipe = os.open(self._sandbox.home / stand_in.PIPES / str(self.pid), os.O_WRONLY | os.O_NONBLOCK)
         os.write(pipe, line.encode() + b"\n")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents import capture_paths, turn_log
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.platform import clock, jsonl, processes
@@ -28,27 +28,36 @@ class _Part(NamedTuple):
     reply: str = ""
     in_episode: bool = False
     captured: bool = True
+    title: str = ""
+    unseen: str = ""  # how its turn ended, if that is news
 
 
 _CAST = (
     _Part(
         *("lab", "river-cut", "idle", 12, "Tighten the opening, and keep the sound of the water."),
-        *(("Edit", "script/opening.md"), "The opening now runs 40 seconds, and the water carries it."),
+        ("Edit", "script/opening.md"),
+        "The opening now runs 40 seconds, and the water carries it. Shall I cut the ending to match?",
         in_episode=True,
+        title="Tighten the opening",
+        unseen="done",
     ),
     _Part(
         *("lab", "seed-index", "busy", 2, "Index every packet in the seed library by sowing month."),
         *(("Grep", "sow: in packets/"), "I found 214 packets, and am sorting them by month."),
+        title="Index the seed library",
         in_episode=True,
     ),
     _Part(
         *("studio", "release", "waiting", 4, "Cut the release once the tests pass."),
         *(("Bash", "make test"), "All 182 tests pass. I will tag the release now."),
+        title="Cut the release",
     ),
     _Part(
         *("studio", "subtitles", "idle", 95, "Check the French subtitles against the transcript."),
-        *(("Read", "subtitles/fr.srt"), "Two cues were a second late. Both are fixed."),
+        *(("Read", "subtitles/fr.srt"), "API Error: 529 Overloaded"),
         captured=False,
+        title="Check the French subtitles",
+        unseen="error",
     ),
     _Part(
         *("garden", "frost-dates", "exited", 200, "When is the last frost for the north bed?"),
@@ -105,7 +114,10 @@ def _part(index: int) -> _Part:
     # Few agents wait at once, however many there are.
     status = "idle" if part.status == "waiting" and round_ % 4 else part.status
     return part._replace(
-        session=f"{part.session}-{round_ // 4 + 2}", name=f"{part.name}-{round_ + 1}", status=status
+        unseen="",
+        session=f"{part.session}-{round_ // 4 + 2}",
+        name=f"{part.name}-{round_ + 1}",
+        status=status,
     )
 
 
@@ -119,12 +131,33 @@ def _folder(sandbox: Sandbox, size: Size, index: int, part: _Part) -> Path:
     return folder
 
 
+def _converse(sandbox: Sandbox, session: str, part: _Part, cwd: Path, ended: float) -> None:
+    """Its transcript, and the ending that its hook would have logged."""
+    usage = {"input_tokens": 1840, "output_tokens": 620, "cache_read_input_tokens": 41_300}
+    call = {"type": "tool_use", "id": "call", "name": part.tool[0], "input": {"description": part.tool[1]}}
+    words, path = {"type": "text", "text": part.reply}, transcript(sandbox, session, cwd)
+    replies = [words, call] if part.status in ("busy", "waiting") else [call, words]
+    prompt = {"type": "user", "message": {"role": "user", "content": part.prompt}}
+    jsonl.append(path, {"type": "ai-title", "aiTitle": part.title})
+    jsonl.append(path, {**prompt, "timestamp": clock.iso(ended - 300)})
+    for block in replies:
+        message = {"id": "msg_sample", "role": "assistant", "model": "sample-model", "usage": usage}
+        record = {
+            "type": "assistant",
+            "message": {**message, "content": [block]},
+            "timestamp": clock.iso(ended),
+        }
+        jsonl.append(path, {**record, "isApiErrorMessage": part.unseen == "error" and block is words})
+    os.utime(path, (ended, ended))
+    if part.unseen:
+        ending = {"event": "ended", "at": ended, "end": "sample", "outcome": part.unseen, "words": part.reply}
+        log = Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/turns", f"{session}.jsonl")
+        jsonl.append(log, {"version": turn_log.VERSION, **ending})
+
+
 def _capture(sandbox: Sandbox, index: int, part: _Part, cwd: Path, line: Mapping[str, Any]) -> None:
     session, ended = session_id(index), time.time() - part.minutes * 60
-    usage = {"input_tokens": 1840, "output_tokens": 620, "cache_read_input_tokens": 41_300}
-    message = {"id": "msg_sample", "role": "assistant", "model": "sample-model", "usage": usage}
-    jsonl.append(transcript(sandbox, session, cwd), {"type": "assistant", "message": message})
-    os.utime(transcript(sandbox, session, cwd), (ended, ended))
+    _converse(sandbox, session, part, cwd, ended)
     if not part.captured:
         return
     team = next((name for name, prefix in _TEAMS.items() if part.session.startswith(prefix)), "")

@@ -115,16 +115,23 @@ class Agent:
         self.log("end", reason=reason)
         raise SystemExit
 
+    def record(self, role: str, words: str, **facts: object) -> None:
+        self.said.append([role, words])
+        message = {"role": role, "content": [{"type": "text", "text": words}]}
+        now = time.time()
+        at = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
+        _append(self.transcript, {"type": role, "message": message, "timestamp": at, **facts})
+
+    def finish(self, reply: str, *, failed: bool = False) -> None:
+        self.record("assistant", reply, isApiErrorMessage=failed)
+        self.fire("StopFailure" if failed else "Stop", last_assistant_message=reply)
+        self.become("idle")
+
     def answer(self, prompt: str) -> None:
-        reply = "Noted. I am a stand-in, so that is as far as I can take it."
         self.log("prompt", text=prompt)
         self.fire("UserPromptSubmit", prompt=prompt)
-        self.said += [["user", prompt], ["assistant", reply]]
-        for role, words in self.said[-2:]:
-            content = [{"type": "text", "text": words}]
-            _append(self.transcript, {"type": role, "message": {"role": role, "content": content}})
-        self.fire("Stop", last_assistant_message=reply)
-        self.become("idle")
+        self.record("user", prompt)
+        self.finish("Noted. I am a stand-in, so that is as far as I can take it.")
 
     def take(self, line: str) -> None:
         verb, _, rest = line.partition(" ")
@@ -140,6 +147,8 @@ class Agent:
         elif verb in ("/busy", "/idle", "/waiting"):
             self.waiting_for = rest or "permission prompt"
             self.become(verb[1:])
+        elif verb in ("/finish", "/fail"):  # a turn ends with these words
+            self.finish(rest, failed=verb == "/fail")
         elif verb == "/deaf":  # from now on, what is entered goes nowhere
             self.deaf = True
         elif verb == "/unknown":

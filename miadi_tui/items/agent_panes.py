@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.terminals import prompt_queue, prompting
+from miadi_tui.backends.terminals import prompt_queue, prompting, seen_marks
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items.dialogue import Dialogue
@@ -87,4 +87,10 @@ def compose(ui: Dialogue, agents: Sequence[Terminal], start: str = "") -> str:
 def jump(ui: Dialogue, agent: Terminal) -> str | None:
     if agent.pane is None:
         raise Problem("this agent has no pane")
-    return ui.front.jump(agent.pane, risky=agent.state == "waiting")
+    finished = [agent] if agent.unseen == "done" else []
+    seen_marks.mark(finished)  # first, since a console may end with its jump
+    try:
+        return ui.front.jump(agent.pane, risky=agent.state == "waiting")
+    except Exception:
+        seen_marks.mark(finished, seen=False)
+        raise

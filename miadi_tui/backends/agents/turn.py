@@ -14,11 +14,4 @@ class Turn(NamedTuple):
     prompted_at: float = 0  # when the user last wrote
     title: str = ""  # of the session's task
     tool: str = ""  # the call under way
-    model: str = ""
-    tokens: int = 0  # in its context
-    window: int = 0  # how many fit there
-
-    @property
-    def context(self) -> float | None:
-        """How full it is, from 0 to 1."""
-        return min(1, self.tokens / self.window) if self.tokens and self.window else None
+    context: int | None = None  # how full it is, in percent

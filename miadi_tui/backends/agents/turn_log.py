@@ -32,10 +32,11 @@ def paused(session_id: str) -> None:
     _add(session_id, "paused")
 
 
-def ended(session_id: str, outcome: str, words: str, *, watched: bool = False, **facts: object) -> None:
-    """`words` must be redacted. `facts` may give `at`, and `window`: how many tokens its context holds."""
+def ended(session_id: str, outcome: str, words: str, *, watched: bool = False, at: float = 0) -> None:
+    """`words` must be redacted. `watched` says that its pane was before the user."""
     kept = words[:KEPT_CHARACTERS] if outcome == "error" else words[-KEPT_CHARACTERS:]
-    _add(session_id, "ended", end=os.urandom(6).hex(), outcome=outcome, words=kept, watched=watched, **facts)
+    end = os.urandom(6).hex()
+    _add(session_id, "ended", at=at or time.time(), end=end, outcome=outcome, words=kept, watched=watched)
 
 
 def seen(session_id: str, end: str, value: bool = True) -> None:

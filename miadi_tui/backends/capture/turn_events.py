@@ -32,13 +32,12 @@ def prompted(folder: SessionFolder, payload: dict[str, Any]) -> None:
 def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if not (session := _session(payload)):
         return
-    window = fields.whole(payload.get("context_window"), "context_window_size")
     tasks = fields.parts(payload, "background_tasks")
     if payload.get("hook_event_name") == "StopFailure":
         cause = fields.text(payload, "last_assistant_message", "error")
-        turn_log.ended(session, "error", cause, window=window)
+        turn_log.ended(session, "error", cause)
     elif any(task.get("type") in _AWAITED and task.get("status") == "running" for task in tasks):
         turn_log.paused(session)
     else:
         words = fields.text(payload, "last_assistant_message")
-        turn_log.ended(session, "done", words, watched=turn_log.own_pane_is_watched(), window=window)
+        turn_log.ended(session, "done", words, watched=turn_log.own_pane_is_watched())

@@ -1,6 +1,6 @@
 """The message log's latest entries, gathered into conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.protocol import as_text
@@ -11,16 +11,18 @@ KEPT_CHARACTERS = 600  # of each prompt and answer, for the filter
 PER_PEER = 5
 
 
-def gather(entries: Sequence[LoggedMessage], person: str) -> list[Thread]:
+def gather(entries: Sequence[LoggedMessage], person: str, awaited: Collection[str] = ()) -> list[Thread]:
     """Newest first. A prompt that still awaits an answer from us is in the inbox instead."""
     grouped: dict[str, list[LoggedMessage]] = {}
     for entry in entries:
         if entry.message.final or not entry.inbound or entry.message.sender_session == person:
             grouped.setdefault(entry.thread, []).append(entry)
-    return sorted((_thread(group, person) for group in grouped.values()), key=lambda each: each.at)[::-1]
+    return sorted((_thread(group, person, awaited) for group in grouped.values()), key=lambda each: each.at)[
+        ::-1
+    ]
 
 
-def _thread(entries: list[LoggedMessage], person: str) -> Thread:
+def _thread(entries: list[LoggedMessage], person: str, awaited: Collection[str]) -> Thread:
     names: dict[str, str] = {}
     texts: list[str] = []
     for message, prompt, *_ in entries:
@@ -28,6 +30,9 @@ def _thread(entries: list[LoggedMessage], person: str) -> Thread:
         texts += filter(None, (prompt, as_text(message.response)))
     last = entries[-1].message
     other = last.sender_session if last.target_session == person else last.target_session
+    answered = [message for message, *_ in entries if message.status in ("complete", "error")]
+    news = [message for message in answered if message.msg_id in awaited]
+    texts += [as_text(news[-1].response) or f"Declined: {news[-1].error}"] if news else []
     return Thread(
         key=entries[-1].thread,
         conversation=last.conversation_id,
@@ -38,6 +43,7 @@ def _thread(entries: list[LoggedMessage], person: str) -> Thread:
         at=last.completed_at or last.created_at,
         last_words=texts[-1] if texts else last.error,
         words=" ".join(texts),
+        unseen=tuple(message.msg_id for message in news),
     )
 
 

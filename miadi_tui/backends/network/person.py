@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from miadi_tui.backends.network import claims, exchange, identity, settings
+from miadi_tui.backends.network import awaited_answers, claims, exchange, identity, settings
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import HubRefused, Profile, Sent
@@ -47,9 +47,12 @@ class Person:
         return self.peer.hub
 
     def ask(self, target: str, text: str, conversation: str = "") -> Sent:
-        return exchange.send(
+        sent = exchange.send(
             self.peer, self.log, target, text, conversation=conversation, patience=PATIENCE_SECONDS
         )
+        with suppress(Problem, OSError):  # it is sent, and the room's next read reports a damaged file
+            awaited_answers.change([sent.msg_id], awaited=True)
+        return sent
 
     def ask_each(self, members: Sequence[Member], text: str) -> dict[str, Problem]:
         """Returns, by name, why a peer missed it. Raises if the first fails through no fault of its own."""

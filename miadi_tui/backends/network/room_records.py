@@ -74,6 +74,7 @@ class Thread(NamedTuple):
     at: float
     last_words: str
     words: str
+    unseen: tuple[str, ...] = ()  # ids of the user's prompts whose answers are news
 
     @property
     def id(self) -> str:

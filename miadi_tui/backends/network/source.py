@@ -5,13 +5,14 @@ import time
 from functools import cached_property
 from typing import NamedTuple
 
-from miadi_tui.backends.network import claims, exchange, identity, message_threads, settings
+from miadi_tui.backends.network import awaited_answers, claims, exchange, identity, message_threads, settings
 from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
 from miadi_tui.backends.network.room_presence import RoomPresence
 from miadi_tui.backends.network.room_records import Asked, Member, Outage, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.platform import drafts, files, places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Need, NotInUse, Source
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
@@ -25,13 +26,14 @@ class _Written(NamedTuple):
     drafts: dict[str, tuple[LoggedMessage, str]]
     threads: list[Thread]
     latest: dict[str, tuple[tuple[str, str], ...]]
+    problems: list[str]
 
 
 class RoomSource(Source[Room]):
     def __init__(self) -> None:
         super().__init__()
         self._live = self._closed = False
-        self._written = _Written(None, [], {}, [], {})
+        self._written = _Written(None, [], {}, [], {}, [])
         self._folder: tuple[object, list[identity.Identity], dict[str, str]] = (None, [], {})
         self._room: Room | None = None
 
@@ -108,7 +110,7 @@ class RoomSource(Source[Room]):
 
     def _from_log(self) -> _Written:
         log, own = self.person.log, self.person.profile
-        basis = (log.revision, files.stamp(places.state("drafts")))
+        basis = (log.revision, *map(files.stamp, (places.state("drafts"), awaited_answers.document().path)))
         if basis != self._written.basis:
             recent = log.latest(own.project, message_threads.LISTED_ENTRIES, message_threads.KEPT_CHARACTERS)
             drafted = {
@@ -116,9 +118,15 @@ class RoomSource(Source[Room]):
                 for entry in log.drafted(own.project)
                 if (text := drafts.read(draft_of(entry.message.msg_id)))
             }
-            conversations = message_threads.gather(recent, own.session_id)
+            try:
+                awaited, problems = awaited_answers.read(), []
+            except Problem as problem:
+                awaited, problems = set(), [str(problem)]
+            conversations = message_threads.gather(recent, own.session_id, awaited)
             latest = message_threads.latest_by_peer(recent)
-            self._written = _Written(basis, log.unfinished(own.project), drafted, conversations, latest)
+            self._written = _Written(
+                basis, log.unfinished(own.project), drafted, conversations, latest, problems
+            )
         return self._written
 
     def _assemble(
@@ -149,6 +157,12 @@ class RoomSource(Source[Room]):
             for asked in prompts
             if asked.holder in (None, self.person.holder)
         ]
+        needs += [
+            Need(thread, "prompts", "answer", thread.at, occasion=thread.unseen[-1])
+            for thread in written.threads
+            if thread.unseen
+        ]
+        problems = [*problems, *written.problems]
         name = cards.get(own.session_id, own).name
         return Room(own.project, name, outage, prompts, stranded, members, written.threads, needs, problems)
 

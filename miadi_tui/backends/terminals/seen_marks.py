@@ -16,12 +16,11 @@ class Marks(NamedTuple):
     seen: bool = False
     began: str = ""  # `prompted` or `woken`, until that turn ends
     stopped_at: float = 0  # the log's latest pause or ending, of any kind
-    window: int = 0
 
 
 def _ended(marks: Marks, event: Mapping[str, object]) -> Marks:
     outcome, at = fields.text(event, "outcome"), fields.number(event, "at")
-    after = marks._replace(began="", stopped_at=at, window=fields.whole(event, "window") or marks.window)
+    after = marks._replace(began="", stopped_at=at)
     if outcome not in get_args(Outcome):
         return after
     if outcome == "done" and marks.began == "woken":  # an earlier reply still waits; an earlier error is over
@@ -49,7 +48,7 @@ def marks_of(events: Iterable[Mapping[str, object]]) -> Marks:
 
 
 def news(marks: Marks, turn: Turn, state: str) -> Turn | None:
-    """The ending to show. `turn` is from the agent's own files, which also know of prompts that no hook saw."""
+    """The ending to show. `turn` is from the agent's own files, which know of prompts that no hook saw."""
     ending = marks.ending
     if not ending.outcome or marks.seen or state not in ("idle", "unknown") or turn.prompted_at > ending.at:
         return None

@@ -12,6 +12,7 @@ from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide, turn_tracking
+from miadi_tui.backends.terminals.folder_changes import FolderChanges
 from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
@@ -94,6 +95,7 @@ class TerminalsSource(Source[Terminals]):
         self._missing: list[str] = []
         self._closed = threading.Event()
         self._turns = turn_tracking.TurnTracker()
+        self._changes = FolderChanges(self.poke, self._closed)
         self._panes: list[tmux.Pane] = []
         self._announced = Announced({}, {})
         self._logs: object = None
@@ -117,11 +119,13 @@ class TerminalsSource(Source[Terminals]):
         self._turns.witnessing_since = time.time()
         with suppress(OSError):
             files.make_folder(turn_log.folder())
+        self._changes.start()
         seldom_changed = [restore_state.document().path, hook_failures.log_path(), *registry.settings_files()]
         threading.Thread(target=self._take_pulse, args=(seldom_changed,), daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
+        self._changes.close()
 
     def _take_pulse(self, paths: Sequence[str]) -> None:
         turn_tracking.forget_old_logs()
@@ -184,7 +188,8 @@ class TerminalsSource(Source[Terminals]):
             resumed = {each.session_id for each in sessions_in(self._matcher.configs)}
             lost = [each for each in lost if each.session_id not in resumed]
         settled = [_settled(each, live, tried, server) for each in (*terminals, *lost)]
-        followed = list(map(self._same, self._turns.follow(settled, problems, hurried=hurried)))
+        followed = self._changes.told(self._turns.follow(settled, problems, hurried=hurried))
+        followed = list(map(self._same, followed))
         terminals, lost = followed[: len(panes)], followed[len(panes) :]
         self._known = {each.id: each for each in followed}
         self._server, self._panes = server, panes

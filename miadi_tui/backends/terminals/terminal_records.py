@@ -39,6 +39,7 @@ class Terminal(NamedTuple):
     turn: Turn = Turn()
     unseen: Outcome = ""  # how its turn ended, while that is news to the user
     changed: tuple[int, int] | None = None  # lines added and removed in its folder
+    branch: str = ""
 
     @property
     def label(self) -> str:

@@ -118,8 +118,9 @@ class TurnTracker:
         if stamp is None or stamp == known.basis:
             return known
         turn = terminal.kind.last_turn(path)
-        # What lies too far back to be read again still holds.
-        turn = turn._replace(title=turn.title or known.turn.title)
+        context = terminal.kind.gauge(path).percent if terminal.live else None
+        # A title that lies too far back to be read again still holds.
+        turn = turn._replace(title=turn.title or known.turn.title, context=context)
         return known._replace(transcript=path, basis=stamp, turn=turn)
 
     def _with_marks(self, terminal: Terminal, known: _Known) -> _Known:
@@ -130,8 +131,6 @@ class TurnTracker:
 
     def _told(self, terminal: Terminal, known: _Known) -> Terminal:
         turn = known.turn
-        if known.marks.window:
-            turn = turn._replace(window=known.marks.window)
         ending = seen_marks.news(known.marks, turn, terminal.state)
         if ending is None:
             return terminal._replace(turn=turn)
@@ -144,7 +143,7 @@ class TurnTracker:
         return terminal
 
     def notice_looks(self) -> None:
-        """Marks a finished turn seen if its pane is before the user. An agent that has stopped stays listed."""
+        """A finished turn is seen once its pane is before the user. An error stays until it is dealt with."""
         if (unseen := self.unseen) and (pane := unseen[0].pane):
             looked_at = attention.panes(pane.server.socket)
             seen_marks.mark(each for each in unseen if each.pane and each.pane.pane_id in looked_at)

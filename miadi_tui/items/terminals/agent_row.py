@@ -51,7 +51,7 @@ def _figures(terminal: Terminal) -> str:
     added, removed = terminal.changed or (0, 0)
     context = terminal.turn.context if terminal.live else None
     changed = f"+{added} −{removed}" if added or removed else ""
-    return " ".join(filter(None, (changed, "" if context is None else f"{context:.0%}")))
+    return " ".join(filter(None, (changed, "" if context is None else f"{context}%")))
 
 
 def row(terminal: Terminal) -> Row:

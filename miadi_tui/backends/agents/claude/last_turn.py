@@ -12,10 +12,9 @@ if TYPE_CHECKING:
     from miadi_tui.backends.agents.claude.transcripts import Record
 
 _TAILS = (files.MIB // 16, files.MIB)  # the second only if the first does not reach the turn's start
-_WANTED = (b'"user"', b'"assistant"', b'"ai-title"', b'"turn_duration"', b'"compact_boundary"')
+_WANTED = (b'"user"', b'"assistant"', b'"ai-title"', b'"turn_duration"')
 _LOCAL = ("<local-command-", "<bash-", "<command-name>", "<system-reminder>")  # these start no turn
 _INTERRUPTED = "[Request interrupted by user"
-_USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000  # a transcript does not say, and a hook does
 
 
 def _call(block: "Record") -> str:
@@ -33,8 +32,6 @@ def _replied(turn: Turn, record: "Record") -> Turn:
         return turn._replace(outcome="error", last_message=words, tool="")
     if message.get("model") == "<synthetic>":  # a filler, added on resuming a turn that was cut off
         return turn._replace(outcome="", tool="")
-    if used := transcripts.usage(record):
-        turn = turn._replace(model=used[1], tokens=sum(used[2]) or turn.tokens)
     calls = list(transcripts.blocks(said, "tool_use"))
     over = words and not calls and message.get("stop_reason") != "tool_use"
     return turn._replace(
@@ -65,8 +62,6 @@ def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
             continue
         elif kind == "assistant":
             turn = _replied(turn, record)
-        elif record.get("subtype") == "compact_boundary":
-            turn = turn._replace(tokens=0)
         elif record.get("pendingBackgroundAgentCount") and turn.outcome == "done":
             turn = turn._replace(outcome="")
         elif kind == "user" and (record.get("origin") or not record.get("isMeta")):
@@ -83,4 +78,4 @@ def read(path: str) -> Turn:
         turn, opened = _summary(list(transcripts.records(path, _WANTED, tail)), path)
         if opened or os.path.getsize(path) <= tail:
             break
-    return turn._replace(window=_USUAL_WINDOW if turn.tokens <= _USUAL_WINDOW else _LARGE_WINDOW)
+    return turn

@@ -1,0 +1,75 @@
+"""How much has changed in each agent's folder. git is slow, so it is asked on a thread of its own."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from miadi_tui.backends.platform import files, git, git_changes
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.terminals.terminal_records import Terminal
+
+REST_SECONDS = 2  # between rounds, however busy the agents are
+
+
+@lru_cache(maxsize=1024)
+def _index(folder: str) -> str:
+    """The file that a commit changes."""
+    with suppress(Problem, OSError):
+        if repo := git.discover(folder):
+            return f"{repo.git_dir}/index"
+    return ""
+
+
+class FolderChanges:
+    """A folder is counted again once an agent in it has moved on, or its index has changed."""
+
+    def __init__(self, changed: Callable[[], object], closed: threading.Event) -> None:
+        self._changed, self._closed = changed, closed
+        self._wanted: dict[str, list[object]] = {}
+        self._found: dict[str, tuple[tuple[int, int], str]] = {}
+        self._due = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def close(self) -> None:
+        self._due.set()
+
+    def told(self, terminals: Sequence[Terminal]) -> list[Terminal]:
+        """With the latest counts. New ones are made meanwhile."""
+        wanted: dict[str, list[object]] = {}
+        for each in terminals:
+            if each.live and each.cwd:
+                wanted.setdefault(each.cwd, []).append((each.turn.at, each.turn.tool))
+        self._wanted = wanted
+        self._due.set()
+        return [
+            each._replace(changed=found[0], branch=found[1])
+            if each.live and (found := self._found.get(each.cwd))
+            else each
+            for each in terminals
+        ]
+
+    def _count(self, folder: str) -> None:
+        before, found = self._found.get(folder), None
+        with suppress(Problem, OSError):  # the agent's own changes page says why
+            if stat := git_changes.diffstat(folder):
+                lines = sum(each.added for each in stat.files), sum(each.removed for each in stat.files)
+                found = self._found[folder] = lines, stat.branch
+        if found is None:
+            self._found.pop(folder, None)
+        if found != before:
+            self._changed()
+
+    def _run(self) -> None:
+        counted: dict[str, object] = {}
+        # The rest comes first, so that counting never competes with drawing the change that called for it.
+        while self._due.wait() and not self._closed.wait(REST_SECONDS / 10):
+            self._due.clear()
+            bases = {folder: (moves, files.stamp(_index(folder))) for folder, moves in self._wanted.items()}
+            for folder, basis in bases.items():
+                if counted.get(folder) != basis and not self._closed.is_set():
+                    self._count(folder)
+            counted = dict(bases)
+            self._closed.wait(REST_SECONDS)
