@@ -146,7 +146,7 @@ def test_a_peers_answer_joins_the_queue_until_it_is_marked(room):
         user.does("reply", user.sees(Member, screen="room"), answers=["Which ending?"], screen="room")
         assert user.waiting() == []
         (prompt,) = room.prompts("heron")
-        room.hub.respond(prompt.msg_id, "heron", "The quiet one.")
+        room.hub.respond(prompt.msg_id, "s-heron", "The quiet one.")
         thread = user.sees(Thread)
         assert row_of(thread)[1::2] == ("answer", "heron", "The quiet one.")
         user.clears("mark", thread)
