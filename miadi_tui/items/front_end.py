@@ -1,6 +1,6 @@
 """What an action may ask of whoever started it: the console, the phone, another host or a test."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, Protocol, TypeVar
 
 from miadi_tui.backends.platform.problem import Problem
@@ -47,6 +47,14 @@ class FrontEnd(Protocol):
 
     def compose(self, title: str, draft: str, keep: Callable[[str], None], *, optional: bool) -> str:
         """The text to send. `keep` saves it as it is typed, and is not called once this has returned."""
+
+    def quote(self, title: str, blocks: Sequence[Block], quotable: Mapping[int, str]) -> int | None:
+        """A page that ends with a wish to write: about the block at that position, or about none.
+
+        `quotable` names the blocks that can be meant, by position.
+        """
+        self.page(title, blocks)
+        raise Cancelled
 
     def has_read(self, item: Item) -> bool:
         """Whether the user saw its whole preview before acting. If not, an approval shows it and asks."""

@@ -1,21 +1,24 @@
 """What a preview shows, as plain values. All text in them is outside text: it is never markup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from miadi_tui.items.rows import Tone
 
 
 class Block(NamedTuple):
-    form: Literal["text", "fact", "heading", "markdown", "diff", "terminal", "qr"]
+    form: Literal["text", "fact", "speech", "heading", "markdown", "diff", "terminal", "qr"]
     text: str
     tone: Tone = "plain"
     label: str = ""
 
 
 class Preview(NamedTuple):
+    """With `earlier` it is a conversation: it opens at its end, and scrolls back beyond its `blocks`."""
+
     title: str
     blocks: Sequence[Block]
+    earlier: Iterable[Block] | None = None  # nearest first, and read only as far as it is taken
 
 
 GAP = Block("text", "")
@@ -29,6 +32,11 @@ def text(words: str, tone: Tone = "plain") -> Block:
 def fact(label: str, value: str, tone: Tone = "plain") -> Block:
     """A short label (up to 10 characters) with its value beside it."""
     return Block("fact", value, tone, label)
+
+
+def speech(speaker: str, words: str, tone: Tone = "plain") -> Block:
+    """Like a fact, with a narrower label (up to 5 characters)."""
+    return Block("speech", words, tone, speaker)
 
 
 def heading(words: str, tone: Tone = "dim") -> Block:

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from miadi_tui.screens import key_intent
 from miadi_tui.screens.board import Board
 from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Page, narrowing
 from miadi_tui.widgets.latest import Latest
+from miadi_tui.widgets.quoting_page import QuotingPage
 
 T = TypeVar("T")
 
@@ -116,6 +117,10 @@ class ConsoleFront(FrontEnd):
 
     def page(self, title: str, blocks: Sequence[Block]) -> None:
         self._ask(lambda: Page(Preview(title, blocks)), cancellable=False)
+
+    def quote(self, title: str, blocks: Sequence[Block], quotable: Mapping[int, str]) -> int | None:
+        at: int | None = self._ask(lambda: QuotingPage(Preview(title, blocks), quotable))[0]
+        return at
 
     def confirm(self, question: str, blocks: Sequence[Block], verb: str, *, careful: bool) -> None:
         """No key typed before the question answers it."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import copy_context
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from textual.geometry import Size
@@ -14,9 +14,10 @@ from miadi_tui.backends.platform.problem import explain
 from miadi_tui.items.preview import Preview, text
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.panel import Line, Panel
-from miadi_tui.widgets.typeset import typeset
+from miadi_tui.widgets.typeset import numbered, upwards
 
 _SLOW = 0.15  # after this long, the last item's text gives way rather than pass for the new one's
+_FURTHEST_LEAP = 1000  # lines back through a conversation, which may be hundreds of megabytes
 _LIVE_FASTEST, _LIVE_SLOWEST = 0.5, 4.0
 
 
@@ -24,8 +25,24 @@ class _Page(NamedTuple):
     about: str
     preview: Preview
     size: Size
-    lines: list[Line]
-    rest: Iterator[Line]
+    lines: list[tuple[int, Line]]  # each after the position of its block. A conversation's go upwards
+    rest: Iterator[tuple[int, Line]]
+
+
+def _conversation(preview: Preview, size: Size) -> Iterator[Line]:
+    """From the foot up. A short last exchange starts at the top, with what came before it out of sight."""
+    latest = upwards(reversed(preview.blocks), *size)
+    foot = list(islice(latest, size.height))
+    yield from repeat([], size.height - len(foot))
+    yield from foot
+    yield from latest
+    yield from upwards(preview.earlier or (), *size)
+
+
+def _lines(preview: Preview, size: Size) -> Iterator[tuple[int, Line]]:
+    if preview.earlier is None:
+        return numbered(preview.blocks, *size)
+    return zip(repeat(0), _conversation(preview, size))
 
 
 class PreviewPanel(Panel):
@@ -38,7 +55,7 @@ class PreviewPanel(Panel):
         self._about = ""
         self._build: Callable[[], Preview] = lambda: Preview("", ())
         self._built: object = None
-        self._top = 0
+        self._top = 0  # how many lines have been scrolled past
         self._worker = Latest()
         self._live = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -58,6 +75,15 @@ class PreviewPanel(Panel):
     def seen_whole(self) -> bool:
         return len(self._page.lines) <= self._top + self.inner.height
 
+    @property
+    def blocks_in_view(self) -> list[int]:
+        """For each line in sight, the position of its block."""
+        return [at for at, _ in self._page.lines[self._top : self._top + self.inner.height]]
+
+    @property
+    def _upwards(self) -> bool:
+        return self._page.preview.earlier is not None
+
     def show(self, about: str, build: Callable[[], Preview], *, live: bool = False) -> None:
         """Show what `build` returns. The scroll position is kept while `about` stays the same."""
         if about != self._about:
@@ -67,7 +93,7 @@ class PreviewPanel(Panel):
         self._request(rebuild=True)
 
     def move(self, lines: int) -> None:
-        self._top = max(0, self._top + lines)
+        self._top = max(0, self._top + (min(-lines, _FURTHEST_LEAP) if self._upwards else lines))
         self._request(rebuild=False)
 
     def on_resize(self) -> None:
@@ -81,22 +107,24 @@ class PreviewPanel(Panel):
     def _request(self, rebuild: bool) -> None:
         about, build, size, loop = self._about, self._build, self.inner, asyncio.get_running_loop()
         wanted, context = self._top + size.height + 1, copy_context()
+        reading_back = self._upwards and self._top > 0
         if not size.width:
             return
 
         def prepare() -> None:
             try:
                 page = self._newest
-                preview = (
-                    build() if rebuild or page.about != about or build is not self._built else page.preview
-                )
+                stale = rebuild or page.about != about or build is not self._built
+                preview = build() if stale else page.preview
                 self._built = build
+                if reading_back and page.about == about and preview.earlier is not None:
+                    preview, self._built = page.preview, None  # new words would move those being read
                 if page[:3] != (about, preview, size):
-                    page = _Page(about, preview, size, [], typeset(preview.blocks, *size))
+                    page = _Page(about, preview, size, [], _lines(preview, size))
                 page.lines.extend(list(islice(page.rest, max(0, wanted - len(page.lines)))))
             except Exception as error:
                 failed = Preview("cannot be shown", [text(explain(error), "bad")])
-                page = _Page(about, failed, size, list(typeset(failed.blocks, *size)), iter(()))
+                page = _Page(about, failed, size, list(_lines(failed, size)), iter(()))
             self._newest = page
             with suppress(RuntimeError):  # the console has closed
                 loop.call_soon_threadsafe(self._arrived, page, wanted, context=context)
@@ -120,6 +148,8 @@ class PreviewPanel(Panel):
         if self._live:  # a still picture is looked at less and less often
             self._live = min(self._live * 1.5, _LIVE_SLOWEST) if page is self._page else _LIVE_FASTEST
             self._later(self._live, lambda: self._request(rebuild=True))
+        if page.about == self._page.about and (page.preview.earlier is not None) != self._upwards:
+            self._top = 0
         self._page = page
         if len(page.lines) < wanted:
             self._top = max(0, min(self._top, len(page.lines) - self.inner.height))
@@ -128,6 +158,10 @@ class PreviewPanel(Panel):
         self.caught_up.set()
 
     def body(self) -> tuple[str, list[Line], str]:
-        lines, end = self._page.lines, self._top + self.inner.height
-        arrows = ("↑" if self._top else "") + ("↓" if len(lines) > end else "")
-        return self._page.preview.title, lines[self._top : end], f"more {arrows}" if arrows else ""
+        end = self._top + self.inner.height
+        lines = [line for _, line in self._page.lines[self._top : end]]
+        above, below = self._top > 0, len(self._page.lines) > end
+        if self._upwards:
+            lines, above, below = lines[::-1], below, above
+        arrows = "↑" * above + "↓" * below
+        return self._page.preview.title, lines, f"more {arrows}" if arrows else ""

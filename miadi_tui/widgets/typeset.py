@@ -19,7 +19,7 @@ from miadi_tui.widgets.tones import STYLES
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-LABEL_WIDTH = 11
+LABEL_WIDTH, SPEAKER_WIDTH = 11, 6
 _PIECE = re.compile(r".{1,3000}(?: |$)|.{1,3000}")  # wrapping is per piece, so one huge line stays cheap
 _CHUNK = 500
 _LONGEST_CHUNK = 6000
@@ -76,22 +76,20 @@ def markdown_parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
 
 
-def _markdown(source: str, width: int) -> Iterator[Line]:
+def _markdown(chunk: str, width: int, *, continued: bool) -> Iterator[Line]:
     from rich.markdown import Markdown
 
+    if len(chunk) > 2 * _LONGEST_CHUNK:
+        yield from wrap(chunk, "plain", width)
+        return
     document = Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    for number, chunk in enumerate(_chunks(source)):
-        if len(chunk) > 2 * _LONGEST_CHUNK:
-            yield from wrap(chunk, "plain", width)
-            continue
-        document.parsed = markdown_parser().parse(visible(chunk))
-        lines = [
-            [Segment(visible(words), style) for words, style, _ in line]
-            for line in _rendered(document, width)
-        ]
-        if number and lines and any(part.text.strip() for part in lines[0]):
-            yield []
-        yield from lines
+    document.parsed = markdown_parser().parse(visible(chunk))
+    lines = [
+        [Segment(visible(words), style) for words, style, _ in line] for line in _rendered(document, width)
+    ]
+    if continued and lines and any(part.text.strip() for part in lines[0]):
+        yield []
+    yield from lines
 
 
 def _terminal(capture: str, room: int) -> Iterator[Line]:
@@ -119,17 +117,19 @@ def _block(block: Block, width: int, room: int, first: bool) -> Iterator[Line]:
     match block.form:
         case "text":
             yield from wrap(block.text, block.tone, width)
-        case "fact":
-            for number, line in enumerate(wrap(block.text, block.tone, width - LABEL_WIDTH)):
-                label = "" if number else one_line(block.label, LABEL_WIDTH - 1)
-                yield [Segment(label.ljust(LABEL_WIDTH), STYLES["dim"]), *line]
+        case "fact" | "speech":
+            indent = LABEL_WIDTH if block.form == "fact" else SPEAKER_WIDTH
+            for number, line in enumerate(wrap(block.text, block.tone, width - indent)):
+                label = "" if number else one_line(block.label, indent - 1)
+                yield [Segment(label.ljust(indent), STYLES["dim"]), *line]
         case "heading":
             if not first:
                 yield []
             title = Segment(f"{one_line(block.text)} ".lstrip(), STYLES[block.tone] + STYLES["strong"])
             yield [title, Segment("─" * (width - title.cell_length), STYLES["rule"])]
         case "markdown":
-            yield from _markdown(block.text, width)
+            for number, chunk in enumerate(_chunks(block.text)):
+                yield from _markdown(chunk, width, continued=number > 0)
         case "diff":
             for change in block.text.split("\n"):
                 yield from wrap(change, _DIFF_TONES.get(change[:1], "plain"), width)
@@ -139,9 +139,24 @@ def _block(block: Block, width: int, room: int, first: bool) -> Iterator[Line]:
             yield from _qr(block.text)
 
 
-def typeset(blocks: Iterable[Block], width: int, height: int) -> Iterator[Line]:
+def numbered(blocks: Iterable[Block], width: int, height: int) -> Iterator[tuple[int, Line]]:
+    """Each line, after the position of its block."""
     used = 0
-    for block in blocks:
+    for at, block in enumerate(blocks):
         for line in _block(block, width, height - used, first=not used):
             used += 1
-            yield line
+            yield at, line
+
+
+def typeset(blocks: Iterable[Block], width: int, height: int) -> Iterator[Line]:
+    return (line for _, line in numbered(blocks, width, height))
+
+
+def upwards(blocks: Iterable[Block], width: int, height: int) -> Iterator[Line]:
+    """The lines of blocks that come last first, from the foot up. A long text is set a piece at a time."""
+    for block in blocks:
+        if block.form != "markdown":
+            yield from reversed(list(_block(block, width, height, first=True)))
+            continue
+        for number, chunk in reversed(list(enumerate(_chunks(block.text)))):
+            yield from reversed(list(_markdown(chunk, width, continued=number > 0)))

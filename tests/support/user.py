@@ -41,6 +41,10 @@ class ScriptedUser(FrontEnd):
         words = self._answer(title)
         return next(at for at, row in enumerate(rows) if words in f"{row.label} {row.text}")
 
+    def quote(self, title, blocks, quotable):
+        words = self._answer(title, blocks)
+        return next(at for at in quotable if words in blocks[at].text)
+
     def compose(self, title, draft, keep, *, optional):
         self.drafts.append(draft)
         return self._answer(title)

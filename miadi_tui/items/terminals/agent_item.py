@@ -10,6 +10,6 @@ kind = Kind(
     row=agent_row.row,
     preview=agent_preview.preview_of,
     words=lambda terminal: f"{terminal.episode} {terminal.cwd} {terminal.session_id}",
-    copy=lambda terminal: terminal.session_id or terminal.address,
+    copy=agent_preview.copy_of,
     live=True,
 )

@@ -1,24 +1,28 @@
-"""An agent's preview."""
+"""An agent's preview: its conversation, its live pane or its timeline."""
 
-from miadi_tui.backends.platform import clock, places, tmux_screen
+from collections.abc import Sequence
+from functools import lru_cache
+
+from miadi_tui.backends.platform import clock, git, places, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import decode
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import preview
 from miadi_tui.items.preview import Block, Preview, fact, heading, text
-from miadi_tui.items.terminals import timeline_blocks
+from miadi_tui.items.terminals import exchange_blocks, timeline_blocks
 from miadi_tui.items.terminals.agent_row import LOOKS
 from miadi_tui.items.viewer import Viewer
 
 
+def _state(terminal: Terminal, evidence: str) -> list[Block]:
+    # Seconds would repaint a still pane for ever.
+    age = "" if not terminal.since else age if (age := clock.age(terminal.since))[-1] != "s" else "under 1m"
+    words = " · ".join(filter(None, (terminal.waiting_for, age, evidence)))
+    return [fact(terminal.state, words, LOOKS[terminal.state][1])] if terminal.state else []
+
+
 def _facts(terminal: Terminal) -> list[Block]:
     facts = []
-    if terminal.state:
-        # Seconds would repaint a still pane for ever.
-        age = (
-            "" if not terminal.since else age if (age := clock.age(terminal.since))[-1] != "s" else "under 1m"
-        )
-        state = " · ".join(filter(None, (terminal.waiting_for, age, terminal.evidence)))
-        facts.append(fact(terminal.state, state, LOOKS[terminal.state][1]))
     if terminal.failure:
         facts.append(fact("failed", terminal.failure, "bad"))
     if terminal.episode or terminal.team:
@@ -28,18 +32,61 @@ def _facts(terminal: Terminal) -> list[Block]:
                 "episode" if terminal.episode else "team", " · ".join(filter(None, (terminal.episode, team)))
             )
         )
-    if not (terminal.episode and terminal.cwd.endswith(terminal.episode)):
-        facts.append(fact("folder", places.shorten(terminal.cwd)))
     return facts
 
 
+def _pane(terminal: Terminal) -> list[Block]:
+    try:
+        return (
+            [heading("pane"), preview.terminal(tmux_screen.capture(terminal.pane))] if terminal.pane else []
+        )
+    except Problem as problem:
+        return [text(str(problem), "warn")]
+
+
+@lru_cache(maxsize=128)
+def _branch(folder: str, as_of: object) -> str:
+    try:
+        return decode(git.run(folder, "branch", "--show-current", timeout=1)).strip()
+    except Problem:
+        return ""
+
+
+def _title(terminal: Terminal) -> str:
+    branch = _branch(terminal.cwd, (terminal.since, terminal.changed)) if terminal.cwd else ""
+    changed = "+{} −{}".format(*terminal.changed) if terminal.changed and any(terminal.changed) else ""
+    in_episode = terminal.episode and terminal.cwd.endswith(terminal.episode)  # a fact names that
+    folder = "" if in_episode else places.shorten(terminal.cwd)
+    folder = folder if len(folder) <= 28 else f"…{folder[-27:]}"
+    return " · ".join(filter(None, (terminal.label, folder, f"{branch} {changed}".strip())))
+
+
+def views(terminal: Terminal) -> list[str]:
+    """What there is to show, the usual one first."""
+    has = {"talk": exchange_blocks.latest(terminal), "pane": terminal.pane, "timeline": terminal.session_id}
+    return [view for view in has if has[view]] or ["pane"]
+
+
+def chosen(ui: Viewer, offered: Sequence[str]) -> str:
+    return ui.options.agent_view if ui.options.agent_view in offered else offered[0]
+
+
 def preview_of(ui: Viewer, terminal: Terminal) -> Preview:
-    blocks = _facts(terminal)
-    if terminal.session_id and (ui.options.timeline or terminal.pane is None):
-        blocks += [fact("session", terminal.session_id), *timeline_blocks.blocks(terminal)]
-    elif terminal.pane:
-        try:
-            blocks += [heading("pane"), preview.terminal(tmux_screen.capture(terminal.pane))]
-        except Problem as problem:
-            blocks.append(text(str(problem), "warn"))
-    return Preview(f"{terminal.address} · {terminal.label}", blocks)
+    view, title = chosen(ui, views(terminal)), _title(terminal)
+    if view == "talk" and (latest := exchange_blocks.latest(terminal)):
+        state = (
+            [] if terminal.state == "idle" else _state(terminal, "" if terminal.live else terminal.evidence)
+        )
+        asking = _pane(terminal) if terminal.state == "waiting" else []  # a dialog is in no transcript
+        return Preview(title, [*latest.blocks, *state, *_facts(terminal), *asking], latest.earlier)
+    blocks = [*_state(terminal, terminal.evidence if view == "timeline" or not terminal.live else "")]
+    blocks += _facts(terminal)
+    if view == "pane":
+        return Preview(title, [*blocks, *_pane(terminal)])
+    blocks += [fact("folder", places.shorten(terminal.cwd)), fact("session", terminal.session_id)]
+    return Preview(title, [*blocks, *timeline_blocks.blocks(terminal)])
+
+
+def copy_of(terminal: Terminal) -> str:
+    """Its last reply, or what names it if it has given none."""
+    return exchange_blocks.last_exchange(terminal).reply or terminal.session_id or terminal.address
