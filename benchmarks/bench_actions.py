@@ -197,6 +197,7 @@ def _terminals(he: Person) -> Iterator[Result]:
     yield he.does("group", "v", "Grouped by")
     yield he.does("all panes", "a", "Showing every")
     he.finds("lab:0.0")
+    yield he.does("live pane", "t", "pane ─")
     yield he.does("timeline", "t", "timeline, newest")
     yield from he.writes("prompt", "r", "To river-cut", "Sent to")
     yield from he.jumps("jump")

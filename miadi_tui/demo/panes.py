@@ -137,7 +137,11 @@ def _converse(sandbox: Sandbox, session: str, part: _Part, cwd: Path, ended: flo
     call = {"type": "tool_use", "id": "call", "name": part.tool[0], "input": {"description": part.tool[1]}}
     words, path = {"type": "text", "text": part.reply}, transcript(sandbox, session, cwd)
     replies = [words, call] if part.status in ("busy", "waiting") else [call, words]
-    prompt = {"type": "user", "message": {"role": "user", "content": part.prompt}}
+    prompt = {
+        "type": "user",
+        "permissionMode": "default",
+        "message": {"role": "user", "content": part.prompt},
+    }
     jsonl.append(path, {"type": "ai-title", "aiTitle": part.title})
     jsonl.append(path, {**prompt, "timestamp": clock.iso(ended - 300)})
     for block in replies:

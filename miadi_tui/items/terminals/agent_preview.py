@@ -9,7 +9,7 @@ from miadi_tui.backends.platform.text import decode
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import preview
 from miadi_tui.items.preview import Block, Preview, fact, heading, text
-from miadi_tui.items.terminals import exchange_blocks, timeline_blocks
+from miadi_tui.items.terminals import exchange_blocks, queued_item, timeline_blocks
 from miadi_tui.items.terminals.agent_row import LOOKS
 from miadi_tui.items.viewer import Viewer
 
@@ -21,7 +21,7 @@ def _state(terminal: Terminal, evidence: str) -> list[Block]:
     return [fact(terminal.state, words, LOOKS[terminal.state][1])] if terminal.state else []
 
 
-def _facts(terminal: Terminal) -> list[Block]:
+def _facts(ui: Viewer, terminal: Terminal) -> list[Block]:
     facts = []
     if terminal.failure:
         facts.append(fact("failed", terminal.failure, "bad"))
@@ -32,7 +32,7 @@ def _facts(terminal: Terminal) -> list[Block]:
                 "episode" if terminal.episode else "team", " · ".join(filter(None, (terminal.episode, team)))
             )
         )
-    return facts
+    return [*facts, *queued_item.blocks(ui, terminal)]
 
 
 def _pane(terminal: Terminal) -> list[Block]:
@@ -78,9 +78,9 @@ def preview_of(ui: Viewer, terminal: Terminal) -> Preview:
             [] if terminal.state == "idle" else _state(terminal, "" if terminal.live else terminal.evidence)
         )
         asking = _pane(terminal) if terminal.state == "waiting" else []  # a dialog is in no transcript
-        return Preview(title, [*latest.blocks, *state, *_facts(terminal), *asking], latest.earlier)
+        return Preview(title, [*latest.blocks, *state, *_facts(ui, terminal), *asking], latest.earlier)
     blocks = [*_state(terminal, terminal.evidence if view == "timeline" or not terminal.live else "")]
-    blocks += _facts(terminal)
+    blocks += _facts(ui, terminal)
     if view == "pane":
         return Preview(title, [*blocks, *_pane(terminal)])
     blocks += [fact("folder", places.shorten(terminal.cwd)), fact("session", terminal.session_id)]
