@@ -130,7 +130,9 @@ def test_groups_filter_timeline_and_all_panes(sandbox, console):
     screen.wait_for(f" {world.episode_name(1)} ─")
     screen.press("/")
     screen.type(world.episode_name(0))
-    screen.press("Enter", "t", "t")
+    screen.press("Enter", "t")
+    screen.wait_for("pane ─")
+    screen.press("t")
     shown = screen.wait_for(
         "1 matching", "lab-3f → river-cut", "620 out", "prompt: Tighten", "Edit: script/opening.md"
     )

@@ -104,7 +104,7 @@ def diffstat(folder: str) -> Diffstat | None:
 
 def _path(header: str) -> str:
     """The file that a patch's header names. git quotes an odd name as C would."""
-    name = next(
+    name: str = next(
         each for each in re.findall(r"^(?:---|\+\+\+) (.*?)\t?$", header, re.M)[::-1] if each != "/dev/null"
     )
     if name.startswith('"'):
