@@ -81,7 +81,7 @@ FILTER, CLEAR = Action("filter", "/", role=Role.WRITE), Action("clear", "escape"
 HELP, MESSAGES = Action("help", "?", role=Role.EXPLAIN), Action("messages", "!", role=Role.EXPLAIN)
 PALETTE, QUIT = Action("palette", "ctrl+p", role=Role.WRITE), Action("quit", "q", "ctrl+c")
 NEXT, SEARCH, FOLLOW = Action("next", "n"), Action("search", "s", role=Role.WRITE), Action("follow", "o")
-DOCTOR = Action("doctor", "D")
+DOCTOR, NEW_AGENT = Action("doctor", "D"), Action("new_agent", "N", role=Role.WRITE)
 
 # These mean the same on every screen that offers them.
 OPEN = Action("open", "enter")

@@ -37,7 +37,7 @@ def choose(ui: Dialogue, agents: Sequence[Terminal], title: str) -> Terminal:
 
 
 def named(agents: Sequence[Terminal]) -> str:
-    return count(len(agents), "agent") if agents[1:] else agents[0].name or agents[0].address
+    return count(len(agents), "agent") if agents[1:] else agents[0].label
 
 
 def allow_shell(ui: Dialogue, agents: Sequence[Terminal], words: str) -> bool:
@@ -74,13 +74,16 @@ def write(ui: Dialogue, agents: Sequence[Terminal], words: str) -> str:
     )
 
 
+def draft_of(agents: Sequence[Terminal]) -> str:
+    return "agent:" + " ".join(sorted(agent.session_id for agent in agents))
+
+
 def compose(ui: Dialogue, agents: Sequence[Terminal], start: str = "") -> str:
     """Ask for the words, then `write` them. `start`, such as a quotation, is added to the draft."""
-    about = "agent:" + " ".join(sorted(agent.session_id for agent in agents))
     title = f"To {named(agents)}"
     if not agents[1:]:
         title += f" in {agents[0].address}" + ("" if agents[0].state == "idle" else ", once it is idle")
-    with ui.compose(about, title, start=start) as words:
+    with ui.compose(draft_of(agents), title, start=start) as words:
         return write(ui, agents, words)
 
 

@@ -44,6 +44,13 @@ def search(ui: Dialogue) -> None:
     search(ui)
 
 
+@common.action(actions.NEW_AGENT, "new agent", "Start an agent in a new window", footer=False)
+def new_agent(ui: Dialogue) -> str:
+    from miadi_tui.items.new_agent import start  # it would slow the launch
+
+    return start(ui)
+
+
 @common.action(actions.DOCTOR, "doctor", "Check this host's set-up", footer=False)
 def doctor(ui: Dialogue) -> None:
     doctor_page.show(ui)

@@ -115,6 +115,8 @@ def test_w_offers_a_window_when_the_only_agent_is_busy(studio, console, sandbox)
     terminal.press("w")
     terminal.wait_for("lab:0.0 is busy")
     read_then_press(terminal, "Open a seat in a new window?", "y")
+    terminal.wait_for("Start it with")
+    terminal.press("Enter")
     terminal.wait_for("Opened ")
     (start,) = wait_for(lambda: agents.log(sandbox, "start")[1:], "a new agent")
     assert (

@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from miadi_tui.backends.agents.launchers import Launcher
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform import tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals import prompting, shell_prompt
@@ -190,7 +192,9 @@ def test_an_agent_opens_in_a_folder_with_any_name(sandbox):
     agents.install(sandbox)
     prompted(sandbox, "lab")
     cwd = folder(sandbox, "it's #(touch ran) $HOME\tx;")
-    pane = prompting.open_agent(str(cwd), ["--name", "a b", "/listen; now"], name="#{pid};")
+    pane = starting.open_window(
+        str(cwd), Launcher("claude", "claude"), ["--name", "a b", "/listen; now"], "#{pid};"
+    )
     (start,) = wait_for(lambda: agents.log(sandbox, "start"))
     assert (start["cwd"], start["arguments"]) == (str(cwd), ["--name", "a b", "/listen; now"])
     assert sandbox.tmux("display-message", "-p", "-t", pane.pane_id, "#{window_name}") == "#{pid};"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's mo
 
 EXCHANGE_BYTES = 16 * files.MIB  # how far back the last prompt is looked for
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
+Option = tuple[str, ...]  # a flag with its values
 Role = Literal[
     "person",
     "mid_work",  # the user, while the agent was at work
@@ -108,7 +109,10 @@ class TypedText(NamedTuple):
 
 
 class InputBox(Protocol):
-    """Where an agent takes a prompt. A module with these functions will do."""
+    """Where an agent takes a prompt. A module with these names will do."""
+
+    INTERRUPT: str  # the keys that end a turn
+    CLEAR: str  # the keys that empty a box that has text in it
 
     def read(self, screen: "Screen") -> TypedText | None:
         """None unless the cursor is in the box."""
@@ -141,6 +145,7 @@ class FlagRules(NamedTuple):
     lists: frozenset[str] = frozenset()  # take every word up to the next flag
     dropped: frozenset[str] = frozenset()  # pick or make a conversation, or carry a prompt
     harmless: frozenset[str] = frozenset()  # run no program and grant no permission
+    overriding: frozenset[str] = frozenset()  # grant a permission that no later flag takes back
 
 
 class AgentKind:
@@ -157,6 +162,7 @@ class AgentKind:
     finds_transcripts = False  # whether `transcript` needs no recorded path
     waits: Mapping[str, str] = {}  # our word for each thing that it says it waits for
     input_box: InputBox | None = None
+    makes_worktrees = False  # whether `start_arguments` can ask for one
 
     def __init__(self, name: str, resume_flags: Sequence[str] = (), flags: FlagRules | None = None) -> None:
         """`name` is also its program. Of the flags that resume a session, we type the first."""
@@ -254,8 +260,23 @@ class AgentKind:
 
     # Its command line
 
-    def start_command(self, arguments: Sequence[str] = ()) -> list[str]:
-        return [self.name, *arguments]
+    def start_arguments(
+        self, options: Sequence[str], prompt: str = "", worktree: bool = False, session_id: str = ""
+    ) -> list[str]:
+        """What follows the program for a new session, under that id if it lets us choose."""
+        return [*options, *(["--", prompt] if prompt else [])]
+
+    def fork_arguments(self, session_id: str, options: Sequence[str] = ()) -> list[str] | None:
+        """For a new session that starts as a copy of that one. None if we know no way."""
+        return None
+
+    def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
+        """Those it was started with, changed to give what it may do now. `shown` is its screen."""
+        return options
+
+    def plugin_command(self, name: str, argument: str = "") -> str:
+        """The prompt that runs one of our plugins' commands."""
+        return f"/{name} {argument}".strip()
 
     def resume_arguments(self, session_id: str, options: Sequence[str] = ()) -> list[str] | None:
         """What follows the program, given the options that it had. None if we know no way to resume it."""

@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from shutil import which
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from miadi_tui.backends.agents.kind import FlagRules
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem
 
-_BARE_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
+BARE_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 _REDACTED = ("[redacted]", "***")  # ours, and the kit's
 _STARTUP_FILES = ("~/.bashrc", "~/.bash_aliases", "~/.zshrc", "~/.config/fish/config.fish")
 
@@ -25,10 +27,10 @@ class ResumeCommand(NamedTuple):
 
     @property
     def redacted(self) -> bool:
-        return _redacted(self.command)
+        return is_redacted(self.command)
 
 
-def _redacted(words: str) -> bool:
+def is_redacted(words: str) -> bool:
     return any(mark in words for mark in _REDACTED)
 
 
@@ -46,7 +48,7 @@ def quote(word: str) -> str:
     return f"\"$(printf '{octal}')\""
 
 
-def _options(arguments: Sequence[str], rules: FlagRules) -> Iterator[tuple[str, ...]]:
+def options_in(arguments: Sequence[str], rules: FlagRules) -> Iterator[tuple[str, ...]]:
     """Each flag with its values. Any other word is a first prompt, which must not be sent again."""
     rest = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
     while rest:
@@ -65,17 +67,26 @@ def _options(arguments: Sequence[str], rules: FlagRules) -> Iterator[tuple[str, 
             yield flag, *values
 
 
-def _expansion(alias: str) -> list[str]:
-    """The words that an alias stands for, where a startup file spells it out."""
-    found: list[str] = []
+def aliases() -> dict[str, list[str]]:
+    """The words that each alias stands for, where a startup file spells it out."""
+    found = {}
     for path in _STARTUP_FILES:
-        try:
-            source = files.read_text(os.path.expanduser(path))
-            for line in re.findall(rf"^\s*alias {re.escape(alias)}[= ](.*)", source, re.MULTILINE):
-                found = shlex.split(os.path.expandvars(shlex.split(line)[0]))
-        except (OSError, Problem, ValueError, IndexError):
-            continue
+        with suppress(OSError, Problem):
+            found |= _aliases_in(files.read_text(os.path.expanduser(path)))
+    return {name: list(map(os.path.expandvars, words)) for name, words in found.items()}
+
+
+@lru_cache(len(_STARTUP_FILES))
+def _aliases_in(source: str) -> dict[str, list[str]]:
+    found = {}
+    for name, line in re.findall(r"^\s*alias (\w[\w.-]*)[= ](.*)", source, re.MULTILINE):
+        with suppress(ValueError, IndexError):
+            found[name] = shlex.split(shlex.split(line)[0])
     return found
+
+
+def expansion(alias: str) -> list[str]:
+    return aliases().get(alias, [])
 
 
 def _owned(path: str, *owners: int) -> bool:
@@ -87,7 +98,7 @@ def _owned(path: str, *owners: int) -> bool:
 
 def transcript(run: Run) -> str:
     """Where the session's transcript is; empty if it is gone."""
-    if not _BARE_WORD.fullmatch(run.session_id):
+    if not BARE_WORD.fullmatch(run.session_id):
         return ""
     return run.kind.transcript(run.session_id, run.config_folder, run.cwd, run.transcript)
 
@@ -103,7 +114,7 @@ def refusal(run: Run) -> str:
     """Why it must not be started; empty if it may."""
     if run.kind.resume_arguments(run.session_id) is None:
         return f"there is no known way to resume {run.agent}"
-    if not _BARE_WORD.fullmatch(run.session_id):
+    if not BARE_WORD.fullmatch(run.session_id):
         return "its session id is not a plain word"
     # Notes and tide's snapshots are this user's own, and name no transcript.
     if run.kind.finds_transcripts or (run.place and run.place.socket):
@@ -111,12 +122,12 @@ def refusal(run: Run) -> str:
             return "its transcript is gone"
         if not _owned(path) or not _owned(run.config_folder or path):
             return "it belongs to another account"
-    if not _redacted(run.cwd) and not (os.path.isabs(run.cwd) and os.path.isdir(run.cwd)):
+    if not is_redacted(run.cwd) and not (os.path.isabs(run.cwd) and os.path.isdir(run.cwd)):
         return f"its folder {run.cwd} is gone"
     return ""
 
 
-def _program(run: Run) -> tuple[str, Sequence[str]]:
+def program_of(run: Run) -> tuple[str, Sequence[str]]:
     """What to run, and the arguments it had. An interpreter before the agent's own file is left out."""
     for index, word in enumerate(run.argv[:4]):
         if os.path.basename(word) in (run.agent, f"{run.agent}.exe", "cli.js"):
@@ -132,7 +143,7 @@ def _doubt(run: Run, program: str, options: Sequence[tuple[str, ...]]) -> str:
     kind = run.kind
     usual = ("", kind.config(), os.path.expanduser(kind.usual_config))
     parts = [option[0] for option in options if option[0].partition("=")[0] not in kind.flags.harmless]
-    runs = next((os.path.basename(word) for word in _expansion(program) if "=" not in word), program)
+    runs = next((os.path.basename(word) for word in expansion(program) if "=" not in word), program)
     if runs != run.agent:
         parts.insert(0, program)
     if run.config_folder not in usual:
@@ -146,10 +157,10 @@ def launch(run: Run, *, shared: bool) -> ResumeCommand:
     """`shared` says that other accounts can write the binding lines."""
     if refused := refusal(run):
         return ResumeCommand(refusal=refused)
-    kind, (program, arguments) = run.kind, _program(run)
-    options = list(dict.fromkeys(_options(arguments, kind.flags)))
-    if _BARE_WORD.fullmatch(run.alias):
-        supplied = set(_options(_expansion(program := run.alias), kind.flags))
+    kind, (program, arguments) = run.kind, program_of(run)
+    options = list(dict.fromkeys(options_in(arguments, kind.flags)))
+    if BARE_WORD.fullmatch(run.alias):
+        supplied = set(options_in(expansion(program := run.alias), kind.flags))
         options = [option for option in options if option not in supplied]
     config = run.config_folder
     usual = config == os.path.expanduser(kind.usual_config) and not run.config

@@ -1,20 +1,16 @@
 """Typing to agents: check what the pane holds, type, and confirm from the agent's own record."""
 
-import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.kind import InputBox, Session
-from miadi_tui.backends.agents.resume_command import quote
 from miadi_tui.backends.platform import clock, files, places, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import visible
 from miadi_tui.backends.terminals import shell_prompt
-from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 LONGEST_TEXT = 100_000
@@ -115,11 +111,15 @@ def _shown(terminal: Terminal, text: str) -> bool:
     return found is not None and _box(terminal).shows(found, text)
 
 
-def cleaned(terminal: Terminal, text: str, shell_allowed: bool) -> str:
+def plain(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise Problem(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}")
     # An escape could end the paste early, and turn the rest into keys.
-    if not (text := visible(re.sub("\r\n?", "\n", text)).strip()):
+    return visible(re.sub("\r\n?", "\n", text)).strip()
+
+
+def cleaned(terminal: Terminal, text: str, shell_allowed: bool) -> str:
+    if not (text := plain(text)):
         raise Problem("there is no text to send")
     if runs_in_shell(terminal, text) and not shell_allowed:
         raise Problem("the agent would run this text as a shell command")
@@ -193,17 +193,3 @@ def send(
         except (Problem, OSError) as error:
             cause = error.cause if isinstance(error, Problem) else explain(error)
             raise Unconfirmed(f"{done}: {cause}", "Look there before you send it again.") from None
-
-
-def open_agent(folder: str, arguments: Sequence[str] = (), name: str = "", agent: str = "") -> tmux.Pane:
-    """An agent in a new window. It starts from a shell, so it gets the user's own environment."""
-    if not os.path.isdir(folder):
-        raise Problem(f"{folder} is not a folder")
-    pane = tmux.new_window(tmux.nearest(), folder, name=name)
-    shell_prompt.await_prompt(pane, PROMPT_WAIT())
-    tmux.paste(
-        pane,
-        " ".join(["cd", quote(folder), "&&", *map(quote, registry.named(agent).start_command(arguments))]),
-    )
-    tmux.enter(pane)
-    return pane

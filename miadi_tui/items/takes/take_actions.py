@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from getpass import getuser
 
-from miadi_tui.backends.agents import registry
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.launching import starting
+from miadi_tui.backends.launching.waking import LISTEN, Waking
 from miadi_tui.backends.outgoing import outbox
 from miadi_tui.backends.phone import reply_delivery, service_start
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes import committing, heard_marks
-from miadi_tui.backends.waking import LISTEN, Waking
-from miadi_tui.items import actions, agent_panes, pushing
+from miadi_tui.items import actions, agent_panes, new_agent, pushing
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, text
 from miadi_tui.items.takes.take_item import kind
@@ -79,6 +79,8 @@ def reply(ui: Dialogue, take: Take) -> str:
             )
         except reply_delivery.Undelivered as problem:  # it is stored, so a kept draft would be sent twice
             undelivered = problem
+    if take.state == "unheard":  # the user has dealt with it, so no listener should wake on it
+        _marking(ui, [take]).apply(heard_marks.hear, [take])
     if undelivered:
         raise undelivered
     return f"The reply is {where}."
@@ -91,17 +93,18 @@ def wake_listener(ui: Dialogue, take: Take) -> str:
         return "Handed to the seat that is listening." if waking.owed else "A seat is already listening here."
     agents = agent_panes.in_episode(ui, episode.name)
     if idle := [agent for agent in agents if agent.state == "idle"]:
-        chosen = agent_panes.choose(ui, idle, f"Send {LISTEN} to")
+        chosen = agent_panes.choose(ui, idle, "Have this agent listen")
         ui.working("Sending…")
         waking.idle_agent(chosen)
-        return f"Sent {LISTEN} to {chosen.address}."
+        return f"Sent {chosen.kind.plugin_command(LISTEN)} to {chosen.address}."
     why = (
         "; ".join(f"{agent.address} is {agent.state}" for agent in agents) or "No agent works in this episode"
     )
-    offer = f"A new tmux window in {episode.name} will run {registry.DEFAULT.title} with {LISTEN}."
+    offer = f"An agent will listen in a new tmux window, in {episode.name}. You choose its command next."
     ui.confirm("Open a seat in a new window?", [text(f"{why}."), GAP, text(offer)], "open")
+    launcher = new_agent.choose_launcher(ui, starting.habits(agent_panes.live(ui)).launchers)
     ui.working("Opening a window…")
-    return f"Opened {waking.new_window().address}."
+    return f"Opened {waking.new_window(launcher).address}."
 
 
 @kind.action(actions.OPEN, "pane", "Jump to a pane that works in this episode", needs="jump", footer=False)

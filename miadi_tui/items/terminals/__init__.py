@@ -21,6 +21,7 @@ from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind 
     failure_item,
     queued_item,
     restore_actions,
+    steering_actions,
     turn_actions,
 )
 from miadi_tui.items.viewer import ViewOptions

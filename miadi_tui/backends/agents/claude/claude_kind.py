@@ -15,8 +15,9 @@ from miadi_tui.backends.agents.claude import (
     input_box,
     last_turn,
     own_agent,
+    permission_mode,
 )
-from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Said, Session
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Option, Said, Session
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform.problem import Problem
 
@@ -47,6 +48,7 @@ FLAGS = FlagRules(
         --session --session-id --teleport --tmux --worktree -c -n -q -r -w"""
     ),
     harmless=_flags("--model --fallback-model --effort --verbose --ide --no-chrome"),
+    overriding=_flags(permission_mode.BYPASS),
 )
 
 
@@ -60,7 +62,7 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
 class ClaudeCode(AgentKind):
     title = "Claude Code"
     config_variable, usual_config = "CLAUDE_CONFIG_DIR", "~/.claude"
-    reports_sessions = finds_transcripts = True
+    reports_sessions = finds_transcripts = makes_worktrees = True
     waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
     input_box = input_box
 
@@ -110,3 +112,17 @@ class ClaudeCode(AgentKind):
 
     def gauge(self, transcript: str) -> Gauge:
         return context_gauge.read(transcript)
+
+    def start_arguments(
+        self, options: Sequence[str], prompt: str = "", worktree: bool = False, session_id: str = ""
+    ) -> list[str]:
+        chosen = ["--session-id", session_id] if session_id else []
+        return super().start_arguments([*options, *chosen, *["--worktree"] * worktree], prompt)
+
+    def fork_arguments(self, session_id: str, options: Sequence[str] = ()) -> list[str]:
+        return [*options, "--resume", session_id, "--fork-session"]
+
+    def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
+        if transcript:  # a resume brings back the latest model, unless a flag overrides it
+            options = [option for option in options if option[0].partition("=")[0] != "--model"]
+        return permission_mode.pinned(options, permission_mode.current(shown, transcript))

@@ -11,6 +11,7 @@ from miadi_tui.backends.platform import jsonl, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import fold, one_line
 
+INTERRUPT, CLEAR = "\x1b", "\x03"
 _PROMPT, _SHELL = "❯\xa0", "!\xa0"  # its lists and dialogs put a plain space after the same sign
 _FOLDED = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]]*\]")
 _STYLE = re.compile(r"\x1b\[([0-9;:]*)m|\x1b\][^\x1b]*\x1b\\")

@@ -2,15 +2,17 @@
 
 import os
 
+from miadi_tui.backends.agents.launchers import Launcher
 from miadi_tui.backends.chronicle import episodes, listener_presence
 from miadi_tui.backends.chronicle.take import Take
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.takes import heard_marks
 from miadi_tui.backends.terminals import prompting
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
-LISTEN = "/mia-listen"
+LISTEN = "mia-listen"
 
 
 class Waking:
@@ -35,8 +37,9 @@ class Waking:
     def idle_agent(self, agent: Terminal) -> None:
         inside = (found := episodes.around(agent.cwd)) and found.path == os.path.realpath(self._episode.path)
         self._hand_over()
-        prompting.send(agent, LISTEN if inside else f"{LISTEN} {self._episode.name}")
+        prompting.send(agent, agent.kind.plugin_command(LISTEN, "" if inside else self._episode.name))
 
-    def new_window(self) -> tmux.Pane:
+    def new_window(self, launcher: Launcher) -> tmux.Pane:
         self._hand_over()
-        return prompting.open_agent(self._episode.path, [LISTEN], f"mia-{self._episode.label}")
+        prompt = launcher.kind.plugin_command(LISTEN)
+        return starting.start(self._episode.path, launcher, prompt, name=f"mia-{self._episode.label}")
