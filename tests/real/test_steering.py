@@ -44,7 +44,7 @@ def test_prompts_are_queued_and_a_turn_is_interrupted(sandbox, claude, garden):
 
 
 def test_a_restart_and_a_fork_keep_the_conversation_the_model_and_the_present_mode(claude, garden):
-    seat = claude.open(garden, "--permission-mode", "acceptEdits", "--model", "claude-haiku-4-5")
+    seat = claude.open(garden, "--permission-mode", "acceptEdits", "--model", "sonnet")
     seat.wait_for("accept edits on")
     with at_live_sources() as user:
         user.does("retry", fresh := agent(user), answers=[YES], **HERE)
@@ -62,7 +62,12 @@ def test_a_restart_and_a_fork_keep_the_conversation_the_model_and_the_present_mo
         assert user.does("reply", *both, answers=["which bird"], **HERE) == "Sent to 2 agents."
         wait_for(lambda: len(turns(claude, "which bird")) == 2, "both to ask")
         for call in turns(claude, "which bird"):
-            assert "remember the heron" in json.dumps(call) and "haiku" in call["model"]
+            assert "remember the heron" in json.dumps(call) and "sonnet" in call["model"]
+        user.does("reply", agent(user), answers=["/model opus"], **HERE)
+        user.does("retry", agent(user), answers=[YES], **HERE)
+        user.does("reply", agent(user), answers=["and now"], **HERE)
+        assert "opus" in wait_for(lambda: turns(claude, "and now"), "a call")[0]["model"]
+        both = agent(user), agent(user, address="seat:1.0")
         user.does("dismiss", *both, answers=[YES], **HERE)
         assert not any(each.process.alive for each in both)
 

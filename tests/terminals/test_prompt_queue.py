@@ -68,7 +68,7 @@ def test_each_prompt_is_typed_once_and_in_order_though_two_drainers_are_killed_a
         prompt_queue.add(terminals()["lab:0.0"], text)
     while queue := prompt_queue.read():
         assert not queue[0].doubt
-        pair = [sandbox.spawn(sys.executable, "-c", DRAINER, str(chance.randint(1, 30))) for _ in range(2)]
+        pair = [sandbox.start(sys.executable, "-c", DRAINER, str(chance.randint(1, 30))) for _ in range(2)]
         codes = [each.wait(90) for each in pair]
         assert set(codes) <= {0, -signal.SIGKILL}
         deaths += codes.count(-signal.SIGKILL)

@@ -69,7 +69,7 @@ def options_in(arguments: Sequence[str], rules: FlagRules) -> Iterator[tuple[str
 
 def aliases() -> dict[str, list[str]]:
     """The words that each alias stands for, where a startup file spells it out."""
-    found = {}
+    found: dict[str, list[str]] = {}
     for path in _STARTUP_FILES:
         with suppress(OSError, Problem):
             found |= _aliases_in(files.read_text(os.path.expanduser(path)))

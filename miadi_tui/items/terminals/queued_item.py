@@ -72,7 +72,7 @@ def edit(ui: Dialogue, queued: Queued) -> str:
     return f"Changed, and queued for {prompt.name}."
 
 
-def edit_for(ui: Dialogue, terminal: Terminal) -> str:
+def edit_for(ui: Dialogue, terminal: Terminal) -> str | None:
     if not (queued := _of(ui, terminal)):
         raise Problem("no prompt is queued for this agent")
     return edit(ui, ui.choose("Edit", [(row_of(each), each) for each in queued]) if queued[1:] else queued[0])

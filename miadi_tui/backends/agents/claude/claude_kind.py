@@ -59,6 +59,11 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
     return {os.path.basename(path): path for path in paths}
 
 
+def _changed_model(transcript: str) -> bool:
+    said = conversation.read(transcript, None)
+    return any(each.role == "person" and each.command.split()[:1] == ["/model"] for each in said)
+
+
 class ClaudeCode(AgentKind):
     title = "Claude Code"
     config_variable, usual_config = "CLAUDE_CONFIG_DIR", "~/.claude"
@@ -123,6 +128,7 @@ class ClaudeCode(AgentKind):
         return [*options, "--resume", session_id, "--fork-session"]
 
     def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
-        if transcript:  # a resume brings back the latest model, unless a flag overrides it
-            options = [option for option in options if option[0].partition("=")[0] != "--model"]
+        others = [option for option in options if option[0].partition("=")[0] != "--model"]
+        if transcript and len(others) < len(options) and _changed_model(transcript):
+            options = others  # the flag would override the user's later choice
         return permission_mode.pinned(options, permission_mode.current(shown, transcript))
