@@ -11,6 +11,8 @@ from miadi_tui.backends.agents import capture_paths, turn_log
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.platform import clock, jsonl, processes
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.terminals.prompt_queue import Prompt
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import SMALL, Size, episode_name
@@ -217,6 +219,14 @@ def _open(sandbox: Sandbox, parts: Sequence[_Part], folders: Sequence[Path]) -> 
     return opened
 
 
+def _queue_a_prompt(sandbox: Sandbox) -> None:
+    index, part = next(each for each in enumerate(_CAST) if each[1].status == "busy")
+    words = "Then list the packets that are more than three years old."
+    prompt = Prompt("sample", session_id(index), part.name, words, time.time() - 60)
+    path = Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/prompts/queue.json")
+    Document(path).write({"prompts": [prompt._asdict()]})
+
+
 def build(sandbox: Sandbox, size: Size = SMALL) -> None:
     agents.install(sandbox)
     teams = [{"id": name, "name_patterns": [f"^{prefix}"]} for name, prefix in _TEAMS.items()]
@@ -229,6 +239,7 @@ def build(sandbox: Sandbox, size: Size = SMALL) -> None:
     live = sum(part.status not in ("", "exited") for part in parts)
     wait_for(lambda: len(agents.log(sandbox, "ready")) >= known + live, "the stand-in agents", 30 + live)
     pids = {line["session_id"]: line["pid"] for line in agents.log(sandbox, "ready")}
+    _queue_a_prompt(sandbox)
     _, _, server_pid, started, socket = opened[0]
     place = {"session": _CRASHED.session, "window": 0, "pane": 0, "pane_id": "%0", "socket": socket}
     line = {"tmux": place, "tmux_server": {"pid": 2, "started": int(started) - 86_400}}

@@ -42,7 +42,7 @@ class Agent:
         scene = json.loads(os.environ.pop(SCENE, "{}"))
         self.cwd, self.home = os.getcwd(), os.path.expanduser("~")
         self.config = os.environ.get("CLAUDE_CONFIG_DIR") or f"{self.home}/.claude"
-        self.resumed = _values("--resume")
+        self.resumed = [] if "--fork-session" in sys.argv else _values("--resume")
         self.session_id = [_new_id(), *_values("--session-id"), *self.resumed][-1]
         self.name = [os.path.basename(self.cwd), *_values("--name")][-1]
         self.status, self.since = scene.get("status", "idle"), time.time() - scene.get("age", 0)
@@ -172,6 +172,9 @@ class Agent:
             if key in (_PASTE, _PASTED):
                 self.pasting = key == _PASTE
             elif self.status == "waiting" and key in "\r12":
+                self.become("idle")
+            elif key == "\x1b" and not keys and self.status != "idle":
+                self.record("user", "[Request interrupted by user]")
                 self.become("idle")
             elif key == _CTRL_O:
                 self.view = "chat" if self.view == "transcript" else "transcript"

@@ -64,6 +64,8 @@ def test_a_restart_and_a_fork_keep_the_conversation_the_model_and_the_present_mo
         for call in turns(claude, "which bird"):
             assert "remember the heron" in json.dumps(call) and "sonnet" in call["model"]
         user.does("reply", agent(user), answers=["/model opus"], **HERE)
+        agent(user, "waiting")  # it asks whether to switch
+        seat.press("Enter")
         user.does("retry", agent(user), answers=[YES], **HERE)
         user.does("reply", agent(user), answers=["and now"], **HERE)
         assert "opus" in wait_for(lambda: turns(claude, "and now"), "a call")[0]["model"]

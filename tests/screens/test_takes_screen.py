@@ -3,10 +3,12 @@
 import socket
 
 from miadi_tui.backends.chronicle import transcriptions
+from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.console import read_then_press
 from tests.support.takes import LONG_AGO, phone_stand_in, woken
+from tests.support.user import at_live_sources
 
 
 def test_a_take_is_read_marked_heard_and_unmarked(studio, console):
@@ -81,6 +83,14 @@ def test_a_reply_reaches_the_phone_and_answers_the_take(studio, console, sandbox
     terminal.press("C-s")
     terminal.wait_for("delivered, answered", "Reply · sample@console", "Start at the water.")
     assert [(body["take"], body["text"]) for body in posted] == [(take, "Start at the water.")]
+
+
+def test_the_users_own_reply_clears_an_unheard_take(studio, sandbox):
+    phone_stand_in(sandbox)
+    take = studio.record()
+    with at_live_sources() as user:
+        user.clears("reply", user.sees(Take), answers=["Start at the water."])
+    assert studio.states_of() == {take: "delivered"}
 
 
 def test_w_hands_an_unanswered_take_to_the_seat_that_is_listening(studio, console):

@@ -88,7 +88,11 @@ def test_a_new_agent_gets_a_recent_folder_the_users_flags_a_worktree_and_a_promp
         assert start["arguments"] == ["--add-dir", "/tmp", "--worktree", "--", "-it's\n$(late)"]
         assert start["cwd"] == str(sandbox.home / "beds")
         failed = user.tries("new_agent", answers=["Another", "~", "Another", "no-such-agent -x", "keep me"])
-        assert "ended at once" in failed.words and "not found" in failed.words and "draft is kept" in failed.words
+        assert (
+            "ended at once" in failed.words
+            and "not found" in failed.words
+            and "draft is kept" in failed.words
+        )
 
 
 def test_the_users_aliases_are_offered(sandbox):

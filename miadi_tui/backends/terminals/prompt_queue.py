@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.backends.terminals import prompting
+from miadi_tui.backends.terminals import prompting, seen_marks
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 
@@ -77,6 +77,7 @@ def write(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> bool
             prompting.send(terminal, text, shell_allowed=shell_allowed)
             return True
     add(terminal, text, shell_allowed=shell_allowed)
+    seen_marks.mark([terminal])
     return False
 
 
