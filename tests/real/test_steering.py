@@ -82,7 +82,8 @@ def test_a_new_agent_works_in_a_worktree_on_its_first_prompt(sandbox, claude, ga
         agent(user)
         user.does("new_agent", answers=["~/garden", "manual", "worktree", "-plant it's\nbeans"])
         wait_for(lambda: turns(claude, "-plant it's\\nbeans"), "the first prompt", 60)
-        assert "worktrees" in (new := agent(user, address="seat:1.0")).cwd
+        new = agent(user, address="seat:1.0")
+        assert "worktrees" in new.cwd
         user.does("retry", new, answers=[YES], **HERE)
         again = agent(user, address="seat:1.0")
         assert (again.cwd, again.session_id) == (new.cwd, new.session_id) and again.pid != new.pid
