@@ -18,6 +18,7 @@ LACKING: dict[Ability, str] = {
     "edit": "an editor cannot be opened from here",
     "copy": "there is no clipboard here",
 }
+DONE = Row("", "", "plain", "", None, "Done")
 
 
 class Cancelled(Exception):
@@ -55,6 +56,17 @@ class FrontEnd(Protocol):
         """
         self.page(title, blocks)
         raise Cancelled
+
+    def pick(self, title: str, rows: Sequence[Row], *, several: bool) -> list[int]:
+        """The positions of the options that answer a question: one, or with `several` at least one."""
+        if not several:
+            return [self.choose(title, rows)]
+        ticked: set[int] = set()
+        while True:
+            shown = [row._replace(shape="✓" if at in ticked else "·") for at, row in enumerate(rows)]
+            if (at := self.choose(title, [*shown, DONE] if ticked else shown)) == len(rows):
+                return sorted(ticked)
+            ticked ^= {at}
 
     def has_read(self, item: Item) -> bool:
         """Whether the user saw its whole preview before acting. If not, an approval shows it and asks."""

@@ -44,8 +44,9 @@ def heading(words: str, tone: Tone = "dim") -> Block:
     return Block("heading", words, tone)
 
 
-def markdown(source: str) -> Block:
-    return Block("markdown", source)
+def markdown(source: str, *, whole: bool = False) -> Block:
+    """With `whole`, a passage that would lose a word in rendering is shown as it was written."""
+    return Block("markdown", source, label="whole" if whole else "")
 
 
 def diff(patch: str) -> Block:

@@ -19,7 +19,7 @@ from miadi_tui.items.preview import Block, Preview
 from miadi_tui.items.rows import Row, Tone
 from miadi_tui.screens import key_intent
 from miadi_tui.screens.board import Board
-from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Page, narrowing
+from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Page, Picker, narrowing
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.quoting_page import QuotingPage
 
@@ -130,6 +130,9 @@ class ConsoleFront(FrontEnd):
     def choose(self, title: str, rows: Sequence[Row]) -> int:
         find = narrowing([Choice(str(number), row, number) for number, row in enumerate(rows)])
         return int(self._ask(lambda: Chooser(title, find)).value)
+
+    def pick(self, title: str, rows: Sequence[Row], *, several: bool) -> list[int]:
+        return list(self._ask(lambda: Picker(title, rows, several)))
 
     def find(
         self,

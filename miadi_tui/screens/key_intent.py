@@ -54,13 +54,15 @@ def pasted_at_page(stroke: Stroke, role: Callable[[str], Role]) -> bool:
     return pasted_at_list(stroke, role) or (stroke.could_be_text and role(stroke.key) is Role.WRITE)
 
 
-def pasted_at_chooser(stroke: Stroke, opened_at: Stroke) -> bool:
-    """Text narrows a chooser, but a line break in it does not choose."""
-    if stroke.key != "enter" or not stroke.could_be_text:
+def pasted_at_chooser(stroke: Stroke, opened_at: Stroke, numbered: bool = False) -> bool:
+    """Text narrows a chooser, but a line break in it does not choose, nor a digit where digits do."""
+    choosing = {"enter", *("123456789" if numbered else "")}
+    if stroke.key not in choosing or not stroke.could_be_text:
         return False
     same_burst = opened_at.burst is stroke.burst
     since_opened = stroke.burst[opened_at.at + 1 :] if same_burst else stroke.burst
-    return set(since_opened) != {"enter"} and (same_burst or stroke.at + 1 < len(stroke.burst))
+    by_hand = choosing | ({"j", "k", "space"} if numbered else set())
+    return not by_hand.issuperset(since_opened) and (same_burst or stroke.at + 1 < len(stroke.burst))
 
 
 @dataclass

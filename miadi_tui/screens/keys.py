@@ -95,7 +95,8 @@ class Keys:
         if not self.front.gate.admits(stroke, actions.role_of):
             dialog.bar.warn("That key came too soon. Press it again.")
         elif (isinstance(dialog, Page) and key_intent.pasted_at_page(stroke, actions.role_of)) or (
-            isinstance(dialog, Chooser) and key_intent.pasted_at_chooser(stroke, press.stroke)
+            isinstance(dialog, Chooser)
+            and key_intent.pasted_at_chooser(stroke, press.stroke, dialog.numbered)
         ):
             self.front.gate.refused(stroke.key, time.monotonic())
             dialog.bar.warn("A paste does not answer this.")

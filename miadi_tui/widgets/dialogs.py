@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.text import fold, one_line
+from miadi_tui.items.front_end import DONE
 from miadi_tui.items.preview import Preview
 from miadi_tui.items.rows import Row, listed
 from miadi_tui.widgets.bars import Hint, KeyBar
@@ -106,6 +107,8 @@ class Choice(NamedTuple):
 class Chooser(Dialog):
     """Type to narrow, `enter` to choose. `find` runs off the UI thread, for each new text."""
 
+    hints: Sequence[Hint] = (Hint("enter", "choose"), Hint("esc", "close"))
+
     def __init__(
         self,
         title: str,
@@ -115,11 +118,19 @@ class Chooser(Dialog):
     ) -> None:
         super().__init__()
         self._title, self._find, self._empty, self._updating = title, find, empty, updating
-        self._list, self.bar = ItemList(lambda choice: choice.row), KeyBar()
-        self._query = ""
+        self._list, self.bar = ItemList(self._row), KeyBar()
+        self._query = self._start_at = ""
         self._worker = Latest()
         self._found = asyncio.Event()
         self._partial = False
+
+    @property
+    def numbered(self) -> bool:
+        """Whether a digit would choose."""
+        return False
+
+    def _row(self, choice: Choice) -> Row:
+        return choice.row
 
     def compose(self) -> ComposeResult:
         with Vertical():
@@ -130,10 +141,10 @@ class Chooser(Dialog):
         self._typed("")
         self.set_interval(AGAIN_SECONDS, lambda: self._search() if self._partial else None)
 
-    def _typed(self, query: str) -> None:
-        self._query = query
+    def _typed(self, query: str, at: str = "") -> None:
+        self._query, self._start_at = query, at
         self._found.clear()
-        self.bar.show((), [Hint("enter", "choose"), Hint("esc", "close")], f"> {query}▏")
+        self.bar.show((), self.hints, f"> {query}▏")
         self._search()
 
     def _search(self) -> None:
@@ -142,7 +153,8 @@ class Chooser(Dialog):
         def show(choices: Sequence[Choice], empty: str, partial: bool) -> None:
             if query == self._query:
                 title = f"{self._title} · still reading…" if partial else self._title
-                self._list.show(listed(choices, title, empty), at=None if self._found.is_set() else "")
+                at = None if self._found.is_set() else self._start_at
+                self._list.show(listed(choices, title, empty), at=at)
                 self._partial = partial
                 self._found.set()
 
@@ -165,8 +177,58 @@ class Chooser(Dialog):
             await self._found.wait()  # these keys mean the rows of what was just typed
             if key != "enter":
                 _scroll(self._list, key)
-            elif self._list.current:
-                self.answer.set_result(self._list.current)
+            elif isinstance(self._list.current, Choice):
+                self._choose(self._list.current)
+
+    def _choose(self, choice: Choice) -> None:
+        self.answer.set_result(choice)
+
+
+class Picker(Chooser):
+    """A question's options, numbered. Until other text narrows them, `j`, `k` and the digits are keys."""
+
+    def __init__(self, title: str, rows: Sequence[Row], several: bool) -> None:
+        self._options = [Choice(str(at + 1), row, at) for at, row in enumerate(rows)]
+        super().__init__(title, narrowing(self._options + [Choice("done", DONE, None)] * several))
+        self._several = several
+        self._ticked: set[int] = set()
+        digits = f"1-{min(len(rows), 9)}"
+        self.hints = [Hint(f"{digits} enter", "tick" if several else "choose"), Hint("esc", "close")]
+
+    @property
+    def numbered(self) -> bool:
+        return not self._query
+
+    def _row(self, choice: Choice) -> Row:
+        box = "✓" if choice.value in self._ticked else "·"
+        if choice.value is None:
+            return choice.row._replace(shape="→")
+        return choice.row._replace(shape=box if self._several else "", state=choice.id)
+
+    async def take(self, event: Input) -> None:
+        key = key_name(event)
+        if not (self.numbered and (key in ("j", "k", "space") or key.isdecimal())):
+            await super().take(event)
+            return
+        await self._found.wait()
+        if key in ("j", "k"):
+            _scroll(self._list, key)
+        elif key == "space":
+            if self._several and isinstance(self._list.current, Choice):
+                self._choose(self._list.current)
+        elif 0 < int(key) <= len(self._options):
+            self._choose(self._options[int(key) - 1])
+
+    def _choose(self, choice: Choice) -> None:
+        if not self._several:
+            self.answer.set_result([choice.value])
+        elif choice.value is not None:
+            self._ticked ^= {choice.value}
+            self._typed("", at=choice.id)
+        elif self._ticked:
+            self.answer.set_result(sorted(self._ticked))
+        else:
+            self.bar.warn("Tick at least one first.")
 
 
 def narrowing(choices: Sequence[Choice]) -> Callable[[str], list[Choice]]:

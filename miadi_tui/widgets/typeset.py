@@ -24,6 +24,7 @@ _PIECE = re.compile(r".{1,3000}(?: |$)|.{1,3000}")  # wrapping is per piece, so 
 _CHUNK = 500
 _LONGEST_CHUNK = 6000
 _COLOUR = re.compile(r"(\x1b\[[0-9;:]*m)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+_FENCE_LANGUAGE = re.compile(r"^ *(```|~~~)[a-z0-9]{1,12}$", re.MULTILINE)
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "info"}
 
 
@@ -76,7 +77,13 @@ def markdown_parser() -> "MarkdownIt":
     return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
 
 
-def _markdown(chunk: str, width: int, *, continued: bool) -> Iterator[Line]:
+def _all_there(source: str, lines: list[Line]) -> bool:
+    """Rendering drops a link's title, an image's address and a table's spare cells, among others."""
+    shown = iter("".join(part.text for line in lines for part in line))
+    return all(letter in shown for letter in _FENCE_LANGUAGE.sub("", source) if letter.isalnum())
+
+
+def _markdown(chunk: str, width: int, *, continued: bool, whole: bool = False) -> Iterator[Line]:
     from rich.markdown import Markdown
 
     if len(chunk) > 2 * _LONGEST_CHUNK:
@@ -87,6 +94,8 @@ def _markdown(chunk: str, width: int, *, continued: bool) -> Iterator[Line]:
     lines = [
         [Segment(visible(words), style) for words, style, _ in line] for line in _rendered(document, width)
     ]
+    if whole and not _all_there(chunk, lines):
+        lines = list(wrap(chunk, "plain", width))
     if continued and lines and any(part.text.strip() for part in lines[0]):
         yield []
     yield from lines
@@ -129,7 +138,7 @@ def _block(block: Block, width: int, room: int, first: bool) -> Iterator[Line]:
             yield [title, Segment("─" * (width - title.cell_length), STYLES["rule"])]
         case "markdown":
             for number, chunk in enumerate(_chunks(block.text)):
-                yield from _markdown(chunk, width, continued=number > 0)
+                yield from _markdown(chunk, width, continued=number > 0, whole=block.label == "whole")
         case "diff":
             for change in block.text.split("\n"):
                 yield from wrap(change, _DIFF_TONES.get(change[:1], "plain"), width)

@@ -1,19 +1,15 @@
 import json
-import os
-import stat
 import time
-from pathlib import Path
 
 import pytest
 
 from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.backends.platform import hook_failures
 from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.screens.key_intent import PAUSE_SECONDS
 from tests.support.console import attach, cursor, read_then_press, status, wait_for_cursor
-from tests.support.plugins import fire, hook_commands
+from tests.support.plugins import fire
 
 PLUGIN = "miadi-session-observability"
 TOUCH = {"command": "touch watered.txt", "description": "Mark the beds as watered"}
@@ -78,6 +74,21 @@ def test_questions_take_one_answer_several_or_own_words(terminal, ask):
         "behavior": "allow",
         "updatedInput": {"questions": questions, "answers": answers},
     }
+
+
+def test_j_k_and_numbers_choose_and_ticking_keeps_the_cursor(terminal, ask):
+    questions = [BEDS, {**BEDS, "question": "Which to water?", "multiSelect": True}]
+    hook = ask("AskUserQuestion", {"questions": questions})
+    terminal.wait_for("South: Squash")
+    terminal.press("r", "2")
+    terminal.wait_for("Done")
+    terminal.press("j", "j", "k", "Enter")
+    terminal.wait_for("▌✓ 2")
+    terminal.press("1")
+    terminal.wait_for("▌✓ 1", " ✓ 2")
+    terminal.press("End", "Enter")
+    answers = {"Which bed first?": "South", "Which to water?": "North, South"}
+    assert decision(hook)["updatedInput"]["answers"] == answers
 
 
 def test_the_whole_edit_shows_with_control_characters_visible(terminal, ask):
@@ -198,10 +209,11 @@ def test_keys_typed_while_a_jump_is_under_way_do_not_reach_the_agents_dialog(san
     assert decision(hook) == {"behavior": "allow"}
 
 
-def test_an_unmarked_paste_answers_no_question(terminal, ask):
+@pytest.mark.parametrize("pasted", ["rso\r", "r2 beds"])
+def test_an_unmarked_paste_answers_no_question(terminal, ask, pasted):
     hook = ask("AskUserQuestion", {"questions": [BEDS]})
     terminal.wait_for("South: Squash")
-    terminal.type("rso\r")
+    terminal.type(pasted)
     terminal.wait_for("A paste does not answer")
     assert hook.poll() is None
 
@@ -251,48 +263,9 @@ def test_with_two_consoles_the_first_answer_wins(sandbox, console, terminal, ask
     other.wait_for("Mark the beds", gone=True)
 
 
-def test_quitting_the_console_leaves_the_dialog_to_the_pane(terminal, ask):
+def test_a_console_opened_later_answers_what_the_last_one_left(console, terminal, ask):
     hook = ask("Bash", TOUCH)
     terminal.wait_for("Mark the beds")
     terminal.press("q")
-    assert decision(hook) is None
-
-
-def run_hook(sandbox, agent, env=None, **fields):
-    payload = {"session_id": agent.session_id, "tool_name": "Bash", "tool_input": TOUCH, **fields}
-    command = hook_commands(PLUGIN, "PermissionRequest")[1]
-    done = sandbox.run(*command, input=json.dumps(payload), env={"CLAUDE_PID": str(agent.pid), **(env or {})})
-    return done.stdout + done.stderr
-
-
-def test_with_no_console_the_hook_returns_and_changes_nothing(sandbox, agent):
-    before = set(sandbox.home.rglob("*"))
-    assert run_hook(sandbox, agent) == ""
-    assert set(sandbox.home.rglob("*")) == before
-
-
-def test_under_claude_p_the_hook_returns(sandbox, terminal, agent):
-    assert run_hook(sandbox, agent, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}) == ""
-
-
-def test_the_hook_makes_way_for_a_dialog_that_waits_on_it(sandbox, terminal, agent):
-    agent.tell("/busy")
-    assert run_hook(sandbox, agent, agent_id="a1") == ""
-
-
-def test_the_socket_is_for_its_owner_alone_or_it_is_not_used(sandbox, terminal, agent):
-    folder = Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/consoles")
-    (socket,) = folder.glob("*.sock")
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, socket)] == [0o700, 0o600]
-    folder.chmod(0o777)
-    assert run_hook(sandbox, agent) == ""
-    assert "others can write" in hook_failures.recent()[-1][2]
-
-
-def test_a_state_folder_with_a_long_path_works(sandbox, console, ask):
-    os.environ["XDG_STATE_HOME"] = str(sandbox.home / ("deep" * 40))
-    terminal = console("now")
-    permission.wait_for_console(sandbox)
-    hook = ask("Bash", TOUCH)
-    read_then_press(terminal, "Mark the beds", "A")
+    read_then_press(console("now", session="later"), "Mark the beds", "A")
     assert decision(hook) == {"behavior": "allow"}

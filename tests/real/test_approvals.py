@@ -61,7 +61,28 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     terminal.wait_for("Nothing awaits you")
 
 
-def test_a_plan_is_shown_whole_and_allowed(claude, seat, terminal):
+def test_a_console_opened_later_stores_a_rule_and_denies_with_a_stop(claude, console, garden, seat):
+    claude.model.on("sow them", calls("Bash", command="npm run sow"))
+    claude.say(seat, "sow them")
+    seat.wait_for("Do you want to proceed?")
+    terminal = console("now")
+    terminal.wait_for("npm run sow", "sow them")
+    terminal.press("+")
+    read_then_press(terminal, "Bash(npm run *)", "y")
+    stored = garden / ".claude/settings.local.json"
+    wait_for(lambda: stored.exists() and "Bash(npm run *)" in stored.read_text())
+
+    claude.model.on("pull them", calls("Bash", command="touch pulled.txt"))
+    claude.wait_until("idle")
+    claude.say(seat, "pull them")
+    wait_for_cursor(terminal, "permission", "pulled")
+    terminal.type("d\x13")
+    seat.wait_for("Interrupted")
+    assert not (garden / "pulled.txt").exists()
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_plan_is_shown_whole_and_allowed(claude, seat, terminal, lasting):
     claude.model.on("plan first", calls("EnterPlanMode"))
     claude.say(seat, "plan first")
     seat.wait_for("plan mode on")
@@ -70,9 +91,13 @@ def test_a_plan_is_shown_whole_and_allowed(claude, seat, terminal):
     files.write(plan, "# Beds\n\nNorth first, then south.")
     claude.model.on("show the plan", calls("ExitPlanMode"))
     claude.say(seat, "show the plan")
-    read_then_press(terminal, "North first, then south.", "A")
+    read_then_press(terminal, "North first, then south.", "+" if lasting else "A")
+    if lasting:
+        read_then_press(terminal, "accept edits", "y")
+        seat.wait_for("accept edits on")
     wait_for(lambda: claude.model.heard("has approved your plan"))
-    terminal.wait_for("Nothing awaits you")
+    terminal.wait_for("Plan: Beds", "Allowed")
+    terminal.wait_for("North first", gone=True)
 
 
 def test_a_background_subagent_still_gets_its_dialog(claude, garden, seat, terminal):

@@ -1,67 +1,27 @@
-"""The hook's side of an approval: offer the request to every running console, and take the first answer."""
+"""The hook's side of an approval: show the request to whoever calls, and take the first answer."""
 
-import json
 import os
 import select
+import signal
 import socket
 import stat
 import time
+from _thread import start_new_thread
 from contextlib import suppress
-from typing import Any
+from queue import Empty, SimpleQueue
 
-from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.claude import claude_sessions, own_agent
-from miadi_tui.backends.approvals import consoles
-from miadi_tui.backends.platform import files, jsonl, processes
+from miadi_tui.backends.agents.asking import Answer, PaneDialog
+from miadi_tui.backends.approvals import requests
+from miadi_tui.backends.approvals.requests import Request
+from miadi_tui.backends.platform import files, processes, sockets
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.redact import redact_json
+from miadi_tui.backends.platform.watch import Watcher
 
-POLL_SECONDS = 0.1
-NO_DIALOG_SECONDS = 5
-# A background subagent's dialog only opens once its hooks have returned.
-NO_SUBAGENT_DIALOG_SECONDS = 1
+AGENT_CHECK_SECONDS = 2  # where the system cannot tell us that a process has ended
 
 
-class PaneDialog:
-    """The same request in the agent's pane. A Yes there tells the hook nothing, so we watch for it."""
-
-    def __init__(self, payload: dict[str, Any], agent: processes.Process) -> None:
-        self._payload, self._agent = payload, agent
-        self._opened: float | None = None
-        self._give_up = time.monotonic() + (
-            NO_SUBAGENT_DIALOG_SECONDS if payload.get("agent_id") else NO_DIALOG_SECONDS
-        )
-        captures = capture_paths.session_folder(payload["session_id"])
-        logs = (capture_paths.event_log(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
-        self._read_to = {path: stamp[1] if (stamp := files.stamp(path)) else 0 for path in logs}
-
-    def closed(self) -> bool:
-        if not self._agent.alive or self._tool_ran():
-            return True
-        session = claude_sessions.session(self._agent.pid)
-        if session is None or not session.status:
-            return False
-        if session.status != "waiting":
-            return self._opened is not None or time.monotonic() > self._give_up
-        if self._opened is None:
-            self._opened = session.status_since
-        return session.status_since != self._opened
-
-    def _tool_ran(self) -> bool:
-        """With dialogs queued, the session never stops waiting; the capture shows which was allowed."""
-        for path, offset in self._read_to.items():
-            records, self._read_to[path] = jsonl.follow(path, offset)
-            for record in records:
-                if record.get("tool_name") == self._payload["tool_name"] and isinstance(
-                    record.get("tool_input"), dict
-                ):
-                    asked = redact_json(self._payload["tool_input"])
-                    if all(record["tool_input"].get(key) == value for key, value in asked.items()):
-                        return True
-        return False
-
-
-def _check_private(folder: str) -> None:
+def _private_folder() -> None:
+    files.make_folder(folder := requests.folder())
     facts = os.lstat(folder)
     if facts.st_uid != os.geteuid() or facts.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
         raise Problem(
@@ -69,44 +29,93 @@ def _check_private(folder: str) -> None:
         )
 
 
-def _offer(path: str, request: bytes) -> socket.socket | None:
-    line = socket.socket(socket.AF_UNIX)
-    line.settimeout(2)  # a console that is suspended must not hold up the others
-    try:
-        line.connect(consoles.socket_address(path))
-        line.sendall(request)
-    except OSError:
+def _listen(path: str) -> socket.socket:
+    """The socket gets its name only once it is private and takes calls."""
+    listener = socket.socket(socket.AF_UNIX)
+    with sockets.address(draft := f"{path}.new") as address:
+        listener.bind(address)
+    os.chmod(draft, files.PRIVATE)
+    listener.listen()
+    os.rename(draft, path)
+    return listener
+
+
+def _sweep() -> None:
+    """Remove what killed hooks left."""
+    for path in requests.sockets():
+        pid = os.path.basename(path).partition("-")[0]
+        if pid.isdecimal() and not processes.find(int(pid)):
+            files.remove(path)
+
+
+class _Wait:
+    """Each caller has a thread, so one that is suspended holds up no other. Only `answer` decides."""
+
+    def __init__(self, request: Request, shown: bytes) -> None:
+        self._request, self._shown = request, shown
+        self._events: SimpleQueue[tuple[socket.socket, Answer] | None] = SimpleQueue()
+        self._onlookers: set[socket.socket] = set()
+        self._over = False
+
+    def end(self, *_: object) -> None:
+        self._over = True
+        self._events.put(None)
+
+    def accept(self, listener: socket.socket) -> None:
+        while True:
+            start_new_thread(self._attend, (listener.accept()[0],))
+
+    def _attend(self, line: socket.socket) -> None:
+        with suppress(OSError, ValueError), line.makefile("rb") as incoming:
+            if (said := incoming.readline(requests.LARGEST)) != requests.LOOK:
+                self._events.put((line, requests.decode_answer(self._request, said)))
+                return
+            self._onlookers.add(line)
+            line.sendall(self._shown)
+            incoming.read(1)  # until the caller hangs up
+        self._onlookers.discard(line)
         line.close()
-        return None
-    return line
+        self._events.put(None)
+
+    def end_with(self, agent: processes.Process) -> None:
+        with suppress(AttributeError, OSError):
+            select.select([os.pidfd_open(agent.pid)], [], [])
+            return self.end()
+        while agent.alive:
+            time.sleep(AGENT_CHECK_SECONDS)
+        return self.end()
+
+    def answer(self, dialog: PaneDialog) -> Answer | None:
+        watcher, offered = Watcher(lambda _: self._events.put(None)), None
+        while True:
+            watcher.watch(dialog.watched())
+            if self._over or dialog.closed(bool(self._onlookers)):
+                return None
+            if offered:
+                with suppress(OSError):  # a caller that gave up has told the user that it was not used
+                    offered[0].sendall(requests.TAKEN)
+                    break
+            try:
+                offered = self._events.get(timeout=dialog.patience())
+            except Empty:
+                offered = None
+        for line in list(self._onlookers):
+            with suppress(OSError):
+                line.send(requests.TAKEN, socket.MSG_DONTWAIT)
+        return offered[1]
 
 
-def ask(payload: dict[str, Any]) -> dict[str, Any] | None:
-    """The person's decision; None once the dialog is answered in the pane, or no console is left."""
-    agent = processes.find(own_agent.pid(payload["session_id"]) or os.getppid())
-    if agent is None:
+def ask(request: Request, agent: processes.Process, dialog: PaneDialog) -> Answer | None:
+    """The user's answer; None once the dialog is answered in the pane, or if it is too large to show."""
+    if len(shown := requests.encode(request)) > requests.LARGEST:
         return None
-    _check_private(consoles.folder())
-    dialog = PaneDialog(payload, agent)
-    shown = {key: payload.get(key) for key in ("session_id", "cwd", "tool_name", "tool_input", "agent_type")}
-    session = claude_sessions.session(agent.pid)
-    shown["name"] = session.name if session else ""
-    shown["since"] = (session and session.status == "waiting" and session.status_since) or time.time()
-    request = jsonl.encode({"id": os.urandom(12).hex(), "pid": agent.pid, **shown})
-    lines: dict[str, socket.socket | None] = {}
-    while not dialog.closed():
-        for path in consoles.running(".sock"):
-            if path not in lines:
-                lines[path] = _offer(path, request)
-        open_lines = {line: path for path, line in lines.items() if line}
-        if not open_lines:
-            return None
-        for line in select.select(list(open_lines), [], [], POLL_SECONDS)[0]:
-            lines[open_lines[line]] = None
-            with suppress(OSError, ValueError), line:
-                decision: dict[str, Any] = json.loads(line.makefile("rb").readline())
-                if dialog.closed():
-                    return None
-                line.sendall(b"taken\n")
-                return decision
-    return None
+    _private_folder()
+    wait, path = _Wait(request, shown), requests.socket_path(request.id)
+    signal.signal(signal.SIGTERM, wait.end)  # how Esc in the pane reaches us
+    try:
+        start_new_thread(wait.accept, (_listen(path),))
+        start_new_thread(wait.end_with, (agent,))
+        return wait.answer(dialog)
+    finally:
+        files.remove(path)
+        _sweep()

@@ -1,16 +1,19 @@
-"""What an agent is asking the person, and the decisions that answer it."""
+"""A request that waits for the user, and how it travels over the socket of the hook that holds it.
 
-from typing import Any, Literal, NamedTuple
+A caller sends one line. To `LOOK` the hook replies with the request, and hangs up when that is over, after
+`TAKEN` if an answer ended it. To an answer it replies `TAKEN`, or hangs up.
+"""
 
-from miadi_tui.backends.platform import fields
+import json
+import os
+from typing import NamedTuple
 
-Decision = dict[str, Any]
+from miadi_tui.backends.agents.asking import Answer, Asked, Edit, Question
+from miadi_tui.backends.platform import files, jsonl, places
 
-
-class Question(NamedTuple):
-    text: str
-    options: tuple[tuple[str, str], ...]  # label and description
-    several: bool
+VERSION = 1
+LARGEST = 16 * files.MIB
+LOOK, TAKEN = b"look\n", b"taken\n"
 
 
 class Request(NamedTuple):
@@ -20,50 +23,62 @@ class Request(NamedTuple):
     session_id: str
     name: str
     cwd: str
-    tool: str
-    input: dict[str, Any]
-    subagent: str
-
-    @property
-    def questions(self) -> list[Question]:
-        """Empty for a permission request."""
-        asked = fields.parts(self.input, "questions") if self.tool == "AskUserQuestion" else []
-        return [
-            Question(
-                str(question.get("question", "")),
-                tuple(
-                    (str(each.get("label", "")), str(each.get("description", "")))
-                    for each in fields.parts(question, "options")
-                ),
-                bool(question.get("multiSelect")),
-            )
-            for question in asked
-        ]
-
-    @property
-    def form(self) -> Literal["question", "permission"]:
-        return "question" if self.questions else "permission"
-
-    def allow(self) -> Decision:
-        # Tools that are themselves a dialog, such as a plan, ignore an allow that carries no input.
-        return {"behavior": "allow", **({"updatedInput": self.input} if self.tool == "ExitPlanMode" else {})}
-
-    def deny(self, message: str) -> Decision:
-        return {"behavior": "deny", "message": message or "The user declined this."}
-
-    def answer(self, answers: dict[str, str]) -> Decision:
-        return {"behavior": "allow", "updatedInput": {**self.input, "answers": answers}}
+    agent: str  # the name of its kind
+    transcript: str
+    asked: Asked
+    answerable: bool = True  # False if only its pane takes the answer
 
 
-def parse(sent: dict[str, Any]) -> Request:
-    return Request(
-        f"request:{sent['id']}",
-        float(sent["since"]),
-        int(sent["pid"]),
-        str(sent["session_id"]),
-        str(sent["name"]),
-        str(sent["cwd"] or ""),
-        str(sent["tool_name"]),
-        dict(sent["tool_input"]),
-        str(sent["agent_type"] or ""),
+def folder() -> str:
+    return places.state("requests")
+
+
+def new_id() -> str:
+    return f"request:{os.getpid()}-{os.urandom(8).hex()}"
+
+
+def socket_path(request_id: str) -> str:
+    return os.path.join(folder(), request_id.removeprefix("request:") + ".sock")
+
+
+def sockets() -> list[str]:
+    """Those of the hooks that wait, and any that a killed one left."""
+    try:
+        names = sorted(os.listdir(folder()))
+    except FileNotFoundError:
+        return []
+    return [os.path.join(folder(), name) for name in names if name.endswith(".sock")]
+
+
+def encode(request: Request) -> bytes:
+    return jsonl.encode({"version": VERSION, **request._asdict(), "asked": request.asked._asdict()})
+
+
+def decode(line: bytes) -> Request:
+    sent = json.loads(line)
+    if sent.pop("version") != VERSION:
+        raise ValueError("a request of another version")
+    asked = Asked(**sent.pop("asked"))
+    questions = (
+        Question(text, tuple((a, b) for a, b in each), several) for text, each, several in asked.questions
     )
+    edit = asked.edit and Edit(*asked.edit)
+    return Request(
+        **sent, asked=asked._replace(edit=edit, questions=tuple(questions), lasting=tuple(asked.lasting))
+    )
+
+
+def encode_answer(request: Request, answer: Answer) -> bytes:
+    return jsonl.encode({"id": request.id, **answer._asdict()})
+
+
+def decode_answer(request: Request, line: bytes) -> Answer:
+    match json.loads(line):
+        case {
+            "id": request.id,
+            "verdict": "allow" | "always" | "deny" | "stop" as verdict,
+            "message": str(message),
+            "choices": dict(choices),
+        }:
+            return Answer(verdict, message, choices)
+    raise ValueError("no answer to this request")

@@ -30,13 +30,11 @@ def jump(ui: Dialogue, terminal: Terminal) -> str | None:
     unless=lambda terminal: "" if terminal.state == "waiting" else "this agent is not waiting",
 )
 def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
-    request = next(
-        (each for each in ui.source(ApprovalsSource).socket.requests if each.pid == terminal.pid), None
-    )
+    request = next((each for each in ui.source(ApprovalsSource).requests if each.pid == terminal.pid), None)
     if request is None:
         raise Problem(
-            "this request did not reach the console: it came before the console opened, from a "
-            "background subagent, or without the plugin",
+            "this request did not reach the console: it came from a background subagent, "
+            "or without the plugin",
             f"{actions.OPEN.key} jumps to its dialog.",
         )
     return None if ui.front.go("now", at=request.id) else f"It is snoozed: {actions.SHOW_ALL.key} shows it."
