@@ -101,7 +101,7 @@ def _now(he: Person) -> Iterator[Result]:
     yield he.does("allow", "A", "Allowed")
     he.pane.type("Escape")
     asked("Bash", {"command": "make haste"}, "make haste")
-    yield from he.writes("deny", "d", "a message is optional", "Denied")
+    yield from he.writes("deny", "d", "with no message", "Denied")
     he.pane.type("Escape")
     asked("AskUserQuestion", QUESTION, "Which kite")
     yield he.does("answer, the choices", "r", "choose")

@@ -121,9 +121,6 @@ def _hooks(sandbox: Sandbox) -> Iterator[Result]:
         {
             "Mia's SessionStart": hook("mia-episode-companion", "mia", "SessionStart"),
             "the network's SessionStart": hook("miadi-pi-network", "network", "SessionStart"),
-            "PermissionRequest, no console": hook(
-                "miadi-session-observability", "approval", "PermissionRequest"
-            ),
         }
     )
 

@@ -4,7 +4,13 @@ from miadi_tui.backends.agents.asking import Edit
 from miadi_tui.backends.agents.claude import permission_request
 from miadi_tui.items.now import edit_diff
 from miadi_tui.items.now.request_preview import whole
+from miadi_tui.widgets import tones
 from miadi_tui.widgets.typeset import typeset
+
+
+@pytest.fixture(autouse=True)
+def colours():
+    tones.adopt(tones.THEME.to_color_system().generate())
 
 
 def shown(tool, **given):

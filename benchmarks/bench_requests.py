@@ -1,0 +1,50 @@
+"""A request to the screen, from the start of its hook, and what a waiting hook costs."""
+
+import statistics
+import time
+from collections.abc import Iterator
+
+import psutil
+
+from benchmarks.measure import Result, importing, side_by_side
+from benchmarks.pane import TimedPane
+from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.demo import permission, whole_world, world
+from miadi_tui.demo.agents import StandIn
+from miadi_tui.demo.sandbox import Sandbox
+
+SIX_FRAMES = 100
+WAITING_SECONDS = 5
+
+
+def run(size: world.Size) -> Iterator[Result]:
+    with Sandbox() as sandbox:
+        whole_world.build(sandbox, size)
+        agent = StandIn(sandbox, "--name", "timed", status="waiting")
+        session = claude_sessions.session(agent.pid, sandbox.env["CLAUDE_CONFIG_DIR"])
+        hooks = []
+        with TimedPane(sandbox, "miadi-console") as pane:
+            pane.launch("│▌")
+            permission.wait_for_console(sandbox, seconds=600)
+            pane.type("/", *"timed", "Enter")
+
+            def arrives(words: str, tool: str, arguments: object) -> float:
+                for hook in hooks:
+                    hook.terminate()
+                pane.quiet(0.6)
+                return pane.until(
+                    words, lambda: hooks.append(permission.ask(sandbox, session, tool, arguments))
+                )
+
+            took = statistics.median(arrives(f"make {n}", "Bash", {"command": f"make {n}"}) for n in range(9))
+            [floor] = side_by_side(importing(sandbox, "json"))
+            basis = f"the hook floor ({floor:.1f} ms) and six frames"
+            yield Result("A request to the screen", took, "ms", floor + SIX_FRAMES, basis)
+            old, new = ("\n".join(f"{word} {n}" for n in range(50_000)) for word in ("bean", "peas"))
+            edit = {"file_path": str(sandbox.home / "beds.txt"), "old_string": old, "new_string": new}
+            yield Result("A 1 MB edit to the screen", arrives("-bean 3", "Edit", edit))
+            waiting = psutil.Process(hooks[-1].pid)
+            waiting.cpu_percent()
+            time.sleep(WAITING_SECONDS)
+            yield Result("A waiting hook", waiting.cpu_percent(), "%", basis="of a core")
+            yield Result("A waiting hook, resident memory", waiting.memory_info().rss / 2**20, "MiB")
