@@ -145,6 +145,7 @@ def test_allow_takes_the_selection_and_shows_all_of_it_first(terminal, ask):
     terminal.press("A", "Down", "y")
     terminal.wait_for("Allow 2 requests?", "1 of 2", "2 of 2", "came too soon")
     assert (first.poll(), second.poll()) == (None, None)
+    time.sleep(PAUSE_SECONDS)
     read_then_press(terminal, "Allow 2 requests?", "y")
     assert [decision(first), decision(second)] == [{"behavior": "allow"}] * 2
     terminal.wait_for("Allowed 2 requests")
@@ -209,12 +210,12 @@ def test_keys_typed_while_a_jump_is_under_way_do_not_reach_the_agents_dialog(san
     assert decision(hook) == {"behavior": "allow"}
 
 
-@pytest.mark.parametrize("pasted", ["rso\r", "r2 beds"])
-def test_an_unmarked_paste_answers_no_question(terminal, ask, pasted):
+@pytest.mark.parametrize(("pasted", "refusal"), [("rso\r", "A paste does not"), ("r2 beds", "came too soon")])
+def test_an_unmarked_paste_answers_no_question(terminal, ask, pasted, refusal):
     hook = ask("AskUserQuestion", {"questions": [BEDS]})
     terminal.wait_for("South: Squash")
     terminal.type(pasted)
-    terminal.wait_for("A paste does not answer")
+    terminal.wait_for(refusal)
     assert hook.poll() is None
 
 
