@@ -2,6 +2,8 @@ import json
 import os
 import time
 
+import pytest
+
 from miadi_tui.backends.agents import capture_paths, registry
 from miadi_tui.backends.agents.claude import capture_health
 from miadi_tui.backends.capture import events, session_timeline, token_usage
@@ -93,6 +95,22 @@ def test_tokens_count_each_message_once_and_include_what_is_not_archived_yet(ses
     session.fire("Stop")
     session.transcript.unlink()
     assert token_usage.tokens(session.id) == expected
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_tokens_show_the_subagents_part_and_count_no_reply_twice(session, counted):
+    talk = [reply("a", number, input_tokens=1 + number % 2) for number in range(50)]
+    inline = {**reply("old", 50, input_tokens=100), "isSidechain": True}
+    session.transcribe(*talk, inline, *talk[:-1])
+    subagent = session.transcript.with_suffix("") / "subagents/agent-a.jsonl"
+    for record in (talk[0], reply("new", 51, input_tokens=1000)):
+        jsonl.append(subagent, record)
+    if counted:
+        session.fire("Stop")
+        session.transcript.unlink()
+        subagent.unlink()
+    used = token_usage.tokens(session.id, str(session.transcript))
+    assert (used.input, used.subagents[0], used.context, used.whole) == (1175, 1100, 2, True)
 
 
 def test_tokens_of_a_long_transcript_without_a_count_say_that_they_are_partial(session):

@@ -16,6 +16,7 @@ from tests.support.diary import (
     PROJECT,
     RECORDED,
     START,
+    chained,
     command,
     greeting,
     he,
@@ -292,3 +293,27 @@ def test_two_writers_never_write_the_same_talk_twice(ava, sandbox, second):
     ava.release()
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     assert (len(ava.entries()), len(ava.calls()), ava.listed("jobs")) == (1, 1, [])
+
+
+def test_talk_after_the_clock_steps_back_is_new_once(ava):
+    ava.write(transcript("s", *greeting(3600)))
+    path = transcript("s", *greeting(60))
+    assert "Wrote" in ava.write(path).stdout
+    assert "No new talk" in ava.write(path).stdout
+    assert len(ava.entries()) == 2
+
+
+def test_a_rewind_is_no_new_talk(ava):
+    kept = chained(None, *greeting(600))
+    ava.write(transcript("s", *kept, *chained(kept[-1], *greeting(60))))
+    assert "No new talk" in ava.write(transcript("s", *chained(kept[-1], command("/exit", at=99)))).stdout
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-be"])
+def test_an_entry_in_another_encoding_is_not_written_again(ava, encoding):
+    ava.write(path := transcript("s", *greeting()))
+    [entry] = ava.entries()
+    entry.write_text(entry.read_text() + "Été.\n", encoding=encoding, newline="\r\n")
+    assert "No new talk" in ava.write(path).stdout
+    assert "Save it as UTF-8" in ava.write(transcript("s", *greeting(60)), check=False).stderr
+    assert ava.entries() == [entry]

@@ -58,6 +58,8 @@ def _moment(line: dict[str, Any]) -> Moment | None:
         return None  # compaction stops a subagent that has no type
     if kind == "prompt" and words.startswith(transcripts.NOTIFICATION):
         return Moment(clock.parse(line.get("at")), "notice", "task", "A background task reported back")
+    if kind == "prompt" and transcripts.relayed(words):
+        return Moment(clock.parse(line.get("at")), "notice", "peer", "A message came that you did not type")
     if len(text(line, "text")) > events.EXCERPT:
         words = words[: events.EXCERPT - 1] + "…"
     return Moment(

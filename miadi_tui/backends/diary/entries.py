@@ -67,20 +67,29 @@ def _named_date(file: str) -> float | None:
     return clock.parse(f"{day[0]}T12:00Z") if day else None  # noon is that day in nearly every zone
 
 
+def _header(path: str) -> str:
+    """The ASCII in a damaged entry's opening. It still names the session, which must not be written again."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read(16_384).translate(None, b"\0\r").decode("ascii", "ignore")
+    return ""
+
+
 def read(folder: str, file: str) -> Entry:
     entry = Entry(folder, file, file[:-3], _named_date(file) or 0)
     try:
         entry = entry if entry.date else entry._replace(date=os.stat(entry.path).st_mtime)
         text = entry.text()
     except (Problem, OSError) as error:
-        return entry._replace(problem=explain(error))
+        entry, text = entry._replace(problem=explain(error)), _header(entry.path)
     fields, body = entry_text.split(text)
     title = entry_text.heading(body) or fields.get("title") or fields.get("session_name") or entry.title
     date = clock.parse(fields.get("written")) or entry.date
     session, first, last, continues = (
         fields.get(name, "") for name in ("session", "from", "to", "continues")
     )
-    return Entry(folder, file, one_line(title, 200), date, key(text), session, first, last, continues)
+    entry = entry._replace(date=date, session=session, first=first, last=last, continues=continues)
+    return entry if entry.problem else entry._replace(title=one_line(title, 200), digest=key(text))
 
 
 def _names(folder: str) -> list[str]:

@@ -26,6 +26,10 @@ def _amount(tokens: int) -> str:
     )
 
 
+def _use(*counts: int) -> str:
+    return "{} in · {} out · {} cache read · {} cache written".format(*map(_amount, counts))
+
+
 def _when(at: float | None) -> str:
     if not at:
         return ""
@@ -43,14 +47,12 @@ def blocks(terminal: Terminal) -> list[Block]:
 
 @lru_cache(maxsize=2)  # a live preview asks again and again
 def _blocks(session_id: str, transcript: str, stamps: object) -> list[Block]:
-
     found = []
     if used := token_usage.tokens(session_id, transcript):
-        cached = f"{_amount(used.cache_read)} cache read · {_amount(used.cache_write)} cache written"
         part = "" if used.whole else " (latest turns only)"
-        found.append(
-            fact("tokens", f"{_amount(used.input)} in · {_amount(used.output)} out · {cached}{part}")
-        )
+        found.append(fact("tokens", _use(used.input, used.output, used.cache_read, used.cache_write) + part))
+        if any(used.subagents):
+            found.append(fact("subagents", f"of which {_use(*used.subagents)}"))
         found.append(fact("context", " · ".join(filter(None, (_amount(used.context), used.model)))))
     if names := session_timeline.names(session_id):
         since = f" (since {clock.local(at)})" if (at := names[-1].since) and names[1:] else ""

@@ -17,11 +17,6 @@ if TYPE_CHECKING:
 _HOST_SPANS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
 _NOT_SPEECH = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "[Request interrupted by user")
-# How Claude Code wraps what another agent, a channel or its own timer says. These come with no `origin`.
-_RELAYED = re.compile(
-    r"(?:[^\n<]{0,120}:\s*)?"
-    r"<(teammate-message|cross-session-message|agent-message|peer-message|channel|tick)\b([^>]*)>"
-)
 FIRST_LOOK = 64 * 1024
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _TOOL_DETAILS: dict[str, Role] = {
@@ -72,7 +67,7 @@ def _notified(record: Record, text: str) -> Iterator[Said]:
     if NOTIFICATION in text:
         summary = text.partition("<summary>")[2].partition("</summary>")[0].strip()
         text = f"{summary}\n{_between(text, 'result')}".strip()
-    elif relayed := _RELAYED.match(text):
+    elif relayed := transcripts.relayed(text):
         sender = re.search(r'(?:teammate_id|from|source)="([^"]*)"', relayed[2])
         words = re.sub(rf"</?{relayed[1]}\b[^>]*>", "", text[relayed.end() :]).strip()
         text = f"{sender[1]}: {words}" if sender else words
@@ -100,7 +95,7 @@ class _Speakers:
         text, origin = _cleaned(text), _origin(record)
         if not text or text.startswith(_NOT_SPEECH) or (not origin and text.startswith(_SUMMARY_OPENING)):
             return
-        if origin != "human" and (origin or NOTIFICATION in text or _RELAYED.match(text)):
+        if origin != "human" and (origin or NOTIFICATION in text or transcripts.relayed(text)):
             yield from _notified(record, text)
         elif text in self._queued:  # the same message, now delivered as a turn
             self._queued.remove(text)

@@ -21,6 +21,10 @@ LARGEST_LINE = 8 * files.MIB
 NOTIFICATION = "<task-notification>"  # opens a background task's report, which comes as the user's prompt
 FILLER = "<synthetic>"  # the model of a reply that Claude Code made up itself
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_RELAYED = (
+    r"(?:[^\n<]{0,120}:\s*)?"
+    r"<(teammate-message|cross-session-message|agent-message|peer-message|channel|tick)(?=[ >])([^>]*)>"
+)
 _DECODER = json.JSONDecoder()
 _ENCODED = rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{8})[A-Za-z0-9+/]{4000,}"
 
@@ -99,6 +103,11 @@ def text_of(said: Any) -> str:
     return "\n".join([str(block.get("text", "")) for block in blocks(said, "text")])
 
 
+def relayed(words: str) -> re.Match[str] | None:
+    """The tag and attributes in which another agent's, a channel's or a timer's words pass for a prompt."""
+    return re.match(_RELAYED, words) if "<" in words[:200] else None
+
+
 def replies(path: str, holding: tuple[bytes, ...]) -> Iterator[str]:
     """The agent's own words, from the lines that hold one of these."""
     for record in records(path, holding):
@@ -135,6 +144,12 @@ def _listed(folder: str) -> list[str]:
 
 def within(folder: str) -> list[str]:
     return [path for path in _listed(folder) if path.endswith(".jsonl")]
+
+
+def of_subagents(transcript: str) -> list[str]:
+    folders = os.walk(os.path.join(transcript.removesuffix(".jsonl"), "subagents"))
+    paths = (f"{folder}/{name}" for folder, _, names in folders for name in names if name.endswith(".jsonl"))
+    return sorted(filter(os.path.isfile, paths))
 
 
 def everywhere() -> list[str]:
