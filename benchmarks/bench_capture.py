@@ -25,7 +25,7 @@ from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.plugins import hook_commands
-from tests.support.redact import Inventor, changed_lines, leaks, standard_library
+from tests.support.redact import Inventor, captured, changed_lines, leaks, planted_list, standard_library
 
 SESSION = "d65dd8d4-8d19-4fcd-b54c-6a4eadd51965"
 TRANSCRIPT = Path.home() / "projects/bench" / f"{SESSION}.jsonl"
@@ -139,14 +139,15 @@ def _redactor() -> Iterator[Result]:
     kinds = len({sample.kind for sample in table})
     yield Result("invented secrets that show", missed, "", basis=f"of {len(table):,}, in {kinds} kinds")
     # Rules written for these misses spoil the measure: after such work, invent a new list.
-    unseen = Path(__file__).with_name("unseen_secrets.txt").read_text(encoding="utf-8").splitlines()
-    table = [Inventor(f"{seed} {context}").planted(context) for seed in range(20) for context in unseen]
-    shown = [sample.kind for sample in table if leaks(sample.secret, redact(sample.text))]
-    basis = f"of {len(table):,}, in {len(set(shown))} of {len(unseen)} contexts"
-    yield Result("secrets that show in unfamiliar contexts", len(shown), "", basis=basis)
+    table = planted_list(Path(__file__).with_name("unseen_secrets.txt"), 20)
+    shown = [sample.kind for sample in table if leaks(sample.secret, captured(sample.text))]
+    basis = f"{len(shown)} of {len(table):,}, in {len(set(shown))} of {len(table) // 20} shapes"
+    yield Result(
+        "secrets that show in unfamiliar shapes, in 100", len(shown) / len(table) * 100, "", 3, basis
+    )
     changed, total = changed_lines(standard_library())
     yield Result(
-        "standard library lines changed, in 10,000", changed / total * 1e4, "", 1, f"{changed} of {total:,}"
+        "standard library lines changed, in 10,000", changed / total * 1e4, "", 2, f"{changed} of {total:,}"
     )
     code = _code(5_000_000)
     yield Result("redacting 5 MB of code", milliseconds(lambda: redact(code)))

@@ -43,6 +43,10 @@ def _capture(event: str, tool: str, payload: dict[str, Any]) -> dict[str, Any] |
         capture_paths.session_folder(payload.get("session_id")), _AT_EXIT if event == "SessionEnd" else 5
     )
     redacted, answer = redact_json(payload), None
+    try:
+        folder.mark_open(fields.text(payload, "transcript_path"))
+    except OSError as error:
+        _failed(event, error)
     if event != "FileChanged":
         try:
             events.log(folder, redacted)

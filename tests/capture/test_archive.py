@@ -4,7 +4,7 @@ import os
 import pytest
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.capture import archive, transcript_copy
+from miadi_tui.backends.capture import archive, sweep, transcript_copy
 from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.demo.sandbox import wait_for
@@ -162,3 +162,62 @@ def test_a_start_sweeps_up_captured_sessions_that_were_killed(session, sandbox):
     session.fire("SessionStart")
     wait_for(lambda: copy(killed) == killed.transcript.read_bytes())
     assert not uncaptured.folder.exists()
+
+
+def swept(session):
+    sweep.sweep(str(session.root), str(session.transcript.parent.parent))
+
+
+def test_a_sweep_visits_only_the_sessions_that_are_open(session, sandbox, monkeypatch):
+    unmarked, ended = Session(sandbox, "unmarked"), Session(sandbox, "ended")
+    unmarked.folder.mkdir(parents=True)
+    for each in (session, unmarked, ended):
+        each.transcribe(reply("last words"))
+    session.tool("Bash", command="ls")
+    ended.fire("SessionEnd")
+    swept(session)
+    assert copy(unmarked) == unmarked.transcript.read_bytes()
+    visited = []
+    monkeypatch.setattr(archive, "archive", lambda folder, _: visited.append(folder.path))
+    swept(session)
+    monkeypatch.setattr(sweep, "QUIET_SECONDS", -1)
+    swept(session)
+    swept(session)
+    assert visited == [str(session.folder)] * 2
+
+
+def test_a_sweep_removes_the_temporary_files_of_dead_writers_only(session, sandbox):
+    session.tool("Bash", command="ls")
+    swept(session)
+    dead = sandbox.run("sh", "-c", "echo $$").stdout.strip()
+    left = [place / f".a.json.{dead}.7f.tmp" for place in (session.folder / "agents", session.root / "data")]
+    kept = [session.folder / f".a.json.{os.getpid()}.7f.tmp", session.folder / "proposed/.notes.tmp"]
+    for path in (*left, *kept):
+        files.write(path, "half")
+    swept(session)
+    assert [path for path in (*left, *kept) if path.exists()] == kept
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["one hook", "two hooks"])
+def test_a_result_is_judged_with_the_command_in_an_earlier_record(session, apart):
+    def call(name, command):
+        block = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": command}}
+        return {"type": "assistant", "message": {"content": [block]}}
+
+    def result(name, output):
+        block = {"type": "tool_result", "tool_use_id": name, "content": output}
+        return said([block]) | {"toolUseResult": {"stdout": output}}
+
+    word = Inventor().run(40, "0123456789abcdef")
+    calls = call("a", "printenv RELAY_API_KEY"), call("b", "git rev-parse HEAD")
+    session.transcribe(*calls, reply("long " * 30_000), said("<bash-input>pass show mail</bash-input>"))
+    if apart:
+        update(session)
+    printed = "<bash-stdout>{}</bash-stdout><bash-stderr></bash-stderr>"
+    session.transcribe(said(printed.format("marmalade")), result("b", word), result("a", word))
+    update(session)
+    assert strict_lines(session.folder / capture_paths.ARCHIVE)[-3:] == [
+        said(printed.format("[redacted]")),
+        result("b", word),
+        result("a", "[redacted]"),
+    ]

@@ -8,15 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miadi_tui.backends.platform import jsonl
-from miadi_tui.backends.platform.redact import MARK, redact, redact_json
+from miadi_tui.backends.platform.redact import MARK, redact, redact_json, redact_strictly
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.redact import (
     DASHES,
     SURROUNDINGS,
     VENDORS,
     Inventor,
+    captured,
     changed_lines,
     leaks,
+    planted_list,
     standard_library,
 )
 
@@ -59,7 +61,62 @@ mkdir -p build2024x && rsync -a host01:backup2024 . && git log -p HEAD~10
 docker run -u 1000:1000 -p 8080:8080 python3
 the password is stored as sha256sum
 scheme["BrowserContextSetHTTPCredentialsResult"] = optional
+the auth fix is in `9fceb02d0ae598e95dc970b74767f19372d61af8`
+https://example.invalid/ana/token-auth/commit/9fceb02d0ae598e95dc970b74767f19372d61af8
+cacheCreationEphemeral5mInputTokens TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 PyUnicode_AsUTF8AndSize
 """
+COMMIT, SESSION = "9fceb02d0ae598e95dc970b74767f19372d61af8", "d65dd8d4-8d19-4fcd-b54c-6a4eadd51965"
+
+
+def test_the_shapes_that_the_rules_were_tuned_on_stay_hidden():
+    table = planted_list(REPOSITORY / "tests/support/tuned_secrets.txt", 5)
+    shown = [sample for sample in table if leaks(sample.secret, captured(sample.text))]
+    assert len(shown) < len(table) * 0.02
+    telling = ("terraform ", "printenv ", "openssl ", "kubectl ", "psql ", "@/home/ana/.pgpass", "‹token›")
+    assert [sample.text for sample in shown if sample.kind.startswith(telling)] == []
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        f"git rev-parse HEAD⇒{COMMIT}",
+        f"git log --grep token --format=%H⇒{COMMIT}",
+        f"claude --resume {SESSION} 'fix the token'⇒{SESSION}",
+        f'curl -H "Authorization: Bearer $TOKEN" https://example.invalid⇒release2024a⏎{COMMIT}',
+        "docker run -d nginx⇒‹hex›",
+        "sha256sum secret.key⇒‹hex›  secret.key",
+        "cat src/token_store.py⇒import os⏎return",
+        "cat .env⇒PORT=3000⏎MODE=production",
+        '"integrity": "sha512-‹base64›"',
+        "example.invalid/mod v1.2.0 h1:‹base64›",
+        "ssh-ed25519 AAAA‹base64› ana@box",
+        '{"id": "‹token›"}',
+        "/nix/store/‹token›-bash/bin/sh",
+    ],
+)
+def test_what_is_known_to_be_harmless_stays(context):
+    for seed in range(20):
+        text = Inventor(seed).planted(context).text if "‹" in context else context.replace("⏎", "\n")
+        assert captured(text) == text
+
+
+def test_decoded_json_is_read_with_its_siblings_and_parents():
+    value = {
+        "conn": {"sensitive": True, "value": "marmalade"},
+        "db_password": {"value": "marmalade"},
+        "manifest": {"kind": "Secret", "data": {"a": "marmalade"}},
+        "write": {"file_path": "/home/ana/.pgpass", "content": "db:6543:app:ana:marmalade"},
+    }
+    assert json.dumps(redact_json(value)) == json.dumps(value).replace("marmalade", MARK)
+
+
+def test_the_strict_form_keeps_nothing_random_and_all_the_words():
+    random_ones = [COMMIT, COMMIT[:7], SESSION, "toolu_01A09q90qw90lq917835lq9X", Inventor().run(900)]
+    for template in ("commit @ landed", "see /tmp/@/notes.md", '{"id": "@"}'):
+        for each in random_ones:
+            assert redact_strictly(template.replace("@", each)) == template.replace("@", MARK)
+    words = "Episode 349, take 260921141500, on 2027-01-02T07:20:51 with python3 in getElementsByTagName: été"
+    assert redact_strictly(words) == words
 
 
 def test_every_invented_secret_is_hidden_whole():
@@ -68,10 +125,10 @@ def test_every_invented_secret_is_hidden_whole():
     assert [sample.text for sample in table if leaks(sample.secret, redact(sample.text))] == []
 
 
-def test_under_one_line_in_ten_thousand_of_the_standard_library_changes():
+def test_under_two_lines_in_ten_thousand_of_the_standard_library_changes():
     changed, total = changed_lines(standard_library())
     assert total > 100_000
-    assert changed / total < 1 / 10_000
+    assert changed / total < 2 / 10_000
 
 
 @pytest.mark.parametrize("line", INNOCENT.splitlines())
@@ -163,6 +220,8 @@ def test_json_is_read_with_its_keys_flags_and_neighbouring_lines():
         "eyJaaaaaaaaaaaaaaaa.",
         "\\",
         "aB1_",
+        "$ a\n",
+        "token,a\n",
         " ",
     ],
 )

@@ -1,14 +1,16 @@
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.platform import files, jsonl, places
 from miadi_tui.backends.search import search_index
 from miadi_tui.demo import chronicle, diary, whole_world, world
 from tests.support.console import wait_for_cursor
+from tests.support.redact import Inventor
 
 
 @pytest.fixture
@@ -144,3 +146,14 @@ def test_other_references_go_to_the_opener_where_it_is_installed(sandbox, consol
     terminal.press("o")
     terminal.wait_for("Opened")
     assert (sandbox.home / "opened").read_text() == "miadi-ceremony://opening?x=1\n"
+
+
+@pytest.mark.parametrize("corpus", search_index.CORPORA)
+def test_every_source_is_redacted_and_an_index_from_before_that_goes(corpus):
+    token, former = Inventor().token(), Path(places.cache("search", "index.sqlite3"))
+    files.write(former, token)
+    with closing(search_index.SearchIndex()) as index:
+        index.add(corpus, "unit", "1", [search_index.Text("message", "a", token, 0, f"deploy with {token}")])
+        assert [hit.excerpt for hit in index.search("deploy", 5)] == ["deploy with [redacted]"]
+    stored = b"".join(path.read_bytes() for path in former.parent.iterdir())
+    assert token[4:].lower().encode() not in stored.lower()

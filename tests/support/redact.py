@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact, redact_json
 
 ALNUM = string.ascii_letters + string.digits
 HEX, UPPER = "0123456789abcdef", string.ascii_uppercase + string.digits
@@ -192,6 +192,21 @@ class Sample(NamedTuple):
     kind: str
     text: str
     secret: str
+
+
+def captured(text):
+    """What a capture keeps of a prompt, or of `command⇒output`. A command that starts with @ reads a file."""
+    origin, arrow, output = text.partition("⇒")
+    if not arrow:
+        return redact_json({"prompt": text})["prompt"]
+    call = {"file_path": origin[1:]} if origin.startswith("@") else {"command": origin}
+    clean = redact_json({"tool_input": call, "tool_response": {"stdout": output}})
+    return "⇒".join([*clean["tool_input"].values(), clean["tool_response"]["stdout"]])
+
+
+def planted_list(path, each):
+    contexts = path.read_text(encoding="utf-8").splitlines()
+    return [Inventor(f"{seed} {context}").planted(context) for seed in range(each) for context in contexts]
 
 
 def leaks(secret, text, width=5):

@@ -48,6 +48,11 @@ def own_launches(session_id: str) -> str:
     return places.state("launches", f"{session_id}.jsonl")
 
 
+def open_sessions(*session_id: str) -> str:
+    """A mark for each session that may have turns left to archive."""
+    return places.cache("open-sessions", *session_id)
+
+
 def plain_id(value: object, what: str) -> str:
     """An id from a payload that is safe as a file name."""
     if isinstance(value, str) and len(value) <= _LONGEST_ID and value.isascii() and not value.startswith("."):

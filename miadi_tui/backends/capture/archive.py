@@ -12,6 +12,7 @@ import sys
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.capture.token_tally import TokenTally
+from miadi_tui.backends.capture.tool_calls import ToolCalls
 from miadi_tui.backends.capture.transcript_copy import TranscriptCopy, redacted_line, redacted_text
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.fields import text
@@ -46,7 +47,8 @@ class SideFile:
 
     def _redacted(self, data: bytes) -> bytes:
         if self._source.endswith(".jsonl"):
-            return b"".join(map(redacted_line, data.splitlines(keepends=True)))
+            calls = ToolCalls()
+            return b"".join(redacted_line(line, calls) for line in data.splitlines(keepends=True))
         try:
             content = json.loads(data)
             clean = redact_json(content)
@@ -91,10 +93,10 @@ def _run(jobs: list[TranscriptCopy | TokenTally | SideFile]) -> None:
             hook_failures.record("transcript archive", error)
 
 
-def _detach(*arguments: str) -> None:
+def _detach(module: str, *arguments: str) -> None:
     from miadi_tui.backends.platform import child
 
-    child.Background([sys.executable, "-P", "-m", _MODULE, *arguments], cwd="/")
+    child.Background([sys.executable, "-P", "-m", module, *arguments], cwd="/")
 
 
 def catch_up(folder: SessionFolder, payload: dict[str, Any]) -> None:
@@ -109,7 +111,7 @@ def catch_up(folder: SessionFolder, payload: dict[str, Any]) -> None:
                 return
     except files.Busy:
         pass
-    _detach("session", folder.path, transcript)
+    _detach(_MODULE, folder.path, transcript)
 
 
 def archive(folder: SessionFolder, transcript: str) -> None:
@@ -121,33 +123,15 @@ def start_sweep(folder: SessionFolder, payload: dict[str, Any]) -> None:
     """A session that was killed left its last turns unarchived."""
     projects = os.path.dirname(os.path.dirname(text(payload, "transcript_path")))
     if os.path.isabs(projects) and os.path.isdir(projects):
-        _detach("sweep", os.path.dirname(folder.path), projects)
+        _detach("miadi_tui.backends.capture.sweep", os.path.dirname(folder.path), projects)
 
 
-def sweep(root: str, projects: str) -> None:
-    from glob import glob
-
-    lock = os.path.join(root, "data", f".transcript_sweep.{os.getuid()}.lock")
-    with files.Lock(lock, wait=0, mode=files.mode_within(root)):
-        newest: dict[str, str] = {}  # a session that changed folder has a transcript in each
-        for found in sorted(glob("*/*.jsonl", root_dir=projects)):
-            path, session = os.path.join(projects, found), os.path.basename(found).removesuffix(".jsonl")
-            if session == "data" or not (os.path.isdir(os.path.join(root, session)) and os.path.isfile(path)):
-                continue
-            newest[session] = max(newest.get(session, path), path, key=os.path.getmtime)
-        for session, transcript in newest.items():
-            if os.access(folder := os.path.join(root, session), os.W_OK):
-                archive(SessionFolder(folder), transcript)
-
-
-def _main(job: str, folder: str, source: str) -> None:
+def _main(folder: str, transcript: str) -> None:
     from miadi_tui.backends.platform import hook_failures
 
     os.nice(10)
     try:
-        sweep(folder, source) if job == "sweep" else archive(SessionFolder(folder), source)
-    except files.Busy:
-        pass  # another sweep is under way
+        archive(SessionFolder(folder), transcript)
     except Exception as error:
         hook_failures.record("transcript archive", error)
 

@@ -27,6 +27,13 @@ class SessionFolder:
         if snapshot_suffix:
             self.write(f"last_claude_{stem}{snapshot_suffix}", line)
 
+    def mark_open(self, transcript: str) -> None:
+        """Put the session on the list that a sweep reads, in case this is its last hook."""
+        mark = capture_paths.open_sessions(os.path.basename(self.path))
+        places = os.fsencode(f"{self.path}\0{transcript}")
+        if not os.path.exists(mark) or files.read_bytes(mark, files.MIB) != places:
+            files.write(mark, places, sync=False)
+
     def trace(self, note: str) -> None:
         self.append("trace.log", f"{clock.iso()} {note}\n".encode(errors="replace"))
 

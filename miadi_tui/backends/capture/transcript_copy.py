@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from miadi_tui.backends.capture.tool_calls import ToolCalls
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.redact import redact, redact_json
 from miadi_tui.backends.platform.text import decode
@@ -37,13 +38,13 @@ def redacted_text(data: bytes) -> bytes:
     return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
-def redacted_line(line: bytes, only_type: str = "") -> bytes:
+def redacted_line(line: bytes, calls: ToolCalls, only_type: str = "") -> bytes:
     """A line that holds no secret keeps its very bytes."""
     try:
         record = json.loads(decode(line))
         if only_type and not (isinstance(record, dict) and record.get("type") == only_type):
             return b""
-        clean = redact_json(record)
+        clean = redact_json(record, calls.origin(record))
     except (ValueError, RecursionError):
         return b"" if only_type else redacted_text(line.removesuffix(b"\n")) + b"\n"
     return line if clean == record else jsonl.encode(clean)
@@ -82,8 +83,9 @@ class TranscriptCopy:
         """Whatever made the copy may have let secrets through."""
         draft = f"{self._offset_file}.adopting"
         self._folder.write(draft, b"")
+        calls = ToolCalls()
         for lines in _whole_lines(self._path, 0):
-            self._folder.append(draft, b"".join(map(redacted_line, lines)), sync=True)
+            self._folder.append(draft, b"".join(redacted_line(line, calls) for line in lines), sync=True)
         os.replace(draft, self._path)
 
     def backlog(self) -> int:
@@ -101,7 +103,10 @@ class TranscriptCopy:
                 self._redact_again()
             self._note(consumed := consumed or 0)
         wanted = f'"{self._only_type}"'.encode() if self._only_type else b""
+        calls = ToolCalls(self._source, consumed)
         for lines in _whole_lines(self._source, consumed):
-            if new := b"".join(redacted_line(line, self._only_type) for line in lines if wanted in line):
+            if new := b"".join(
+                redacted_line(line, calls, self._only_type) for line in lines if wanted in line
+            ):
                 self._folder.append(self._path, new)
             self._note(consumed := consumed + sum(map(len, lines)))

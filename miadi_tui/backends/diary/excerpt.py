@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from miadi_tui.backends.platform import clock
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 
 HEAD, TAIL = 40_000, 120_000
 _SPARE = 4096  # read past a cap, so that a secret which lies across it is seen whole
@@ -40,7 +40,7 @@ def local_time(stamp: object) -> str:
 
 def cut(text: str, cap: int, length: int = 0) -> str:
     """Redact, then cut. `length` is that of the whole text, when `text` is only its start."""
-    whole = redact(text)
+    whole = redact_strictly(text)
     unread = max(0, length - len(text))
     shown = max(0, min(cap, len(whole) - _SPARE // 2) if unread else cap)
     missing = max(0, len(whole) - shown) + unread

@@ -8,7 +8,7 @@ from miadi_tui.backends.diary import entries, settings
 from miadi_tui.backends.diary.model_request import ModelRequest
 from miadi_tui.backends.platform import child, files, places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 from miadi_tui.backends.platform.text import one_line
 
 LONGEST_ENTRY = 100_000
@@ -45,11 +45,13 @@ def ask(request: ModelRequest) -> str:
     ran = _run(request)
     output = ran.output
     if ran.code:  # API errors come on stdout
-        said = " ".join(one_line(redact(text), 500) for text in (output, ran.errors)).strip()
+        said = " ".join(one_line(redact_strictly(text), 500) for text in (output, ran.errors)).strip()
         raise Problem(f"claude exited {ran.code}: {said or 'it gave no reason'}")
     _, opened, body = output.rpartition("</diary>")[0].rpartition("<diary>")
     if not opened or not body.strip():
-        raise Problem(f"the answer holds no <diary> block: {one_line(redact(output)) or 'it is empty'}")
+        raise Problem(
+            f"the answer holds no <diary> block: {one_line(redact_strictly(output)) or 'it is empty'}"
+        )
     if len(body) > LONGEST_ENTRY:
         raise Problem(f"the entry is {len(body):,} characters, over the limit of {LONGEST_ENTRY:,}")
-    return redact(body.replace("\r\n", "\n").strip())
+    return redact_strictly(body.replace("\r\n", "\n").strip())

@@ -12,7 +12,7 @@ from miadi_tui.backends.diary import ava_card, entries, excerpt, settings
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.talk import Conversation
 from miadi_tui.backends.platform import clock, files, places
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.platform.text import one_line, storable
 
@@ -32,19 +32,19 @@ def _local(stamp: str) -> str:
 
 
 def _earlier(previous: Entry) -> Sequence[str]:
+    name = one_line(redact_strictly(previous.file))
     return (
-        f"THE EARLIER ENTRY, {one_line(redact(previous.file))}, which goes up to {_local(previous.last)}",
+        f"THE EARLIER ENTRY, {name}, which goes up to {_local(previous.last)}",
         "  " + excerpt.indented(excerpt.cut(previous.text(), _LONGEST_PREVIOUS)),
         "",
     )
 
 
-def build(session: str, cwd: str, talk: Conversation, previous: Entry | None) -> ModelRequest:
+def build(cwd: str, talk: Conversation, previous: Entry | None) -> ModelRequest:
     zone = time.strftime("%Z (UTC%z)", time.localtime(clock.parse(talk.last)))
     lines = (
-        f"Session: {session}",
         f"Name: {talk.name or 'none'}",
-        f"Directory: {one_line(redact(cwd))}",
+        f"Directory: {one_line(redact_strictly(cwd))}",
         f"Time span: {_local(talk.reach.first)} to {_local(talk.last)}",
         f"Local time zone, used throughout: {zone}",
         "",

@@ -14,7 +14,7 @@ from miadi_tui.backends.diary.reviews import Reviews
 from miadi_tui.backends.diary.talk import Conversation
 from miadi_tui.backends.platform import clock, files, git, processes
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 from miadi_tui.backends.platform.text import fold, visible
 
 _KIT_READS = 600  # it looks for `session` and `from` in so many opening characters
@@ -47,7 +47,7 @@ def compose(
         "writer": _scalar(f"ava-companion {__version__} (claude -p, model {model})"),
         "session": session,
         "session_name": talk.name and _quoted(talk.name),
-        "cwd": _scalar(redact(cwd)),
+        "cwd": _scalar(redact_strictly(cwd)),
         "from": talk.reach.first,
         "to": talk.last,
         "written": clock.iso(now),

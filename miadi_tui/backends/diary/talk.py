@@ -10,7 +10,7 @@ from miadi_tui.backends.diary import excerpt
 from miadi_tui.backends.diary.ava_label import has_label
 from miadi_tui.backends.diary.excerpt import Excerpt, Speaker
 from miadi_tui.backends.platform import clock
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 from miadi_tui.backends.platform.text import one_line
 
 _WRITER = "ava-diary"
@@ -80,7 +80,7 @@ def condense(transcript: str) -> Conversation | None:
         return None
     stamps = tuple(stamp for stamp in since if clock.parse(stamp) is not None)
     name, reach = (
-        one_line(redact(title or auto_title), 100),
+        one_line(redact_strictly(title or auto_title), 100),
         Reach(first, latest.at, latest.record_id, stamps),
     )
     return Conversation(name, cwd, stamps[-1] if stamps else "", reach, kept)

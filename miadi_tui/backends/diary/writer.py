@@ -61,7 +61,7 @@ def rehearse(job: DiaryJob) -> dict[str, Any]:
     """A dry run's report, in the kit's keys."""
     talk = listen(job.transcript)
     previous, covered_by, cwd = plan(job, talk)
-    asked = model_request.build(job.session, cwd, talk, previous)
+    asked = model_request.build(cwd, talk, previous)
     return {
         "transcript": job.transcript,
         "sessionId": job.session,
@@ -97,7 +97,7 @@ def _write(job: DiaryJob, say: Say) -> DiaryJob:
                 say(f"No new talk since {covered_by.path}, so no new entry.")
             return job
         asked, sent = (
-            model_request.build(job.session, cwd, talk, previous),
+            model_request.build(cwd, talk, previous),
             model_request.key(job.session, talk.last),
         )
         model_request.keep(sent, asked)

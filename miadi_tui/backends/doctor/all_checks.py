@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.doctor import (
     claude_checks,
+    disk_checks,
     mode_checks,
     recovery_checks,
     system_checks,
@@ -78,6 +79,7 @@ _CHECKS: tuple[tuple[str, Check], ...] = (
     ("memory", recovery_checks.memory),
     ("agents", _agents),
     ("file modes", mode_checks.check),
+    ("disk", disk_checks.check),
 )
 
 

@@ -16,7 +16,6 @@ from miadi_tui.backends.diary import settings as diary_settings
 from miadi_tui.backends.network import message_log, protocol
 from miadi_tui.backends.network import settings as network_settings
 from miadi_tui.backends.platform import clock, fields, files, jsonl
-from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.search.search_index import Text, TextKind
 from miadi_tui.backends.takes import all_episodes
 
@@ -117,8 +116,7 @@ def _log_steps(path: str, field: str, kind: TextKind, known: str) -> Iterator[In
             return
         said = [(record, words) for record in records if (words := fields.text(record, field))]
         texts = [
-            # The kit's own captures leak secrets, so everything is redacted again.
-            Text(kind, f"session:{session}", redact(_session_label(record)), facts.st_mtime, redact(words))
+            Text(kind, f"session:{session}", _session_label(record), facts.st_mtime, words)
             for record, words in said
             if not words.startswith(transcripts.NOTIFICATION)
         ]

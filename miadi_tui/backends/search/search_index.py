@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.platform import files, places, store
+from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.text import fold, one_line, storable
 
 # Each has its own table, so that a few takes are never drowned by a great many captures.
 CORPORA = ("takes", "replies", "diary", "messages", "captures")
 TextKind = Literal["take", "reply", "diary", "message", "prompt", "answer"]
+VERSION = 2
 SHORTEST_PREFIX = 3
 MOST_WORDS = 16
 _BEFORE, _EXCERPT = 20, 200
@@ -38,12 +40,16 @@ class Hit(NamedTuple):
 
 
 def path() -> str:
-    return places.cache("search", "index.sqlite3")
+    return places.cache("search", f"index-{VERSION}.sqlite3")
+
+
+def _remove(database: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        files.remove(database + suffix)
 
 
 def discard() -> None:
-    for suffix in ("", "-wal", "-shm"):
-        files.remove(path() + suffix)
+    _remove(path())
 
 
 def _excerpt(text: str, words: list[str]) -> str:
@@ -66,7 +72,8 @@ def _match(words: list[str], prefixes: bool) -> str:
 
 class SearchIndex:
     def __init__(self) -> None:
-        self._database = store.database(path(), _SCHEMA)
+        _remove(places.cache("search", "index.sqlite3"))  # version 1, which let secrets in
+        self._database = store.database(path(), _SCHEMA, VERSION)
         self._database.execute("PRAGMA synchronous = NORMAL")
 
     def close(self) -> None:
@@ -102,8 +109,11 @@ class SearchIndex:
             yield
 
     def add(self, corpus: str, unit: str, stamp: str, texts: Iterable[Text]) -> None:
+        """Whatever its source, a text is redacted on the way in."""
         for text in texts:
-            kind, item, label, words = map(storable, (text.kind, text.id, text.label, text.text))
+            kind, item, label, words = map(
+                storable, (text.kind, text.id, redact(text.label), redact(text.text))
+            )
             values = (corpus, unit, kind, item, label, text.at, words)
             row = self._database.execute(
                 "INSERT INTO texts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values

@@ -138,6 +138,4 @@ def would_send(ui: Dialogue, session: Missed) -> None:
     ui.working("Condensing the session…")
     talk = writer.listen(session.transcript)
     plan = writer.plan(DiaryJob(session.session, session.transcript, session.cwd), talk)
-    sent_page.show(
-        ui, "Would be sent to", model_request.build(session.session, plan.cwd, talk, plan.previous)
-    )
+    sent_page.show(ui, "Would be sent to", model_request.build(plan.cwd, talk, plan.previous))

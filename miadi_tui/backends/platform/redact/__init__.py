@@ -7,24 +7,27 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from miadi_tui.backends.platform.redact import environment, tokens
-from miadi_tui.backends.platform.redact.scan import MARK, Scan, pattern
+from miadi_tui.backends.platform import fields
+from miadi_tui.backends.platform.redact import environment, origins, randomness
+from miadi_tui.backends.platform.redact.scan import AMONG_WORDS, ANYTHING, MARK, SECRETS, Scan, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["MARK", "redact", "redact_json", "redact_strictly"]
+__all__ = ["MARK", "origin_of", "redact", "redact_json", "redact_strictly"]
 
 _NAME_CUES = ("token", "secret", "pass", "pw", "psk", "mdp", "key", "auth", "credential")
 _CALL_CUES = ("auth", "login", "credential", "connect")
-_PLACE_CUES = (*_CALL_CUES, "passwd", "@tcp(", ":5432:", "sqlplus", "securestring")
+_PLACE_CUES = (*_CALL_CUES, "passwd", "@tcp(", ":5432:", "pgpass", "sqlplus", "securestring")
 _PROGRAM_CUES = ("curl", "mysql", "mariadb", "mongo", "-cli", "login", "sshpass")
 # Cue, module, function. A rule is called at each cue, and answers where to look for the next.
 _RULES = (
     *((cue, "assignments", "named") for cue in _NAME_CUES),
     *((cue, "nearby", "password") for cue in ("pass", "pw", "mdp", "cred", "login")),
-    ("kind: secret", "tables", "manifest"),
+    *((cue, "structure", "manifest") for cue in ("kind: secret", 'kind":')),
+    *((cue, "structure", "sibling") for cue in ('value":', "value: ")),
+    ("$ ", "output", "pasted"),
     ("private key", "blocks", "armoured"),
     ("private-lines:", "blocks", "putty"),
     ("://", "web", "url"),
@@ -39,11 +42,20 @@ _RULES = (
 _PARTS = {cue: [part for part, _, _ in _RULES if part in cue] for cue, _, _ in _RULES}
 _OF_IDS_AND_TIMES = "0123456789abcdef-:.TZ"
 _SHORT = 64
+# The keys under which a tool's output, or a file's content, stands.
+_OUTPUTS = words(
+    "stdout stderr output fullOutput content text error tool_response toolUseResult lines "
+    "old_string new_string oldString newString originalFile"
+)
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    scan = Scan(text)
-    tokens.find(scan)
+def _spans(scan: Scan, text: str, expected: int) -> list[tuple[int, int]]:
+    if expected >= SECRETS:
+        from miadi_tui.backends.platform.redact import output
+
+        (output.printed if expected == SECRETS else output.passwords)(scan, 0, len(text))
+    elif expected:
+        scan.expect(0, len(text), expected)
     environment.find(scan, text)
     absent: set[str] = set()  # looking for cues is half the work, and many hold an earlier one
     for cue, module, function in _RULES if text.strip(_OF_IDS_AND_TIMES) else ():
@@ -53,13 +65,16 @@ def _spans(text: str) -> list[tuple[int, int]]:
         rule = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
         while at >= 0:
             at = scan.lower.find(cue, max(rule(scan, at), at + 1))
+    randomness.find(scan)  # last, since the rules say where secrets are expected
     return scan.merged()
 
 
-def _hide(text: str, *, by_line: bool = False) -> str:
+def _hide(
+    text: str, label: str = "", expected: int = ANYTHING, *, by_line: bool = False, strict: bool = False
+) -> str:
     pieces: list[str] = []
     done = 0
-    for start, end in _spans(text):
+    for start, end in _spans(Scan(text, label, strict=strict), text, expected):
         pieces += text[done:start], MARK + ("\n" + MARK) * (text.count("\n", start, end) if by_line else 0)
         done = end
     return "".join([*pieces, text[done:]]) if pieces else text
@@ -68,26 +83,62 @@ def _hide(text: str, *, by_line: bool = False) -> str:
 _hide_short = lru_cache(4096)(_hide)  # keys and small values repeat from record to record
 
 
+def _string(text: str, label: str = "", expected: int = ANYTHING) -> str:
+    return (_hide_short if len(text) < _SHORT else _hide)(text, label, expected)
+
+
 def redact(text: str) -> str:
     """Linear in the length of `text`. Redact first and cut afterwards: half a secret may not be known."""
-    return _hide_short(text) if len(text) < _SHORT else _hide(text)
+    return _string(text)
 
 
-def redact_json(value: Any) -> Any:
-    """A decoded JSON value with every string redacted, in the light of the key or flag before it."""
+def redact_strictly(text: str) -> str:
+    """For what leaves the user's own files: nothing random stays, not even a UUID or a commit."""
+    return _hide(text, strict=True)
+
+
+def origin_of(call: object) -> str:
+    """The command that a tool's input runs, or the file that it names."""
+    return fields.text(call, "command") or "/".join(
+        fields.text(call, "file_path", "filePath").split("/")[-2:]
+    )
+
+
+def redact_json(value: Any, origin: str = "") -> Any:
+    """A decoded JSON value with every string redacted, in the light of the structure around it.
+
+    `origin` is the command or file behind any output in it. A value that holds its own call needs none.
+    """
+    return _value(value, "", origins.expected(origin) if origin else ANYTHING)
+
+
+def _value(value: Any, key: str, expected: int) -> Any:
+    if isinstance(value, str) and key == "command" and expected == SECRETS and "git" not in value:
+        return _string(value, key, AMONG_WORDS)
     if isinstance(value, str):
-        return redact(value)
+        return _string(value, key, expected if key in _OUTPUTS else ANYTHING)
     if isinstance(value, dict):
-        label = value.get("name") or value.get("key") or value.get("Name") or value.get("Key")
-        return {
-            redact(key): _under(label if key in ("value", "Value") and isinstance(label, str) else key, item)
-            for key, item in value.items()
-        }
+        return _object(value, key, expected)
     if not isinstance(value, list):
         return value
     if len(value) > 1 and all(isinstance(item, str) for item in value):
-        return _words(value)
-    return [redact_json(item) for item in value]
+        return _words(value, key, expected if key in _OUTPUTS else ANYTHING)
+    return [_value(item, key, expected) for item in value]
+
+
+def _object(value: dict[str, Any], parent: str, expected: int) -> dict[str, Any]:
+    if origin := origin_of(value.get("tool_input")) or origin_of(value):
+        expected = origins.expected(origin)
+    label = fields.text(value, "name", "key", "Name", "Key") or parent
+    if value.get("sensitive") is True or value.get("Type") == "SecureString":
+        label = "password"
+    clean = {}
+    for key, item in value.items():
+        if key in ("data", "stringData") and value.get("kind") == "Secret" and isinstance(item, dict):
+            clean[key] = dict.fromkeys(item, MARK)
+        else:
+            clean[_string(key)] = _under(label if key in ("value", "Value") else key, item, expected)
+    return clean
 
 
 @lru_cache(4096)
@@ -95,12 +146,12 @@ def _telling(name: str) -> bool:
     return len(name) < _SHORT and any(cue in name.lower() for cue in (*_NAME_CUES, "cookie"))
 
 
-def _under(name: str, value: Any) -> Any:
+def _under(name: str, value: Any, expected: int = ANYTHING) -> Any:
     if not _telling(name):
-        return redact_json(value)
+        return _value(value, name, expected)
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return _words([str(_field(name, item)) for item in value])
-    return redact_json(_field(name, value))
+        return _words([str(_field(name, item)) for item in value], name, ANYTHING)
+    return _value(_field(name, value), name, expected)
 
 
 def _field(name: str, value: object) -> object:
@@ -111,20 +162,15 @@ def _field(name: str, value: object) -> object:
     return assignments.field(name, value)
 
 
-def _words(items: list[str]) -> list[str]:
+def _words(items: list[str], key: str, expected: int) -> list[str]:
     """A command's arguments or a file's lines: each is read with those around it."""
     items = [
         _under(before, item) if before.startswith("--") and _flag_takes(before, item) else item
         for before, item in zip(["", *items], items, strict=False)
     ]
-    lines = iter(_hide("\n".join(items), by_line=True).split("\n"))
+    lines = iter(_hide("\n".join(items), key, expected, by_line=True).split("\n"))
     return ["\n".join(next(lines) for _ in range(item.count("\n") + 1)) for item in items]
 
 
 def _flag_takes(flag: str, word: str) -> bool:
     return _telling(flag) and "=" not in flag and not word.startswith("--")
-
-
-def redact_strictly(text: str) -> str:
-    """For what leaves the user's own files: nothing random stays, not even a UUID or a hash."""
-    return pattern(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}").sub(MARK, redact(text))

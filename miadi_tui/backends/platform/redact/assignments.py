@@ -1,6 +1,6 @@
 """A value that its name gives away, in any of the ways that files, commands and people join the two."""
 
-from miadi_tui.backends.platform.redact import extents, names, values
+from miadi_tui.backends.platform.redact import extents, names, structure, values
 from miadi_tui.backends.platform.redact.scan import MARK, Scan, pattern, random_looking
 
 _LONGEST_NAME = 80
@@ -14,6 +14,8 @@ _SETTER = r"(?i)(?:define|env|set\w*|put|header|get|fill|type)\( ?[\"']#?$"  # d
 _FALLBACK = r"(?:[\"'][\])])? (?:\|\||\?\?|or) (?=[\"'])"  # process.env.NAME || 'value'
 _AFTER_FLAG = r"[\"'],\s*(?=[\"'][^-])|\s+(?:\\\n\s*)?(?!-)"
 _SPOKEN = r"[ \t]+(?:(?:for|of|to) (?:the |my )?[\w.@-]{1,40} )?(?:(is|was|est)(?: now)?:?[ \t]+)?"
+
+_HEADS = r"\"?(?:[,;]\S|\t| +[|?]|\||  | *\r?\n|: ?[\[{]|:\r?\n)"  # a column, a list or a block
 
 # A weak name in a sentence: the next word is too short to be a random value, and leads to none.
 _PROSE = (
@@ -35,6 +37,16 @@ def field(name: str, value: object) -> object:
     return kept + MARK if strength and values.literal(value[len(kept) :], strength) else value
 
 
+def _below(scan: Scan, start: int, end: int) -> None:
+    name = scan.text[start:end]
+    strength = names.strength(name.removesuffix("s").removesuffix("S"))
+    if scan.text.startswith((":", '":'), end):
+        if strength >= names.HINT and name not in ("pass", "pw"):
+            structure.children(scan, start, end)
+    elif strength and name != "pass":
+        structure.column(scan, start, end, strength)
+
+
 def named(scan: Scan, at: int) -> int:
     text = scan.text
     if pattern(_PROSE).match(text, at) and "pass" not in scan.lower[max(0, at - 21) : at]:
@@ -44,6 +56,8 @@ def named(scan: Scan, at: int) -> int:
         span = extents.quoted(text, end + 1)  # setPassword("x")
         if span and text.startswith(")", span[1] + 1) and (strength := names.strength(text[start:end])):
             return scan.hide(*span) if values.literal(text[slice(*span)], strength) else end
+    if end - start <= _LONGEST_NAME and pattern(_HEADS).match(text, end):
+        _below(scan, start, end)
     if end - start > _LONGEST_NAME or text[end : end + 1] in ".,()\r" or text[start - 1 : start] == "/":
         return end
     name = text[start:end]

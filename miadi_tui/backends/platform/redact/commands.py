@@ -17,16 +17,18 @@ _FLAGS = {
 }
 _ARGUMENT = r"[^,()\n]{1,120},\s*"
 _USER_AND_PASSWORD = rf"{_ARGUMENT}[\"']([^\"'\n]{{1,200}})[\"']\s*\)"
+_PGPASS = r":(?:\d{4,5}|\*):[\w*-]+:[\w.@*-]+:([^\s\"']+)"
 # A password known by its place among other fields, by the start of the rule's cue.
 _POSITIONS = {
     "auth": rf"auth ?=? ?\(\s*{_USER_AND_PASSWORD}",
     "logi": rf"login\(\s*{_USER_AND_PASSWORD}",
     "cred": rf"credentials?\(\s*{_USER_AND_PASSWORD}",
     "conn": rf"connection\(\s*{_ARGUMENT}{_USER_AND_PASSWORD}",
-    "pass": r"htpasswd -\w*b\w* \S+ \S+ (\S+)"
+    "pass": r"htpasswd -\w*b\w* (?:\S+ ){1,2}(\S+)"
     r"|echo [\"']?[\w.-]+:([^\n]{1,200}?)[\"']? ?\| ?(?:sudo )?chpasswd",
     "@tcp": r"(?<![\w.-])[\w.-]+:(\S{1,200})@tcp\(",
-    ":543": r":5432:[\w*-]+:[\w.@*-]+:(\S+)",
+    ":543": _PGPASS,
+    "pgpa": _PGPASS,
     "sqlp": r"sqlplus (?:-\w+ )*\w+/([^\s@]+)",
     "secu": r"securestring (?:-string )?[\"']([^\"'\n]+)",
 }
@@ -42,7 +44,7 @@ def positional(scan: Scan, at: int) -> int:
         return at
     if cue in ("auth", "logi", "cred", "conn") and "(" not in scan.text[at : at + 16]:
         return at
-    start = max(0, at - 240) if cue in ("pass", "@tcp") else at
+    start = max(0, at - 240) if cue in ("pass", "@tcp", "pgpa") else at
     for found in pattern(_POSITIONS[cue]).finditer(scan.lower, start, at + 320):
         if not values.stand_in(scan.text[slice(*found.span(found.lastindex or 0))]):
             scan.hide(*found.span(found.lastindex or 0))

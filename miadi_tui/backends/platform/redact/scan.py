@@ -4,6 +4,8 @@ import re
 from functools import cache
 
 MARK = "[redacted]"
+# What a stretch of text is expected to hold. The last is a command that handles a secret.
+ANYTHING, HASHES, SECRETS, AMONG_WORDS = range(4)
 
 # Write `(?>(?:x)*)`, never `(?:x)*+`: before Python 3.11.5 a possessive group matches wrongly.
 pattern = cache(re.compile)  # compiled on first use: a hook cannot afford them all
@@ -15,13 +17,22 @@ _CLASSES = bytes.maketrans(_LOWER + _UPPER + _DIGITS, b"a" * 26 + b"A" * 26 + b"
 
 
 class Scan:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, label: str = "", *, strict: bool = False) -> None:
+        self.label, self.strict = label, strict  # the label is the JSON key that the text stands under
         # One ASCII character for each of the original's, so that offsets agree in every view.
-        narrow = text.encode("ascii", "replace")
+        self.narrow = narrow = text.encode("ascii", "replace")
         self.text = narrow.decode()
         self.lower = self.text.lower()
         self.words = narrow.translate(_WORDS)  # `w` for each letter, digit, `_` and `-`, else a space
         self._spans: list[tuple[int, int]] = []
+        self._expected: bytearray | None = None
+
+    def expect(self, start: int, end: int, what: int) -> None:
+        self._expected = self._expected or bytearray(len(self.text))
+        self._expected[start:end] = bytes([what]) * (end - start)
+
+    def expects(self, at: int) -> int:
+        return self._expected[at] if self._expected else ANYTHING
 
     def word_end(self, at: int) -> int:
         end = self.words.find(b" ", at)

@@ -59,11 +59,6 @@ def encoded(value: str) -> bool:
     return 24 <= len(value) <= 200 and len(value) % 4 == 0 and mixed_case(value) and random_looking(value)
 
 
-def in_words(name: str) -> bool:
-    """A long name in camel case."""
-    return sum(map(len, pattern(r"[A-Z]?[a-z]{3,}").findall(name))) >= len(name) * 0.7
-
-
 def like_a_password(word: str) -> bool:
     """Letters with digits, as neither prose nor most names have."""
     core = word.rstrip(".,;)")
@@ -72,9 +67,14 @@ def like_a_password(word: str) -> bool:
     return not core.isalnum() or pattern(_TECHNICAL).search(core) is None
 
 
+def given(value: str) -> bool:
+    """Neither a placeholder, a keyword nor a place."""
+    return not (placeholder(value) or value.lower() in _NO_VALUE or _location(value))
+
+
 def literal(value: str, strength: int) -> bool:
     """Is this value a secret, given that it is data and not code?"""
-    if placeholder(value) or value.lower() in _NO_VALUE or _location(value):
+    if not given(value):
         return False
     if strength >= names.PASS:
         return strength == names.PASSWORD or not sentence(value)

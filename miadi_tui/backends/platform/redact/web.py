@@ -15,24 +15,7 @@ def url(scan: Scan, at: int) -> int:
     start, address = found.start(), found[0]
     if "@" in address:
         _user(scan, start, address)
-    if "hook" in address or "webhook" in scan.lower[max(0, at - 30) : at]:
-        _webhook(scan, start, address)
-    if "=" in address:
-        for signed in pattern(r"(?i)[?&;](?:sig|[\w-]{0,12}signature|code)=([\w%+/=.-]{20,})").finditer(
-            address
-        ):
-            scan.hide(start + signed.start(1), start + signed.end(1))
     return found.end()
-
-
-def _webhook(scan: Scan, start: int, address: str) -> None:
-    """Whoever has a webhook's address can post to it."""
-    host = address.partition("/")[0]
-    known = host.startswith("hooks.") or host.endswith((".office.com", "discord.com", "discordapp.com"))
-    for part in pattern(r"(?<=/)[\w@-]{6,}").finditer(address, max(0, address.find("hook"))):
-        coded = known and not part[0].isdigit() and (values.has_digit(part[0]) or len(part[0]) >= 20)
-        if coded or random_looking(part[0]):
-            scan.hide(start + part.start(), start + part.end())
 
 
 def _user(scan: Scan, start: int, address: str) -> None:
@@ -40,9 +23,6 @@ def _user(scan: Scan, start: int, address: str) -> None:
     login = pattern(_LOGIN).match(address)
     if login and not values.stand_in(login[1]):
         scan.hide(start + login.start(1), start + login.end(1))
-    user = pattern(r"[\w-]{20,}(?=[:@])").match(address)
-    if user and random_looking(user[0]):
-        scan.hide(start, start + user.end())
 
 
 def bearer(scan: Scan, at: int) -> int:
