@@ -14,6 +14,10 @@ def calls(name, **arguments):
     return {"type": "tool_use", "name": name, "input": arguments}
 
 
+def fails(message):
+    return {"type": "error", "text": message}
+
+
 class Model:
     def __init__(self, sandbox):
         self.requests = []
@@ -25,7 +29,7 @@ class Model:
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["content-length"])))
                 kind, body = model.answer(request)
-                self.send_response(200)
+                self.send_response(400 if body.startswith(b'{"type": "error"') else 200)
                 self.send_header("content-type", kind)
                 self.send_header("content-length", str(len(body)))
                 self.end_headers()
@@ -66,6 +70,9 @@ class Model:
     def answer(self, request):
         self.requests.append(request)
         blocks = self._blocks(request)
+        if blocks[0]["type"] == "error":
+            error = {"type": "invalid_request_error", "message": blocks[0]["text"]}
+            return "application/json", json.dumps({"type": "error", "error": error}).encode()
         stop = "tool_use" if any("id" in block for block in blocks) else "end_turn"
         usage = {"input_tokens": 10, "output_tokens": 5}
         message = {
