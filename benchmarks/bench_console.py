@@ -88,7 +88,7 @@ def run(size: world.Size) -> Iterator[Result]:
             _loaded(sandbox)
             yield from _keys(sandbox, size, pane)
             share, memory = pane.idle(IDLE_SECONDS)
-            yield Result("Idle, with children", share, "%", 1, f"of a core, over {IDLE_SECONDS} s")
+            yield Result("Idle, with children", share, "%", 0.5, f"of a core, over {IDLE_SECONDS} s")
             yield Result("Idle, resident memory", memory, "MiB", 90, "after visiting every screen")
             status, floor = side_by_side(
                 lambda: sandbox.run("miadi-console", "status", "--tmux"), importing(sandbox, "json")

@@ -18,7 +18,7 @@ from miadi_tui.widgets.panel import Line, Panel, cell, length
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
-_LEAST_TEXT = 20  # cells that a row's figures leave to its text
+_LEAST_TEXT = 14  # cells that a row's figures leave to its text
 _MARGIN = 2  # rows kept in sight beyond the cursor
 
 

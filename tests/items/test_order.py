@@ -29,7 +29,7 @@ def waiting(since):
     return Need(Thing("agent"), "agents", "waiting", since, True, dialog_in="s")
 
 
-def test_what_expires_comes_first_then_what_blocks_then_the_longest_wait():
+def test_what_expires_comes_first_then_what_blocks_then_what_stopped_then_the_latest_news():
     now = time.time()
     assert order(
         takes=reading(Need(Thing("new"), "takes", "unheard", now), Need(Thing("old"), "takes", "unheard", 1)),
@@ -37,8 +37,9 @@ def test_what_expires_comes_first_then_what_blocks_then_the_longest_wait():
             Need(Thing("prompt"), "prompts", "prompt", now - 10, True, now + 1700),
             Need(Thing("expiring"), "prompts", "prompt", now, True, now + 60),
         ),
-        terminals=reading(waiting(now - 90)),
-    ) == ["expiring", "agent", "prompt", "old", "new"]
+        diary=reading(Need(Thing("entry"), "diary", "review", 0)),
+        terminals=reading(waiting(now - 90), Need(Thing("lost"), "agents", "lost", now)),
+    ) == ["expiring", "agent", "prompt", "lost", "new", "old", "entry"]
 
 
 def test_a_waiting_agent_is_queued_as_its_request_and_not_again_once_that_is_answered():

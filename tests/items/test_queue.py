@@ -20,7 +20,7 @@ QUESTION = {
 
 
 def top_row_under_cursor(terminal):
-    row = terminal.screen().split("\n")[2].split("││")[0]
+    row = terminal.screen().split("\n")[3].split("││")[0]
     return row if row.startswith("│▌") and row.split()[1] not in UNDER_WAY else ""
 
 
@@ -90,11 +90,11 @@ def test_a_queue_with_one_item_of_each_kind_is_cleared_at_three_keys_an_item(san
 @pytest.fixture
 def sample(sandbox):
     whole_world.build(sandbox)
-    return {"takes": 2, "diary": 4, "prompts": 2, "agents": 2}
+    return {"takes": 2, "diary": 4, "prompts": 2, "agents": 4}
 
 
 def test_status_is_the_same_with_and_without_a_console(sandbox, console, sample):
-    line = "2 agents · 2 prompts · 2 takes · 4 diary"
+    line = "4 agents · 2 prompts · 2 takes · 4 diary"
     assert status(sandbox) == sample
     assert sandbox.run("miadi-console", "status", "--tmux").stdout == line + "\n"
     terminal = console("now")
@@ -128,7 +128,7 @@ def test_an_item_dealt_with_elsewhere_leaves_by_itself(sandbox, console, sample)
 
 def test_n_goes_through_the_queue_from_any_screen(sandbox, console, sample):
     terminal = console("takes")
-    terminal.wait_for("Now 10")
+    terminal.wait_for("Now 12")
     terminal.press("G", "n")
     wait_for_cursor(terminal, "waiting", "release")
     terminal.press("n")
@@ -141,7 +141,7 @@ def test_a_snoozed_item_leaves_every_count_and_comes_back(sandbox, console):
     terminal = console("now")
     terminal.wait_for("2 takes")
     terminal.press("g", "z", "Enter")
-    assert "yesterday's cut" not in terminal.wait_for("1 take · 1 snoozed", "Takes 1").split("││")[0]
+    assert "The river is rising" not in terminal.wait_for("1 take · 1 snoozed", "Takes 1").split("││")[0]
     wait_for(lambda: status(sandbox)["takes"] == 1)
     terminal.press("u")
     terminal.wait_for("2 takes")
@@ -153,8 +153,8 @@ def test_a_snoozed_item_leaves_every_count_and_comes_back(sandbox, console):
 
 def test_one_key_marks_a_selection_of_different_kinds(sandbox, console, sample):
     terminal = console("now")
-    terminal.wait_for("Now 10")
-    terminal.press("G", "k", "k", "Space", "Space", "m")
-    terminal.wait_for("1 take · 3 diary")
+    terminal.wait_for("Now 12")
+    terminal.press("G", "k", "k", "k", "k", "Space", "Space", "m")
+    terminal.wait_for("3 agents", "3 diary")
     terminal.press("u")
-    terminal.wait_for("2 takes · 4 diary")
+    terminal.wait_for("4 agents", "4 diary")
