@@ -30,6 +30,8 @@ def test_a_reply_an_error_and_a_wake(sandbox, claude, garden, plugin):
         user.clears("mark", user.sees(Terminal, lambda each: each.unseen == "done"))
         (garden / "spoken").touch()
         seat.wait_for("I heard the take.")
-        user.sees(Terminal, lambda each: each.state == "idle" and "heard" in each.turn.last_message, "terminals")
+        user.sees(
+            Terminal, lambda each: each.state == "idle" and "heard" in each.turn.last_message, "terminals"
+        )
         user.feeds.refresh(["terminals"])
         assert user.waiting() == []

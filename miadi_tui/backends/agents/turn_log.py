@@ -35,8 +35,9 @@ def paused(session_id: str) -> None:
 def ended(session_id: str, outcome: str, words: str, *, watched: bool = False, at: float = 0) -> None:
     """`words` must be redacted. `watched` says that its pane was before the user."""
     kept = words[:KEPT_CHARACTERS] if outcome == "error" else words[-KEPT_CHARACTERS:]
-    end = os.urandom(6).hex()
-    _add(session_id, "ended", at=at or time.time(), end=end, outcome=outcome, words=kept, watched=watched)
+    at = at or time.time()
+    # Named by its time, so that two consoles that witness one ending log the same one.
+    _add(session_id, "ended", at=at, end=f"{at:.6f}", outcome=outcome, words=kept, watched=watched)
 
 
 def seen(session_id: str, end: str, value: bool = True) -> None:

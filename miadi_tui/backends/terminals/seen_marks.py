@@ -40,7 +40,7 @@ def marks_of(events: Iterable[Mapping[str, object]]) -> Marks:
                 marks = marks._replace(began=marks.began or "woken")
             case "paused":
                 marks = marks._replace(stopped_at=fields.number(event, "at"))
-            case "ended":
+            case "ended" if event.get("end") != marks.ending.end:
                 marks = _ended(marks, event)
             case "seen" | "unseen" if event.get("end") == marks.ending.end:
                 marks = marks._replace(seen=event["event"] == "seen")
