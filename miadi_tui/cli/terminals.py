@@ -132,28 +132,21 @@ def _show(steps: Sequence[RestoreStep], say: Callable[[str], None]) -> None:
             say(f"{'':{width + 14}}{step.candidate.launch.command}")
 
 
-def _asked(question: str, default: bool = False) -> bool:
+def _ask(plan: RestorePlan) -> None:
+    from miadi_tui.backends.restore import plan_text
+
     try:
-        return click.confirm(question, default=default, err=True)
+        agreed = click.confirm(visible(plan_text.question(plan)), err=True)
     except click.Abort:
         raise Problem("nothing was restored", "Answer the question, or pass --yes.") from None
-
-
-def _agreed(plan: RestorePlan) -> RestorePlan:
-    from miadi_tui.backends.restore import planner
-
-    missing = planner.missing_sessions(plan.steps)
-    if not _asked("Restore?"):
-        raise Problem("nothing was restored")
-    if missing and not _asked(visible(f"Recreate the tmux sessions {', '.join(missing)}?"), default=True):
-        return plan._replace(choice=plan.choice._replace(recreate=False))
-    return plan
+    if not agreed:
+        raise Problem("nothing was restored", "To restore only a part, see --only and --no-recreate.")
 
 
 @command.command()
 @click.option("--dry-run", is_flag=True, help="Show the plan, and touch nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Carry out the plan without asking.")
-@click.option("--pace", type=click.FloatRange(0, 3600), metavar="S", help="Seconds between launches (10).")
+@click.option("--pace", type=click.FloatRange(0, 3600), metavar="S", help="Fix the seconds between launches.")
 @click.option("--crash", type=click.IntRange(1), metavar="N", help="An earlier crash; see `crashes`.")
 @click.option("--snapshot", metavar="ID|TIME", default="", help="One of tide's snapshots.")
 @click.option("--only", metavar="AGENT", multiple=True, help="A session id, name or address. Repeatable.")
@@ -200,7 +193,9 @@ def restore(
             say("To close them, add --close.")
         if not dry_run and any(step.action != "skip" for step in steps):
             relaunch.running_server()
-            steps = relaunch.perform(plan if yes else _agreed(plan), pace, output.warn)
+            if not yes:
+                _ask(plan)
+            steps = relaunch.perform(plan, pace, output.warn)
         elif not dry_run:
             steps = [step._replace(outcome="skipped") for step in steps]
     steps = steps or []

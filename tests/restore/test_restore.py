@@ -7,9 +7,11 @@ import time
 
 import pytest
 
+from miadi_tui.backends.agents import registry
 from miadi_tui.backends.platform import files, tmux
 from miadi_tui.backends.restore import agent_launch, pane_survey, relaunch, restore_plan
 from miadi_tui.backends.terminals import tide
+from miadi_tui.backends.terminals.settings import PACE
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import agents
 from miadi_tui.demo.agents import StandIn
@@ -97,15 +99,17 @@ def test_a_dry_run_touches_nothing(sandbox):
     assert screen(sandbox, pane) == "$"
 
 
-def test_he_is_asked_first_and_decides_about_missing_sessions(sandbox):
+def test_the_user_is_asked_first_and_only_once(sandbox):
     past(sandbox, "a")
     past(sandbox, "b", "missing:0.0")
     prompted(sandbox, "lab")
     for answers in ("", "n\n"):
         assert cli(sandbox, "restore", input=answers).returncode == 1
     assert ids(sandbox) == []
-    assert restore(sandbox, input="y\nn\n")["b"]["outcome"] == "skipped"
+    assert restore(sandbox, "--no-recreate", input="y\n")["b"]["outcome"] == "skipped"
     assert (ids(sandbox), list(terminals())) == (["a"], ["lab:0.0"])
+    said = cli(sandbox, "restore", input="y\n").stderr
+    assert (said.count("[y/N]"), "recreates missing" in said, ids(sandbox)) == (1, True, ["a", "b"])
 
 
 def test_a_missing_session_is_made_once_and_a_missing_split_is_a_split(sandbox):
@@ -203,6 +207,28 @@ def test_launches_are_paced(sandbox, monkeypatch):
     )
     relaunch.perform(restore_plan.plan(restore_plan.RestoreChoice()), 1000, lambda _: None)
     assert [round(pause, -2) for pause in pauses] == [1000]
+
+
+def test_unpaced_each_starts_once_the_last_is_up_and_the_load_allows(sandbox, monkeypatch):
+    past(sandbox, "a", ago=200)
+    past(sandbox, "b", "lab:1.0", ago=100)
+    prompted(sandbox, "lab")
+    loads, told = [False, True, True], []
+    monkeypatch.setattr(pane_survey, "overloaded", loads.pop)
+    monkeypatch.setattr(agent_launch, "_SLOW_START", 60)
+
+    def tell(line):
+        told.append((line, [each.session_id for each in registry.DEFAULT.sessions("")]))
+
+    relaunch.perform(restore_plan.plan(restore_plan.RestoreChoice()), PACE.default, tell)
+    assert (told, loads) == (
+        [
+            ("Starting a in lab:0.0 (1 of 2)…", []),
+            ("Waiting for the load to fall…", ["a"]),
+            ("Starting b in lab:1.0 (2 of 2)…", ["a"]),
+        ],
+        [],
+    )
 
 
 def test_two_restores_at_once_start_nothing_twice(sandbox):

@@ -34,7 +34,7 @@ class BindingLine(NamedTuple):
     version: int = VERSION
     pid_start: str = ""
     boot_id: str = ""
-    tmux_server: Mapping[str, Any] = {}  # pid, started
+    tmux_server: Mapping[str, Any] = {}  # pid, started, and group if its session is in one
     project_dir: str = ""
     headless: bool = False
     env: Mapping[str, Any] = {}

@@ -1,18 +1,17 @@
 """The binding lines, folded into runs."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.binding_line import BindingLine
+from miadi_tui.backends.agents.binding_log import BindingLog, RunLines
 from miadi_tui.backends.agents.kind import AgentKind, Session
-from miadi_tui.backends.platform import clock, files, jsonl, processes
-from miadi_tui.backends.platform.fields import part, text, whole
-from miadi_tui.backends.platform.tmux import Server
+from miadi_tui.backends.platform import clock, processes
+from miadi_tui.backends.platform.fields import text, whole
+from miadi_tui.backends.platform.tmux import Server, session_name
 
-RECENT = 4 * files.MIB
-HISTORY = 64 * files.MIB
-_CHUNK = 256 * 1024
 _CLOCK_SLACK = 2  # a process's start time is known to about a second
 
 Ending = Literal[
@@ -35,6 +34,7 @@ class PaneAddress(NamedTuple):
     pane_id: str
     server_pid: int = 0  # the kit's lines name no server
     server_started: int = 0
+    group: str = ""  # the session whose windows this one shares
 
     @property
     def address(self) -> str:
@@ -62,6 +62,9 @@ class Run(NamedTuple):
     transcript: str = ""
     pid: int = 0
     pid_start: str = ""
+    # Their numbers in the log, which keep their order when the clock steps back. 0 if it has no line.
+    first_line: int = 0
+    last_line: int = 0
 
     @property
     def kind(self) -> AgentKind:
@@ -94,8 +97,9 @@ def _place(line: BindingLine) -> PaneAddress | None:
     pane, server = line.tmux, line.tmux_server
     if not text(pane, "session"):
         return None
-    where = (text(pane, "session"), whole(pane, "window"), whole(pane, "pane"), text(pane, "pane_id"))
-    return PaneAddress(text(pane, "socket"), *where, whole(server, "pid"), whole(server, "started"))
+    where = (session_name(text(pane, "session")), whole(pane, "window"), whole(pane, "pane"))
+    under = (whole(server, "pid"), whole(server, "started"), session_name(text(server, "group")))
+    return PaneAddress(text(pane, "socket"), *where, text(pane, "pane_id"), *under)
 
 
 def _ending(line: BindingLine) -> Ending:
@@ -140,71 +144,36 @@ def _continued(earlier: Run, later: Run) -> Run:
     """A later line knows more, but one written as the pane dies has lost some facts."""
     merged = Run._make(new or old for old, new in zip(earlier, later, strict=True))
     # A line's `cwd` follows the agent's own `cd`, and a session resumes only where it began.
-    return merged._replace(began=earlier.began, cwd=earlier.cwd or later.cwd)
+    return merged._replace(began=earlier.began, first_line=earlier.first_line, cwd=earlier.cwd or later.cwd)
+
+
+def _folded(lines: RunLines) -> Run | None:
+    runs = [
+        _run(line, at)._replace(first_line=number, last_line=number)
+        for number, stored in lines.lines
+        if (at := clock.parse((line := BindingLine.read(stored)).at)) is not None
+    ]
+    return reduce(_continued, runs) if runs else None
 
 
 class Bindings:
-    """Reads the last `most` bytes of the file once, and after that only what is added."""
+    """Every agent that runs, may be owed a restore or was its pane's last. With `complete`, all others."""
 
-    def __init__(self, most: int = RECENT) -> None:
-        self._most = most
-        self._stamp: tuple[int, int, int] | None = None
-        self._offset = 0
-        self._sessions: dict[str, list[Run]] = {}
+    def __init__(self, *, complete: bool = False) -> None:
+        self._log = BindingLog(complete)
+        self._known: dict[RunLines, Run | None] = {}
         self._runs: tuple[Run, ...] = ()
 
     def read(self, path: str) -> tuple[Run, ...]:
-        """Every run, in the order they began. The same object while the file stands still."""
-        stamp, known = files.stamp(path), self._stamp
-        if stamp == known:
-            return self._runs
-        if not stamp or not known or stamp[0] != known[0] or stamp[1] <= known[1]:
-            self._sessions, self._offset = {}, max(0, stamp[1] - self._most) if stamp else 0
-        while stamp:
-            lines, offset = jsonl.follow(path, self._offset, _CHUNK)
-            if offset == self._offset:
-                break
-            self._offset = offset
-            for line in lines:
-                self._add(BindingLine.read(line))
-        self._stamp = stamp
-        self._runs = self._ordered()
+        """In the order of their first lines. The same object while the file stands still."""
+        if self._log.catch_up(path):
+            self._known = {lines: self._current(lines) for lines in self._log.runs}
+            self._runs = tuple(filter(None, self._known.values()))
         return self._runs
 
-    def holders(self, path: str) -> tuple[Run, ...]:
-        """For one quick look: only sessions that have not ended, or were the last in some pane."""
-        lines = jsonl.read(path, last=self._most)
-        last_in_pane, last_event = {}, {}
-        for line in lines:
-            session, pane = text(line, "session_id"), part(line, "tmux")
-            last_event[session] = line.get("event")
-            last_in_pane[text(pane, "socket"), text(pane, "pane_id") or str(pane)] = session
-        wanted = {name for name, event in last_event.items() if event != "session.end"}
-        wanted.update(last_in_pane.values())
-        for line in lines:
-            if text(line, "session_id") in wanted:
-                self._add(BindingLine.read(line))
-        return self._ordered()
-
-    def _ordered(self) -> tuple[Run, ...]:
-        return tuple(
-            sorted((run for runs in self._sessions.values() for run in runs), key=lambda run: run.began)
-        )
-
-    def _add(self, line: BindingLine) -> None:
-        at = clock.parse(line.at)
-        if at is None or not line.session_id or line.headless:
-            return
-        run = _run(line, at)
-        if run.kind.is_headless(run.argv):
-            return
-        runs = self._sessions.setdefault(run.session_id, [])
-        if line.event != "session.start" or line.source == "compact":
-            for index in reversed(range(len(runs))):
-                if not run.pid or runs[index].pid in (0, run.pid):
-                    runs[index] = _continued(runs[index], run)
-                    return
-        runs.append(run)
+    def _current(self, lines: RunLines) -> Run | None:
+        known = self._known.get(lines)
+        return known if known and known.last_line == lines.lines[-1][0] else _folded(lines)
 
 
 def config_folders(runs: Iterable[Run] = ()) -> set[tuple[str, str]]:

@@ -21,6 +21,7 @@ _FIELDS = (
     "window_index",
     "pane_index",
     "session_name",
+    "session_group",
     "@miadi-team",
 )
 
@@ -48,7 +49,7 @@ class HookPane:
 
     def __init__(self, agent: HookAgent, deadline: float) -> None:
         self.place: dict[str, Any] | None = None
-        self.server: dict[str, int] | None = None
+        self.server: dict[str, Any] | None = None
         self.team = ""
         self.gone: Literal["", "pane", "server"] = ""
         self.error: OSError | Problem | None = None
@@ -69,13 +70,13 @@ class HookPane:
         if ran.code or len(answer) != len(_FIELDS) or answer[0] != server:
             self.gone = "server"
             return
-        _, started, pane_id, pane_pid, window, position, session, team = answer
+        _, started, pane_id, pane_pid, window, position, session, group, team = answer
         if pane_id != pane:
             self.gone = "pane"
             return
         self.team = team
         if not _is_guest(agent, int(pane_pid)):
-            self.server = {"pid": int(server), "started": int(started)}
+            self.server = {"pid": int(server), "started": int(started), **({"group": group} if group else {})}
             self.place = {
                 "session": session,
                 "window": int(window),

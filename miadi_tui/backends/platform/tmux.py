@@ -1,6 +1,7 @@
 """The tmux server that `TMUX`, else `TMUX_TMPDIR`, names. Nothing here ever starts one."""
 
 import os
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.platform import child
@@ -91,30 +92,48 @@ def copy(text: str) -> None:
 
 def rows(fields: tuple[str, ...], *command: str) -> list[list[str]]:
     """Rows of formatted fields. Folders may hold any byte, so a random token ends each field."""
-    token = os.urandom(4).hex()
-    output = run(*command, "".join(f"#{{{field}}}{token}" for field in fields))
-    words = output.decode(errors="surrogateescape").split(token)
+    token = f"x{os.urandom(4).hex()}"
+    output = run(*command, "".join(f"#{{{field}}}{token}" for field in fields) + f"${token}")
+    if f"\\${token}".encode() in output:  # tmux 3.4 escapes whatever looks like a variable
+        output = re.sub(rb"\\(?=\$[A-Za-z_{])", b"", output)
+    words = output.decode(errors="surrogateescape").replace(f"{token}${token}", token).split(token)
     found = [words[at : at + len(fields)] for at in range(0, len(words) - 1, len(fields))]
     return [[row[0].removeprefix("\n"), *row[1:]] for row in found]
+
+
+def session_name(printed: str) -> str:
+    """The name as it was given. tmux escapes it, and each version puts more or fewer `\\` before a `$`."""
+    if "\\" not in printed:
+        return printed
+    return re.sub(
+        r"\\+(\$)(?=[A-Za-z_{])|\\([\\abfnrtv]|[01][0-7]{2})",
+        lambda found: found[1] or found[0].encode().decode("unicode_escape"),
+        printed,
+    )
 
 
 def _pane(row: list[str]) -> Pane:
     path, server_pid, started, pane_id, session, window, position, session_id, pid, *rest = row
     server = Server(path, int(server_pid), int(started))
-    return Pane(server, pane_id, session, int(window), int(position), session_id, int(pid or 0), *rest)
+    where = (session_name(session), int(window), int(position))
+    return Pane(server, pane_id, *where, session_id, int(pid or 0), *rest)
 
 
-def panes(pane_id: str = "") -> list[Pane]:
-    """Every pane, or just that one; once, though grouped sessions share their windows."""
+def listings(pane_id: str = "") -> list[Pane]:
+    """Each pane at each of its addresses: grouped sessions share their windows, as do links."""
     only = ("-f", f"#{{==:#{{pane_id}},{pane_id}}}") if pane_id else ()
     try:
-        listed = rows(_FIELDS, "list-panes", "-a", *only, "-F")
+        return list(map(_pane, rows(_FIELDS, "list-panes", "-a", *only, "-F")))
     except Problem as problem:
         if "no current target" in problem.cause:  # a server kept alive without sessions
             return []
         raise
+
+
+def panes(pane_id: str = "") -> list[Pane]:
+    """Every pane, or just that one, at its first address."""
     found: dict[str, Pane] = {}
-    for pane in map(_pane, listed):
+    for pane in listings(pane_id):
         found.setdefault(pane.pane_id, pane)
     return list(found.values())
 
@@ -196,6 +215,11 @@ def attach_command(pane: Pane) -> list[str]:
     return ["tmux", "-u", "-N", "attach-session", "-t", pane.pane_id]
 
 
+def _spells_out_keys() -> bool:
+    """From 3.7 on, a paste turns Escape into `^[`, unless it is given `-S`."""
+    return bool(re.search(r"\[-[a-z]*S", text("list-commands", "paste-buffer")))
+
+
 def paste(pane: Pane, text: str, *, bracketed: bool = True) -> None:
     """Unlike keys, a paste reaches this pane alone, even in a synchronized window."""
     buffer, handle = f"miadi-{os.urandom(6).hex()}", _libtmux().pane(pane.pane_id)
@@ -203,6 +227,9 @@ def paste(pane: Pane, text: str, *, bracketed: bool = True) -> None:
     try:
         if bracketed:  # in copy mode tmux would leave the brackets out, and each line would be entered
             handle.copy_mode(cancel=True)
+        elif not text.isspace() and _spells_out_keys():
+            handle.cmd("paste-buffer", "-S", "-d", "-b", buffer)
+            return
         handle.paste_buffer(buffer_name=buffer, delete_after=True, bracket=bracketed)
     except Problem:
         run("delete-buffer", "-b", buffer)

@@ -15,7 +15,7 @@ from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 
 SURVIVES = 2  # seconds that an agent must outlast its start
 UNCONFIRMED = 10  # after this, an agent that runs but names no session is reported as such
-_UNDER_WAY = 1
+_UNDER_WAY, _SLOW_START = 1, 5
 
 
 def leave_note(pane: Pane, run: Run, command: str, state: str) -> None:
@@ -42,7 +42,7 @@ class Launched:
         tmux.enter(pane)
 
     @property
-    def _age(self) -> float:
+    def age(self) -> float:
         return time.monotonic() - self._clock
 
     def _confirmed(self) -> bool:
@@ -60,7 +60,7 @@ class Launched:
     def _watch(self, confirmed_for: float, running_for: float) -> bool:
         """Whether it confirmed its session. Raises if it is not running."""
         while True:
-            age = self._age
+            age = self.age
             if self._confirmed():
                 if age >= confirmed_for:
                     return True
@@ -73,8 +73,9 @@ class Launched:
                 raise self._ended()
             time.sleep(shell_prompt.STEP)
 
-    def wait_until_started(self) -> None:
-        self._watch(0, _UNDER_WAY)
+    def wait_until_started(self, *, up: bool) -> None:
+        """With `up`, until it has named its session, unless that takes long."""
+        self._watch(0, _SLOW_START if up and self._run.kind.reports_sessions else _UNDER_WAY)
 
     def verify(self) -> str:
         """Any doubt that remains about an agent that came back."""

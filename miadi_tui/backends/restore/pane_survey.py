@@ -29,6 +29,13 @@ def room() -> int:
     return max(0, int((memory.available - memory_floor(memory.total)) / (AGENT_MEMORY_MB() * files.MIB)))
 
 
+def overloaded() -> bool:
+    """The load average lags by a minute, so the processors must also be busy right now."""
+    import psutil
+
+    return os.getloadavg()[0] > 2 * (os.cpu_count() or 1) and psutil.cpu_percent(0.2) > 90
+
+
 class Census:
     """Finds the sessions that run now, in any pane or none."""
 
@@ -75,6 +82,31 @@ def obstacle(pane: Pane, command: str, cursor: tmux_screen.Cursor) -> str:
     if state == "pending" and not shell_prompt.holds_line(pane, command, cursor):
         return f"{pane.address} has a line typed at its prompt"
     return ""
+
+
+def readdressed(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A pane of grouped sessions has an address in each. Every agent gets the one that we list it under."""
+    try:
+        listed = tmux.listings()
+    except tmux.NoServer:
+        listed = []
+    first = {pane.pane_id: pane for pane in reversed(listed)}
+    windows = {(pane.session, pane.window): first[pane.pane_id] for pane in listed}
+    shown = {pane.session for pane in first.values()}
+    sessions = {
+        pane.session: pane.session if pane.session in shown else first[pane.pane_id].session
+        for pane in listed
+    }
+    found = []
+    for each in candidates:
+        place = each.place
+        name = place.session if place.session in sessions else place.group or place.session
+        if pane := windows.get((name, place.window)):
+            place = place._replace(session=pane.session, window=pane.window)
+        else:
+            place = place._replace(session=sessions.get(name, name))
+        found.append(each._replace(run=each.run._replace(place=place)))
+    return found
 
 
 def survey(candidates: Sequence[Candidate], again: bool) -> Survey:

@@ -27,6 +27,12 @@ def summary(plan: RestorePlan) -> list[str]:
     return lines
 
 
+def question(plan: RestorePlan) -> str:
+    """The one question, which covers all that the plan does."""
+    missing = planner.missing_sessions(plan.steps)
+    return "Restore these agents?" + (f" That recreates {', '.join(missing)} in tmux." if missing else "")
+
+
 def verdict(step: RestoreStep) -> str:
     return step.outcome or step.action
 

@@ -21,6 +21,7 @@ from miadi_tui.backends.terminals.terminal_records import Terminal
 
 Tell = Callable[[str], object]
 LONGEST_WAIT = 3600
+LOAD_WAIT = 10  # seconds: a machine that stays busy must still get its agents
 
 
 def running_server() -> tmux.Server:
@@ -66,9 +67,10 @@ def _new_pane(candidate: Candidate) -> Pane:
 
 
 class _Restore:
-    def __init__(self, plan: RestorePlan, server: tmux.Server, tell: Tell) -> None:
+    def __init__(self, plan: RestorePlan, server: tmux.Server, pace: float, tell: Tell) -> None:
         self.steps, self._server, self._tell = list(plan.steps), server, tell
-        self._census = pane_survey.Census()
+        self._pace, self._census = pace, pane_survey.Census()
+        self._launches = [at for at, step in enumerate(self.steps) if step.action == "relaunch"]
         self._launched: dict[int, Launched] = {}
 
     @contextmanager
@@ -84,7 +86,7 @@ class _Restore:
                     self._server, step.session_id, "failed", explain(error), launched.began if launched else 0
                 )
 
-    def run(self, pace: float) -> None:
+    def run(self) -> None:
         # Every pane is made and noted first: if we are killed, each agent can still be resumed by hand.
         placed = [(step.candidate.place[1:4], at) for at, step in enumerate(self.steps) if step.candidate]
         for _, index in sorted(placed):
@@ -93,14 +95,19 @@ class _Restore:
         for index, step in enumerate(self.steps):
             if not step.outcome:
                 if step.action == "relaunch" and self._launched:
-                    time.sleep(
-                        max(0, max(each.began for each in self._launched.values()) + pace - time.time())
-                    )
+                    self._pause()
                 with self._trying(index):
                     self.steps[index] = self._performed(index, step)
         for index, launched in list(self._launched.items()):
             with self._trying(index):
                 self.steps[index] = self.steps[index]._replace(reason=launched.verify(), outcome="relaunched")
+
+    def _pause(self) -> None:
+        if self._pace >= 0:
+            time.sleep(max(0, self._pace - min(each.age for each in self._launched.values())))
+        elif pane_survey.overloaded():
+            self._tell("Waiting for the load to fall…")
+            clock.until(lambda: not pane_survey.overloaded(), LOAD_WAIT)
 
     def _prepared(self, step: RestoreStep) -> RestoreStep:
         assert step.candidate
@@ -128,19 +135,20 @@ class _Restore:
             restore_state.record(self._server, run.session_id, "typed", NO_MEMORY)
             type_command(step.pane, line)
             return step._replace(action="type", outcome="typed", reason=NO_MEMORY)
-        self._tell(f"Starting {run.name or run.session_id} in {step.address}…")
+        progress = f"{self._launches.index(index) + 1} of {len(self._launches)}"
+        self._tell(f"Starting {run.name or run.session_id} in {step.address} ({progress})…")
         self._launched[index] = Launched(step.pane, run, line, self._census)
-        self._launched[index].wait_until_started()
+        self._launched[index].wait_until_started(up=self._pace < 0)
         return step
 
 
 def perform(plan: RestorePlan, pace: float, tell: Tell) -> list[RestoreStep]:
-    """The steps, each with what really came of it."""
+    """The steps, each with what really came of it. Below 0, `pace` follows the machine."""
     server = running_server()
     tide.claim(server)  # so that an unattended restore, ours or tide's, stands down
     with _turn(tell):
-        restore = _Restore(restore_plan.refreshed(plan), server, tell)
-        restore.run(pace)
+        restore = _Restore(restore_plan.refreshed(plan), server, pace, tell)
+        restore.run()
     return restore.steps
 
 
@@ -164,7 +172,7 @@ def resumption(terminal: Terminal) -> tuple[Run, ResumeCommand]:
     if terminal.live or not terminal.session_id or terminal.pane is None:
         what = "already runs an agent" if terminal.live else "has no agent to resume"
         raise Problem(f"{terminal.address} {what}")
-    runs = bindings.Bindings(bindings.HISTORY).read(capture_paths.bindings_path())
+    runs = bindings.Bindings().read(capture_paths.bindings_path())
     bound = [run for run in runs if run.session_id == terminal.session_id]
     run = Run(terminal.session_id, 0, 0, agent=terminal.agent, name=terminal.name, cwd=terminal.cwd)
     run = bound[-1] if bound else run._replace(config=terminal.config)

@@ -44,11 +44,11 @@ def describe(crash: Crash) -> str:
     return f"{count(len(crash.running), 'agent')} running at {clock.local(crash.at)}{kind}{pictured}"
 
 
-def history() -> tuple[crashes.Evidence, list[Crash], list[str]]:
-    """The evidence, the crashes it shows, and what could not be read."""
+def history(complete: bool = True) -> tuple[crashes.Evidence, list[Crash], list[str]]:
+    """The evidence, the crashes it shows, and what could not be read. The last crash needs only a part."""
     server, _ = tmux.server_and_panes()
     tried = restore_state.read()
-    known = evidence(bindings.Bindings(bindings.HISTORY).read(capture_paths.bindings_path()), server, tried)
+    known = evidence(bindings.Bindings(complete=complete).read(capture_paths.bindings_path()), server, tried)
     warnings = []
     try:
         pictures = tide.last_snapshots(server.started if server else time.time())
@@ -79,7 +79,7 @@ def _named(wanted: str, groups: Sequence[Sequence[Run]]) -> Run:
 
 
 def plan(choice: RestoreChoice) -> RestorePlan:
-    known, found, warnings = history()
+    known, found, warnings = history(bool(choice.crash or choice.snapshot or choice.only))
     if choice.snapshot:
         chosen = [crashes.of_snapshot(tide.chosen_snapshot(choice.snapshot), known)]
     elif choice.crash > len(found):
@@ -115,6 +115,7 @@ def plan(choice: RestoreChoice) -> RestorePlan:
 def refreshed(earlier: RestorePlan) -> RestorePlan:
     """The same agents, against the panes and the memory there are now."""
     choice = earlier.choice
+    earlier = earlier._replace(candidates=pane_survey.readdressed(earlier.candidates))
     now = pane_survey.survey(earlier.candidates, again=bool(choice.only))
     steps = planner.plan(
         earlier.candidates, now, recreate=choice.recreate, aside=bool(choice.only), read=choice.read

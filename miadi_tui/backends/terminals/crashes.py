@@ -41,7 +41,7 @@ class Crash(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    runs: Sequence[Run]  # of every server, in the order they began
+    runs: Sequence[Run]  # of every server, in the order of their first lines
     socket: str
     server: Server | None
     starts: Sequence[int] = ()  # of earlier servers, where known
@@ -59,28 +59,31 @@ def _pane(run: Run) -> str:
 
 
 def _bursts(runs: Iterable[Run]) -> list[list[Run]]:
-    """The runs that a signal ended, in groups that ended at once."""
+    """The runs that a signal ended, in groups that ended at once. The last in the log comes last."""
     bursts: list[list[Run]] = []
     for run in sorted((run for run in runs if run.ending in _SIGNALLED), key=lambda run: run.at):
         if not bursts or run.at - bursts[-1][-1].at > AT_ONCE:
             bursts.append([])
         bursts[-1].append(run)
-    return bursts
+    return sorted(bursts, key=_last_line)
+
+
+def _last_line(runs: Iterable[Run]) -> int:
+    return max((run.last_line for run in runs), default=0)
 
 
 def _with_shutdown(runs: list[Run]) -> list[Run]:
     """A shutdown may end the panes a moment before their server. Nobody closes them all that fast."""
     closed = [run for run in runs if run.ending == "closed"]
-    last = max((run.at for run in runs), default=0)
-    together = {run for run in closed if last - run.at < TOGETHER}
+    last = max(runs, key=lambda run: run.last_line).at if runs else 0
+    together = {run for run in closed if abs(last - run.at) < TOGETHER}
     if len(_sessions(together)) < 2 or not all(run.ending for run in _holders(runs)):
         return runs
     return [run._replace(ending="hangup") if run in together else run for run in runs]
 
 
-def _holders(runs: Iterable[Run]) -> list[Run]:
+def _holders(ordered: Sequence[Run]) -> list[Run]:
     """The last run in each pane, less those whose session went on elsewhere."""
-    ordered = sorted(runs, key=lambda run: run.began)
     latest = {run.session_id: run for run in ordered}
     # Where no line names the server, an id at another address may be a pane of the next server.
     named = any(run.place and run.place.server_started for run in ordered)
@@ -93,9 +96,11 @@ def _fatal(burst: Sequence[Run], runs: Sequence[Run], active: Callable[[Run], fl
     if any(run.ending == "crash" for run in burst):
         return True
     end, ended = burst[-1].at, set(burst)
-    others = [run for run in runs if run.began <= end and run not in ended]
-    unended = [run for run in _holders([*others, *burst]) if not run.ending]
-    if any(run.at > end + AT_ONCE for run in others) or any(active(run) > end + SHUTDOWN for run in unended):
+    line = _last_line(burst)
+    begun = [run for run in runs if run.began <= end or 0 < run.first_line < line or run in ended]
+    unended = [run for run in _holders(begun) if not run.ending]
+    outlived = any(run.at > end + AT_ONCE and not 0 < run.last_line <= line for run in begun)
+    if outlived or any(active(run) > end + SHUTDOWN for run in unended):
         return False
     closed = _sessions(burst)
     return len(closed) > 1 or (_sessions(unended) <= closed and len(burst) > len(unended))
@@ -106,7 +111,7 @@ def _unnamed_ends(runs: Sequence[Run], active: Callable[[Run], float]) -> Iterab
     last_used = {_pane(run): run.began for run in runs}
     life: list[Run] = []
     taken = 0
-    for burst in _bursts(runs):
+    for burst in sorted(_bursts(runs), key=lambda burst: burst[-1].at):
         end = burst[-1].at
         reused = any(last_used[_pane(run)] > end for run in burst)
         if len(burst) > 1 and (reused or len(_sessions(burst)) > 1):
@@ -128,6 +133,7 @@ def _lives(evidence: Evidence) -> list[list[Run]]:
         if run.place and run.place.socket == evidence.socket and not (server and run.on(server))
     ]
     unnamed = [run for run in past if run.place and not run.place.server_started]
+    unnamed.sort(key=lambda run: run.began)
     named = (run.place.server_started for run in past if run.place)
     starts = sorted({0.0, *evidence.starts, *named, *_unnamed_ends(unnamed, evidence.active)})
     lives: dict[tuple[float, int], list[Run]] = {}
@@ -138,7 +144,7 @@ def _lives(evidence: Evidence) -> list[list[Run]]:
     # A server under both kinds of hook is one life.
     for key in [key for key in lives if key[1]]:
         lives[key] += lives.pop((key[0], 0), [])
-    return list(lives.values())
+    return sorted((sorted(life, key=lambda run: run.first_line) for life in lives.values()), key=_last_line)
 
 
 def _as_pictured(run: Run, snapshot: TideSnapshot, pictured: Mapping[tuple[str, str], Run]) -> Run:
@@ -162,9 +168,13 @@ def _crash(life: Sequence[Run], snapshot: TideSnapshot | None, active: Callable[
         taken = {_pane(run) for run in life if run.at > snapshot.at}
         pictured = {(run.session_id, _pane(run)): run for run in snapshot.runs if run.place}
         runs = [_as_pictured(run, snapshot, pictured) for run in runs]
-        runs += [run for run in snapshot.runs if run.session_id not in bound and _pane(run) not in taken]
+        for run in snapshot.runs:
+            if run.session_id not in bound and _pane(run) not in taken:
+                runs.insert(len(runs) if run.began else 0, run)
     burst = next(reversed(_bursts(runs)), [])
-    later = max([*(run.began for run in runs), snapshot.at - SHUTDOWN if snapshot else 0])
+    line = _last_line(burst)
+    after = [run.began for run in runs if not 0 < run.first_line <= line]
+    later = max([*after, snapshot.at - SHUTDOWN if snapshot else 0])
     if burst and (later > burst[-1].at + AT_ONCE or not _fatal(burst, runs, active)):
         burst = []
     holders = _holders(runs)
@@ -203,8 +213,10 @@ def crashes(evidence: Evidence) -> list[Crash]:
         own = [each for each in pictures if _pictures(each, life)]
         pictures = [each for each in pictures if each not in own]
         found.append(_crash(life, max(own, key=lambda each: each.at, default=None), evidence.active))
-    found += [_crash((), each, evidence.active) for each in pictures]
-    return sorted(found, key=lambda crash: crash.at, reverse=True)
+    for each in pictures:  # these have no place in the log
+        alone = _crash((), each, evidence.active)
+        found.insert(sum(crash.at <= alone.at for crash in found), alone)
+    return found[::-1]
 
 
 def of_snapshot(snapshot: TideSnapshot, evidence: Evidence) -> Crash:
@@ -226,9 +238,9 @@ def unsettled(found: Sequence[Crash], evidence: Evidence, now: float) -> list[Cr
         if newer.at - newer.began > SOON or newer.began - older.at > min(older.stale_after, 4 * RECENT):
             break
         chain.append(older)
-    last: dict[str, float] = {}
-    for run in [*evidence.runs, *(run for crash in found for run in (*crash.running, *crash.exited))]:
-        if not _cut_short(run):
+    last = {run.session_id: run.began for run in evidence.runs if not _cut_short(run)}
+    for run in (run for crash in found for run in (*crash.running, *crash.exited)):
+        if not run.first_line:
             last[run.session_id] = max(run.began, last.get(run.session_id, 0))
     return [
         crash._replace(running=_last_seen(crash.running, last), exited=_last_seen(crash.exited, last))

@@ -25,4 +25,4 @@ def sessions_before(moment: float) -> set[str]:
     if not (older := [(at, path) for path in paths if (at := os.path.getmtime(path)) < moment]):
         return set()
     lines = os.fsdecode(files.read_bytes(max(older)[1], 16 * files.MIB)).split("\n")
-    return {line.split("\t")[1] for line in lines if line.startswith("pane\t")}
+    return {tmux.session_name(line.split("\t")[1]) for line in lines if line.startswith("pane\t")}

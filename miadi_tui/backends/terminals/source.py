@@ -63,7 +63,7 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
         raise tmux.NoServer
     runs, tried = [], RestoreState()
     with _noting(problems):
-        runs = [run for run in Bindings().holders(capture_paths.bindings_path()) if run.on(server)]
+        runs = [run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server)]
     with _noting(problems):
         tried = restore_state.read()
     terminals = PaneMatcher().terminals(panes, runs)
@@ -75,9 +75,7 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
 def witness_deaths() -> None:
     """For a timer, on a host where no console is open."""
     if server := tmux.server_and_panes()[0]:
-        restore_state.witness(
-            run for run in Bindings().holders(capture_paths.bindings_path()) if run.on(server)
-        )
+        restore_state.witness(run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server))
 
 
 class TerminalsSource(Source[Terminals]):

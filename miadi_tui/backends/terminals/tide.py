@@ -15,7 +15,7 @@ from miadi_tui.backends.agents.bindings import Ending, PaneAddress, Run
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.fields import part, text, whole, words
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.tmux import Server
+from miadi_tui.backends.platform.tmux import Server, session_name
 from miadi_tui.backends.terminals.crashes import TideSnapshot
 from miadi_tui.backends.terminals.settings import TIDE_HOME
 
@@ -91,6 +91,10 @@ def _copy(path: str) -> Iterator["sqlite3.Connection"]:
             raise Problem(cause, "Move the file aside, and tide will start a new one.") from None
 
 
+def _session(terminal: Mapping[str, Any]) -> str:
+    return session_name(text(terminal, "session_name"))
+
+
 def _run(terminal: Mapping[str, Any], at: float) -> Run | None:
     agent = part(terminal, "agent")
     ending = _ENDINGS.get(text(agent, "state"))
@@ -104,7 +108,7 @@ def _run(terminal: Mapping[str, Any], at: float) -> Run | None:
         began=(clock.parse(agent.get("at")) or 0) if ending else at,  # a note alone proves no run
         at=min(updated, at),
         ending=ending,
-        place=PaneAddress("", text(terminal, "session_name"), *indexes, text(terminal, "tmux_pane")),
+        place=PaneAddress("", _session(terminal), *indexes, text(terminal, "tmux_pane")),
         agent=registry.named(text(agent, "kind")).name,
         name=text(agent, "name"),
         cwd=text(agent, "cwd") or text(terminal, "cwd"),
@@ -126,9 +130,7 @@ def _terminals(connection: "sqlite3.Connection", row: int) -> tuple[str, list[di
 def _snapshot(name: str, terminals: list[dict[str, Any]], at: float, first: float) -> TideSnapshot:
     runs = [run for terminal in terminals if (run := _run(terminal, at))]
     pane_ids = frozenset(text(terminal, "tmux_pane") for terminal in terminals)
-    return TideSnapshot(
-        name, at, first, runs, pane_ids, frozenset(text(each, "session_name") for each in terminals)
-    )
+    return TideSnapshot(name, at, first, runs, pane_ids, frozenset(map(_session, terminals)))
 
 
 def _breaks(panes: Callable[[int], set[object]], low: int, high: int) -> Iterator[int]:

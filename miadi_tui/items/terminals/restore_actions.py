@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.restore import plan_text, planner, relaunch, restore_plan
+from miadi_tui.backends.restore import plan_text, relaunch, restore_plan
 from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
 from miadi_tui.backends.terminals.settings import PACE
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -24,7 +24,6 @@ _TONES: dict[str, Tone] = {
 
 
 def _blocks(plan: RestorePlan) -> list[Block]:
-
     blocks = [*(text(warning, "warn") for warning in plan.warnings), *map(text, plan_text.summary(plan)), GAP]
     for step in plan.steps:
         blocks.append(fact(step.action, f"{step.address} · {plan_text.account(step)}", _TONES[step.action]))
@@ -33,33 +32,22 @@ def _blocks(plan: RestorePlan) -> list[Block]:
             blocks.append(
                 fact("check", launch.command, "warn") if launch.doubt else fact("", launch.command, "dim")
             )
+    if plan.closable:
+        blocks += [GAP, text("To close those again: miadi-console terminals restore --close", "dim")]
     return blocks
 
 
-def _decided(ui: Dialogue, question: str, yes: str, no: str) -> bool:
-    options = [
-        (Row("", "", "plain", "", None, words), answer) for words, answer in ((yes, True), (no, False))
-    ]
-    return ui.choose(question, options)
-
-
 def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
-
-    plan = restore_plan.plan(choice := choice._replace(read=True))
-    if all(step.action == "skip" for step in plan.steps) and not plan.closable:
-        if not (plan.steps or plan.warnings):
+    plan = restore_plan.plan(choice._replace(read=True))
+    if all(step.action == "skip" for step in plan.steps):
+        if not (plan.steps or plan.warnings or plan.closable):
             return "Nothing to restore."
         ui.page("Nothing to restore", _blocks(plan))
         return None
     relaunch.running_server()
-    ui.confirm("Restore these agents?", _blocks(plan), "restore")
-    if missing := ", ".join(planner.missing_sessions(plan.steps)):
-        wanted = _decided(ui, f"tmux has no session {missing}", "Recreate, with the agents", "Leave missing")
-        choice = choice._replace(recreate=wanted)
-    if closed := ", ".join(pane.session for pane in plan.closable):
-        choice = choice._replace(close=not _decided(ui, f"You had closed {closed}", "Keep", "Close again"))
+    ui.confirm(plan_text.question(plan), _blocks(plan), "restore")
     ui.working("Restoring…")
-    steps = relaunch.perform(plan._replace(choice=choice), PACE(), ui.working)
+    steps = relaunch.perform(plan, PACE(), ui.working)
     if failed := [step for step in steps if step.failed]:
         reasons = "\n".join(f"{step.address} · {plan_text.account(step)}" for step in failed)
         raise Problem(f"{plan_text.tally(steps)} {actions.RETRY.key} retries a failed agent.\n{reasons}")
@@ -67,13 +55,11 @@ def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
 
 
 def restore_last(ui: Dialogue) -> str | None:
-
     ui.working("Reading the evidence…")
     return _restore(ui, RestoreChoice())
 
 
 def restore_earlier(ui: Dialogue) -> str | None:
-
     ui.working("Reading the evidence…")
     _, found, warnings = restore_plan.history()
     if not found:
@@ -86,7 +72,6 @@ def restore_earlier(ui: Dialogue) -> str | None:
 
 
 def resume(ui: Dialogue, terminals: Sequence[Terminal]) -> str | None:
-
     if terminals[1:] or terminals[0].pane is None:
         return _restore(ui, restore_plan.RestoreChoice(only=[terminal.session_id for terminal in terminals]))
     ui.working(f"Resuming {terminals[0].name or terminals[0].address}…")
