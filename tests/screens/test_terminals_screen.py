@@ -158,8 +158,6 @@ def test_lost_agents_are_dismissed_undone_and_restored(sandbox, console):
     screen.wait_for("Restore these agents?", "Missing from tmux: lab", "claude --resume a")
     assert lab.resumed(sandbox) == []
     read_then_press(screen, "Restore these agents?", "y")
-    screen.wait_for("has no session")
-    screen.press("Enter")
     screen.wait_for("1 relaunched", "○ idle")
     assert lab.resumed(sandbox) == [("a", f"{sandbox.home}/work")]
 
