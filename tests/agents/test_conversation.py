@@ -61,7 +61,7 @@ def test_records_written_twice_count_once(more):
 @pytest.mark.parametrize("opening", ["", "Another Claude session sent a message:\n"])
 def test_a_teammate_is_not_the_user(opening):
     message = '<teammate-message teammate_id="wren" color="blue">\nTests pass.\n</teammate-message>'
-    assert heard(host(opening + message), he(message)) == [
+    assert heard(host(f"{opening}{message}\n\nThis came from another session."), he(message)) == [
         "notification: wren: Tests pass.",
         f"person: {message[:40]}",
     ]

@@ -63,14 +63,20 @@ def _typed(record: Record, role: Role, text: str) -> Said:
     return _said(record, role, command or text, command)
 
 
+def _relayed(attributes: str, words: str) -> str:
+    sender = re.search(r'(?:teammate_id|from|source)="([^"]*)"', attributes)
+    return f"{sender[1]}: {words.strip()}" if sender else words.strip()
+
+
 def _notified(record: Record, text: str) -> Iterator[Said]:
     if NOTIFICATION in text:
         summary = text.partition("<summary>")[2].partition("</summary>")[0].strip()
         text = f"{summary}\n{_between(text, 'result')}".strip()
     elif relayed := transcripts.relayed(text):
-        sender = re.search(r'(?:teammate_id|from|source)="([^"]*)"', relayed[2])
-        words = re.sub(rf"</?{relayed[1]}\b[^>]*>", "", text[relayed.end() :]).strip()
-        text = f"{sender[1]}: {words}" if sender else words
+        tag = relayed[1]
+        text = "\n\n".join(
+            _relayed(*each) for each in re.findall(rf"(?s)<{tag}([^>]*)>(.*?)(?:</{tag}>|\Z)", text)
+        )
     if text:
         yield _said(record, "notification", text)
 

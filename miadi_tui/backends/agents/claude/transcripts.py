@@ -23,7 +23,7 @@ FILLER = "<synthetic>"  # the model of a reply that Claude Code made up itself
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _RELAYED = (
     r"(?:[^\n<]{0,120}:\s*)?"
-    r"<(teammate-message|cross-session-message|agent-message|peer-message|channel|tick)(?=[ >])([^>]*)>"
+    r"<(teammate-message|cross-session-message|agent-message|peer-message|channel|tick)[ >]"
 )
 _DECODER = json.JSONDecoder()
 _ENCODED = rb"(?<![A-Za-z0-9+/])([A-Za-z0-9+/]{8})[A-Za-z0-9+/]{4000,}"
@@ -104,7 +104,7 @@ def text_of(said: Any) -> str:
 
 
 def relayed(words: str) -> re.Match[str] | None:
-    """The tag and attributes in which another agent's, a channel's or a timer's words pass for a prompt."""
+    """The tag in which another agent's, a channel's or a timer's words pass for a prompt."""
     return re.match(_RELAYED, words) if "<" in words[:200] else None
 
 
