@@ -161,11 +161,24 @@ def typeset(blocks: Iterable[Block], width: int, height: int) -> Iterator[Line]:
     return (line for _, line in numbered(blocks, width, height))
 
 
+def _pieces(block: Block) -> list[Block]:
+    """Wrapped text as blocks that read the same, each short enough to be set at once."""
+    lines = block.text.replace("\r\n", "\n").split("\n")
+    pieces = (piece for line in lines for piece in _PIECE.findall(line) or [""])
+    return [
+        Block(block.form, piece, block.tone, "" if at else block.label) for at, piece in enumerate(pieces)
+    ]
+
+
 def upwards(blocks: Iterable[Block], width: int, height: int) -> Iterator[Line]:
     """The lines of blocks that come last first, from the foot up. A long text is set a piece at a time."""
     for block in blocks:
         if block.form != "markdown":
-            yield from reversed(list(_block(block, width, height, first=True)))
+            for piece in reversed(_pieces(block) if block.form in ("text", "speech") else [block]):
+                yield from reversed(list(_block(piece, width, height, first=True)))
             continue
         for number, chunk in reversed(list(enumerate(_chunks(block.text)))):
-            yield from reversed(list(_markdown(chunk, width, continued=number > 0)))
+            if len(chunk) > 2 * _LONGEST_CHUNK:
+                yield from upwards([Block("text", chunk)], width, height)
+            else:
+                yield from reversed(list(_markdown(chunk, width, continued=number > 0, whole=True)))

@@ -1,6 +1,10 @@
 """An agent's conversation and changes."""
 
+from collections import defaultdict
+
 import pytest
+from rich.console import Console
+from rich.style import Style
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.platform import jsonl
@@ -8,7 +12,9 @@ from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo import panes
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.items.kinds import kind_of
+from miadi_tui.items.preview import GAP, markdown, speech
 from miadi_tui.items.terminals import exchange_blocks
+from miadi_tui.widgets import typeset
 from tests.support.diary import chained, he, reply, tool, transcript
 from tests.support.user import at_live_sources
 
@@ -43,6 +49,14 @@ def test_scrolling_back_gives_every_piece_once_and_in_order():
     shown = [block.text for block in [*reversed(list(latest.earlier)), *latest.blocks] if block.text]
     assert shown == [said.text for said in registry.DEFAULT.conversation(str(path))]
     assert len(shown) == 351
+
+
+def test_a_conversation_is_set_from_the_foot_up_as_it_would_be_from_the_top(monkeypatch):
+    monkeypatch.setattr(typeset, "STYLES", defaultdict(Style))
+    monkeypatch.setattr(typeset, "_console", Console)
+    prose = "\n\n".join(f"Point **{n}**." for n in range(200))
+    blocks = [speech("you", "one\n\n" + "long " * 2000), GAP, markdown(prose), markdown("x " * 9000)]
+    assert list(typeset.upwards(blocks[::-1], 60, 20))[::-1] == list(typeset.typeset(blocks, 60, 20))
 
 
 def test_the_views_the_copied_reply_and_a_quoted_hunk(sandbox, folder):

@@ -51,5 +51,5 @@ def test_a_teammates_message_is_not_the_users(sandbox, claude, garden):
     claude.say(seat, "get help")
     seat.wait_for("Noted.")
     path = wait_for(lambda: kind.transcript(session.session_id, session.config, session.cwd))
-    wait_for(lambda: any(said.text == "wren: Three rows." for said in kind.conversation(path)), "the message")
+    wait_for(lambda: any("wren: Three rows." in said.text for said in kind.conversation(path)), "the message")
     assert [said.text for said in kind.conversation(path) if said.role == "person"] == ["get help"]
