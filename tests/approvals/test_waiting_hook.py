@@ -49,6 +49,8 @@ def test_one_read_lists_a_request_and_leaves_it_waiting(sandbox, ask):
     hook = ask()
     assert [request.asked.command for request in listed()] == [TOUCH["command"]]
     assert json.loads(sandbox.run("miadi-console", "status", "--json").stdout)["agents"] == 1
+    [row] = json.loads(sandbox.run("miadi-console", "now", "--json").stdout)
+    assert (row["why"], row["who"], row["text"]) == ("permission", "gardener", "Bash: touch watered.txt")
     assert hook.poll() is None
 
 

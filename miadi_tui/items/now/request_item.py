@@ -21,7 +21,8 @@ ALWAYS = actions.Action("always_allow", "+")
 
 def _gist(request: Request) -> str:
     asked = request.asked
-    return asked.subject if asked.questions else f"{'Plan' if asked.plan else asked.tool}: {asked.subject}"
+    subject = asked.subject.removeprefix(f"{request.cwd}/") if asked.edit and request.cwd else asked.subject
+    return subject if asked.questions else f"{'Plan' if asked.plan else asked.tool}: {subject}"
 
 
 def _row(request: Request) -> Row:
