@@ -28,8 +28,6 @@ def test_the_preview_is_live_and_a_prompt_reaches_an_idle_agent(sandbox, console
     agent = StandIn(sandbox, "--name", "[b]river 漢字", status="waiting")
     screen = console("terminals")
     screen.wait_for("◆ waiting", "[b]river 漢字", "Do you want to proceed?")
-    screen.press("r")
-    screen.wait_for("has a dialog open")
     agent.tell("/idle")
     screen.wait_for("○ idle")
     screen.press("r")

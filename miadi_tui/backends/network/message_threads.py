@@ -32,7 +32,9 @@ def _thread(entries: list[LoggedMessage], person: str, awaited: Collection[str])
     other = last.sender_session if last.target_session == person else last.target_session
     answered = [message for message, *_ in entries if message.status in ("complete", "error")]
     news = [message for message in answered if message.msg_id in awaited]
-    texts += [as_text(news[-1].response) or f"Declined: {news[-1].error}"] if news else []
+    latest = texts[-1] if texts else last.error
+    if news:
+        latest = as_text(news[-1].response) or f"Declined: {news[-1].error}"
     return Thread(
         key=entries[-1].thread,
         conversation=last.conversation_id,
@@ -41,7 +43,7 @@ def _thread(entries: list[LoggedMessage], person: str, awaited: Collection[str])
         other_name=names[other],
         status=last.status,
         at=last.completed_at or last.created_at,
-        last_words=texts[-1] if texts else last.error,
+        last_words=latest,
         words=" ".join(texts),
         unseen=tuple(message.msg_id for message in news),
     )
