@@ -19,6 +19,7 @@ from miadi_tui.backends.agents.claude import (
 )
 from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Option, Said, Session
 from miadi_tui.backends.agents.turn import Turn
+from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -60,8 +61,9 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
 
 
 def _changed_model(transcript: str) -> bool:
-    said = conversation.read(transcript, None)
-    return any(each.role == "person" and each.command.split()[:1] == ["/model"] for each in said)
+    records = jsonl.read(transcript, last=16 * files.MIB)
+    entered = (words for record in records for words in conversation.entered(record))
+    return any(words.startswith("<local-command-stdout>Set model to") for words in entered)
 
 
 class ClaudeCode(AgentKind):
