@@ -45,6 +45,10 @@ class Agent:
         self.resumed = [] if "--fork-session" in sys.argv else _values("--resume")
         self.session_id = [_new_id(), *_values("--session-id"), *self.resumed][-1]
         self.name = [os.path.basename(self.cwd), *_values("--name")][-1]
+        if self.resumed and os.path.exists(self.transcript):  # a resumed session keeps its name
+            with open(self.transcript) as lines:
+                titles = [json.loads(line)["customTitle"] for line in lines if '"customTitle"' in line]
+            self.name = [self.name, *titles, *_values("--name")][-1]
         self.status, self.since = scene.get("status", "idle"), time.time() - scene.get("age", 0)
         self.waiting_for, self.asks = "permission prompt", scene.get("asks", "make test")
         self.said: list[list[str]] = scene.get("said", [])

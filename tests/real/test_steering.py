@@ -2,6 +2,7 @@
 
 import json
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,9 @@ def test_a_restart_and_a_fork_keep_the_conversation_the_model_and_the_present_mo
         user.does("reply", agent(user), answers=["/model opus"], **HERE)
         agent(user, "waiting")  # it asks whether to switch
         seat.press("Enter")
+        transcript = Path(after.kind.transcript(after.session_id, after.config, after.cwd))
+        user.does("reply", agent(user), answers=["any fish"], **HERE)  # a resume goes by the last reply
+        wait_for(lambda: transcript.read_text().partition("any fish")[2].count("Noted."), "its reply")
         user.does("retry", agent(user), answers=[YES], **HERE)
         user.does("reply", agent(user), answers=["and now"], **HERE)
         assert "opus" in wait_for(lambda: turns(claude, "and now"), "a call")[0]["model"]

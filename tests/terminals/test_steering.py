@@ -2,6 +2,7 @@ import pytest
 
 from miadi_tui.backends.agents import launchers
 from miadi_tui.backends.agents.bindings import Run
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.restore import agent_launch
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -40,6 +41,7 @@ def test_a_restart_keeps_the_conversation_and_the_pane_and_spares_unsent_text(sa
     start = agents.log(sandbox, "start")[-1]
     assert start["arguments"] == ["--verbose", "--permission-mode", "manual", "--resume", agent.session_id]
     assert (start["env"]["TMUX_PANE"], start["env"]["MIADI_TEAM"]) == (agent.pane, "T1")
+    assert list(starting.habits(list(terminals().values())).launchers) == ["claude"]
 
 
 def test_an_agent_that_is_its_panes_only_program_is_restarted_in_its_window(sandbox, monkeypatch):

@@ -48,6 +48,10 @@ def run_of(terminal: Terminal) -> Run:
     )
 
 
+def _restarted(run: Run) -> bool:
+    return bool(run.kind.resumed_in(run.argv)) or run.session_id in run.argv
+
+
 def habits(live: Sequence[Terminal]) -> Habits:
     past: Sequence[Run] = ()
     with suppress(Problem, OSError):
@@ -59,7 +63,9 @@ def habits(live: Sequence[Terminal]) -> Habits:
     for run in sorted(runs, key=lambda run: -run.at):
         if run.cwd not in folders and os.path.isabs(run.cwd) and os.path.isdir(run.cwd):
             folders[run.cwd] = run.at
-    used = [launchers.of_run(run) for run in sorted(runs, key=lambda run: -run.began) if run.argv]
+    # A restart's or a fork's flags are ours, and may hold a permission mode that the user never typed.
+    typed = [run for run in runs if run.argv and not _restarted(run)]
+    used = [launchers.of_run(run) for run in sorted(typed, key=lambda run: -run.began)]
     usual = {(kind.config_variable, kind.config()) for kind in registry.KINDS.values()}
     found: dict[str, Launcher] = {}
     for each in dict.fromkeys(
