@@ -5,8 +5,19 @@ import pytest
 
 from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.diary import ava_label, excerpt
-from miadi_tui.backends.diary.talk import condense
-from tests.support.diary import command, greeting, he, host, queued, recorded, reply, tool, transcript
+from miadi_tui.backends.diary.talk import condense, her_words_stand
+from tests.support.diary import (
+    chained,
+    command,
+    greeting,
+    he,
+    host,
+    queued,
+    recorded,
+    reply,
+    tool,
+    transcript,
+)
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -100,6 +111,12 @@ def test_repeated_queued_messages_are_kept_and_a_delivered_one_is_not_doubled():
 )
 def test_a_bold_label_counts_and_a_fenced_one_does_not(text, counts):
     assert ava_label.she_has_spoken(str(transcript("s", reply(text)))) == counts
+
+
+def test_her_words_in_a_rewound_turn_call_for_no_entry():
+    kept = chained(None, he("Hello"), reply("Hello."))
+    assert her_words_stand(str(transcript("s", *kept, *chained(kept[-1], *greeting()))))
+    assert not her_words_stand(str(transcript("s", *chained(kept[-1], he("Go on"), reply("Done.")))))
 
 
 def test_her_label_counts_only_in_a_reply_of_the_main_thread():

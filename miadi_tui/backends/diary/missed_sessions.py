@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.agents.claude import claude_sessions, transcripts
-from miadi_tui.backends.diary import ava_label, jobs, session_entries
+from miadi_tui.backends.diary import jobs, session_entries
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import DiaryJob
-from miadi_tui.backends.diary.talk import Reach, condense
+from miadi_tui.backends.diary.talk import Reach, condense, her_words_stand
 from miadi_tui.backends.platform import clock, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
@@ -60,7 +60,7 @@ def give_up(failed: Sequence[DiaryJob]) -> None:
 def _heard_in(path: str) -> list[Any] | None:
     """The name, folder and reach of a session in which she spoke."""
     with suppress(Problem, OSError):
-        if ava_label.she_has_spoken(path):
+        if her_words_stand(path):
             talk = condense(path)
             return [talk.name, talk.cwd, *talk.reach] if talk else None
     return None

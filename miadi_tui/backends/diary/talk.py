@@ -7,7 +7,7 @@ from typing import NamedTuple
 from miadi_tui.backends.agents.claude import conversation
 from miadi_tui.backends.agents.kind import Role, Said
 from miadi_tui.backends.diary import excerpt
-from miadi_tui.backends.diary.ava_label import has_label
+from miadi_tui.backends.diary.ava_label import has_label, she_has_spoken
 from miadi_tui.backends.diary.excerpt import Excerpt, Speaker
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.redact import redact_strictly
@@ -42,6 +42,14 @@ class Conversation(NamedTuple):
     last: str
     reach: Reach
     excerpt: Excerpt
+
+
+def her_words_stand(transcript: str) -> bool:
+    """Whether she spoke in a turn that was not rewound. The quick look spares most transcripts a reading."""
+    spoken = conversation.read(transcript)
+    return she_has_spoken(transcript) and any(
+        said.role == "agent" and has_label(said.text) for said in spoken
+    )
 
 
 def condense(transcript: str) -> Conversation | None:

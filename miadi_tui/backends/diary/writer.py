@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from miadi_tui.backends.diary import (
-    ava_label,
     git_state,
     jobs,
     model_call,
@@ -17,7 +16,7 @@ from miadi_tui.backends.diary import (
 )
 from miadi_tui.backends.diary.entries import Entry, EntryFolder
 from miadi_tui.backends.diary.jobs import DiaryJob
-from miadi_tui.backends.diary.talk import Conversation, condense
+from miadi_tui.backends.diary.talk import Conversation, condense, her_words_stand
 from miadi_tui.backends.platform import clock, files, git, places, processes
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.redact import redact
@@ -127,7 +126,7 @@ def _ship(path: str, mode: str) -> str:
 
 def _work(job: DiaryJob, say: Say) -> None:
     if job.if_she_spoke:
-        if not ava_label.she_has_spoken(job.transcript):
+        if not her_words_stand(job.transcript):
             return
         jobs.update(job.session, if_she_spoke=False)
         say(f"{clock.iso()} session {job.session} ended ({one_line(job.why)})")
