@@ -8,7 +8,9 @@ from miadi_tui.backends.terminals.seen_marks import marks_of, news
 
 times = st.floats(1, 1e9)  # the clock may jump either way
 steps = st.one_of(
-    st.fixed_dictionaries({"event": st.sampled_from(["prompted", "woken", "paused", "later"]), "at": times}),
+    st.fixed_dictionaries(
+        {"event": st.sampled_from(["prompted", "woken", "paused", "prolonged"]), "at": times}
+    ),
     st.fixed_dictionaries(
         {
             "event": st.just("ended"),
@@ -49,6 +51,7 @@ def test_an_error_always_shows_until_the_agent_works_again(log, watched):
 def test_a_woken_turn_neither_adds_a_row_nor_hides_a_reply(log):
     log = [*log, ended(end="earlier")]
     assert shown([*log, WOKEN, ended()]) == shown(log)
+    assert shown([*log, WOKEN, ended(), {"event": "prolonged"}, ended(end="again")]) == shown(log)
 
 
 @given(logs)

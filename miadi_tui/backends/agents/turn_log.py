@@ -27,6 +27,11 @@ def began(session_id: str, *, by_user: bool) -> None:
     _add(session_id, "prompted" if by_user else "woken")
 
 
+def prolonged(session_id: str) -> None:
+    """The turn went on after its last ending, because a hook refused to let it stop."""
+    _add(session_id, "prolonged")
+
+
 def paused(session_id: str) -> None:
     """It has stopped until its subagents report."""
     _add(session_id, "paused")

@@ -32,6 +32,8 @@ def prompted(folder: SessionFolder, payload: dict[str, Any]) -> None:
 def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if not (session := _session(payload)):
         return
+    if payload.get("stop_hook_active"):
+        turn_log.prolonged(session)
     tasks = fields.parts(payload, "background_tasks")
     if payload.get("hook_event_name") == "StopFailure":
         cause = fields.text(payload, "last_assistant_message", "error")

@@ -15,12 +15,13 @@ class Marks(NamedTuple):
     ending: Turn = Turn()  # the latest that was for the user, unless they have written since
     seen: bool = False
     began: str = ""  # `prompted` or `woken`, until that turn ends
+    had_begun: str = ""  # the same, of the turn that ended last
     stopped_at: float = 0  # the log's latest pause or ending, of any kind
 
 
 def _ended(marks: Marks, event: Mapping[str, object]) -> Marks:
     outcome, at = fields.text(event, "outcome"), fields.number(event, "at")
-    after = marks._replace(began="", stopped_at=at)
+    after = marks._replace(began="", had_begun=marks.began, stopped_at=at)
     if outcome not in get_args(Outcome):
         return after
     if outcome == "done" and marks.began == "woken":  # an earlier reply still waits; an earlier error is over
@@ -38,6 +39,8 @@ def marks_of(events: Iterable[Mapping[str, object]]) -> Marks:
                 marks = marks._replace(ending=Turn(), began="prompted")
             case "woken":
                 marks = marks._replace(began=marks.began or "woken")
+            case "prolonged":
+                marks = marks._replace(began=marks.began or marks.had_begun)
             case "paused":
                 marks = marks._replace(stopped_at=fields.number(event, "at"))
             case "ended" if event.get("end") != marks.ending.end:
