@@ -4,6 +4,7 @@ What wakes, sends or commits is imported by its verb, to keep `status` within it
 """
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from miadi_tui.backends.takes.fetcher import read_fetched
 from miadi_tui.cli import output
 
 TIMED_OUT = 4
-_WITH_VALUE = ("--episode", "--interval", "--timeout")
+_WITH_VALUE = ("--episode", "--interval", "--timeout", "--related")
 
 
 class Verbs(click.Group):
@@ -183,9 +184,20 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
     os._exit(0)  # it is the exit that wakes the agent, and the interpreter's clean-up would delay it
 
 
+def _links(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[dict[str, str]]:
+    # A label may hold `=`, and so may an address: the first one before a scheme parts them.
+    pairs = [re.fullmatch(r"\s*(\S.*?)\s*=\s*([a-zA-Z][\w+.-]*:\S+|/\S*)\s*", each) for each in given]
+    if not all(pairs):
+        raise click.BadParameter("give LABEL=URL, such as 'The map=https://example.com/map'")
+    return [{"label": pair[1], "url": pair[2]} for pair in pairs if pair]
+
+
 @verb("reply")
 @click.argument("take", required=False)
-def reply(episode: str, no_fetch: bool, take: str | None) -> None:
+@click.option(
+    "--related", multiple=True, metavar="LABEL=URL", callback=_links, help="Add a link. Repeatable."
+)
+def reply(episode: str, no_fetch: bool, take: str | None, related: list[dict[str, str]]) -> None:
     """Send standard input to the phone, as the answer to TAKE or to the last wake."""
     from miadi_tui.backends.phone import reply_delivery
 
@@ -194,7 +206,12 @@ def reply(episode: str, no_fetch: bool, take: str | None) -> None:
     found = episodes.find(episode)
     text = sys.stdin.read(replies.LONGEST * 50).removeprefix("\ufeff").replace("\r\n", "\n")
     written = replies.new(
-        found.name, take, text, seat=f"claude-code@{os.uname().nodename}", session=own_agent.session_id()
+        found.name,
+        take,
+        text,
+        seat=f"claude-code@{os.uname().nodename}",
+        session=own_agent.session_id(),
+        extra={"related": related} if related else {},
     )
     if take and take not in [each.name for each in EpisodeReader(found).read()]:
         _versions(episode, no_fetch, take, valid=False)  # it may be upstream, and not fetched yet

@@ -7,7 +7,7 @@ import click
 
 from miadi_tui.backends.chronicle import episodes, transcriptions
 from miadi_tui.backends.chronicle.settings import TAKES
-from miadi_tui.backends.phone import address, pairing, running_service, service_start, settings
+from miadi_tui.backends.phone import address, pairing, running_service, service_start, settings, unsent
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -94,6 +94,7 @@ def status(as_json: bool) -> None:
     from miadi_tui.backends.phone import transcribe, voice  # these load httpx
 
     health, phones, waiting = running_service.health(), pairing.phones(), transcriptions.read_all().values()
+    unfinished = unsent.read().unfinished
     if as_json:
         output.say_json(
             {
@@ -103,6 +104,10 @@ def status(as_json: bool) -> None:
                 "jobs": [
                     {key: getattr(job, key) for key in ("episode", "take", "state", "error")}
                     for job in waiting
+                ],
+                "unfinished": [
+                    {"episode": each.episode, "began": clock.iso(each.began), "audio": each.path}
+                    for each in unfinished
                 ],
             }
         )
@@ -121,6 +126,7 @@ def status(as_json: bool) -> None:
             ("voice", voice.unconfigured() or "configured"),
             *(("phone", f"{phone.id} {phone.name}, paired {clock.local(phone.paired)}") for phone in phones),
             *(("take", f"{job.take} in {job.episode}: {job.reason}") for job in waiting),
+            *(("unfinished", f"begun {clock.local(each.began)} in {each.episode}") for each in unfinished),
         ]
     )
 
@@ -132,7 +138,7 @@ def retry(take: str | None) -> None:
     chosen = [
         job
         for job in transcriptions.read_all().values()
-        if job.take == take or (not take and job.state == "failed")
+        if job.take == take or (not take and job.state in ("failed", "retrying"))
     ]
     if take and not chosen:
         raise Problem(f"no transcription of {take} is waiting on this host", exit_code=2)

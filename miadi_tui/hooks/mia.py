@@ -35,7 +35,8 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         except (Problem, OSError) as error:  # the news of a lost listener still goes out
             hook_failures.record("mia hook", error)
         else:
-            notices, context = [*notices, *filter(None, [ensured.notice])], [*context, ensured.context]
+            if episode:  # elsewhere the service starts without a word
+                notices, context = [*notices, *filter(None, [ensured.notice])], [*context, ensured.context]
     if not context:
         return None
     answer = claude_sessions.added_context("SessionStart", "\n".join(context))

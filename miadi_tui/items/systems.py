@@ -12,6 +12,7 @@ class RegisteredSystem(NamedTuple):
 SYSTEMS = {
     "approvals": RegisteredSystem("now", "backends.approvals.source:ApprovalsSource"),
     "outbox": RegisteredSystem("now", "items.now.outbox_source:OutboxSource"),
+    "recordings": RegisteredSystem("now", "backends.phone.unsent:UnsentSource"),
     "snoozes": RegisteredSystem("now", "items.snoozes:SnoozesSource"),
     "takes": RegisteredSystem("takes", "items.recorder_source:TakesAndRecorderSource", "takes"),
     "diary": RegisteredSystem("diary", "backends.diary.source:DiarySource", "diary"),

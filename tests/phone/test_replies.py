@@ -1,11 +1,14 @@
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from miadi_tui.backends.chronicle import listener_presence, replies
-from miadi_tui.backends.phone import running_service, voice
+from miadi_tui.backends.phone import poster, running_service, voice
+from miadi_tui.backends.platform import procfs
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import chronicle, world
 from tests.support.phone import EPISODE, Phone, StandIn, kit_service, voice_service
@@ -15,7 +18,7 @@ TAKE = "260920101500"
 
 def stored(text="Here I am.", take=TAKE):
     replies.store(reply := replies.new(EPISODE, take, text))
-    return reply._asdict()
+    return reply.stored()
 
 
 def test_the_kits_reply_is_stored_listed_and_ends_the_answering(phone):
@@ -28,6 +31,60 @@ def test_the_kits_reply_is_stored_listed_and_ends_the_answering(phone):
     assert [reply["id"] for reply in listed] == ids[:1:-1]
     assert set(listed[0]) == {"id", "episode", "take", "text", "seat", "at", "audio"}
     assert phone.thread()["listener"] == {"state": "answered", "takes": [TAKE]}
+
+
+def test_related_links_reach_the_phone_and_only_web_addresses_open(sandbox, phone):
+    given = [
+        "a = b=https://example.invalid/?q=1",
+        "Run=javascript:alert(1)",
+        "Bank=https://bank@other.invalid",
+    ]
+    flags = [word for each in given for word in ("--related", each)]
+    sandbox.run("mia-listen", *flags, "reply", input="[go](ftp://x) **now**", cwd=phone.captures.parent)
+    (reply,) = phone.thread()["items"]
+    links = [(each["label"], each["href"]) for each in reply["related"]]
+    assert links == [("a = b", "https://example.invalid/?q=1"), ("Run", ""), ("Bank", "")]
+    assert "href" not in str(reply["rich"]) and "strong" in str(reply["rich"])
+    wrong = sandbox.run(
+        "mia-listen", "reply", "--related", "x", input="a", cwd=phone.captures.parent, check=False
+    )
+    assert wrong.returncode == 2 and "LABEL=URL" in wrong.stderr
+
+
+def test_fields_that_we_do_not_know_are_kept(phone):
+    unknown = {"steps": [{"say": "Look"}], "mark": "m1", "kind": "chart", "related": "no list"}
+    assert phone.reply("", **unknown).is_success
+    assert replies.read(EPISODE)[0].stored().items() >= unknown.items()
+    assert phone.http.get("/api/replies", params={"episode": EPISODE}).json()["replies"][0]["mark"] == "m1"
+    assert [(item["kind"], item["related"]) for item in phone.thread()["items"]] == [("reply", [])]
+
+
+@pytest.mark.parametrize("has_proc", {procfs.HAS_PROC, False})
+def test_a_connections_account_is_known_only_while_it_is_open(monkeypatch, has_proc):
+    monkeypatch.setattr(procfs, "HAS_PROC", has_proc)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with socket.create_connection(server.getsockname()) as client:
+            ends = client.getsockname(), server.getsockname()
+            assert poster.account(*ends) == os.geteuid()
+        assert poster.account(*ends) is None
+
+
+def test_another_account_may_reply_only_where_it_can_write(monkeypatch):
+    with TemporaryDirectory(dir="/tmp") as top:
+        (episode := Path(top, "episode")).mkdir()
+        for above, mode, member, allowed in (
+            (0o755, 0o755, True, False),
+            (0o755, 0o775, False, False),
+            (0o755, 0o775, True, True),
+            (0o755, 0o777, False, True),
+            (0o700, 0o777, True, False),
+        ):
+            os.chmod(top, above), episode.chmod(mode)
+            monkeypatch.setattr(
+                poster, "_groups", lambda uid, member=member: [episode.stat().st_gid] * member
+            )
+            assert poster.may_write(54321, str(episode)) == allowed, (above, mode, member)
+            assert poster.may_write(os.geteuid(), str(episode))
 
 
 def test_bad_replies_are_refused(phone):

@@ -9,7 +9,9 @@ import pytest
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import (
+    audio_pieces,
     capture_registry,
+    episode_thread,
     service_start,
     settings,
     transcribe,
@@ -52,7 +54,10 @@ def test_another_language_is_kept_and_translated_without_asking_twice(sandbox, u
     assert texts(unstarted) == {"FR": "La rivière monte.\n", "EN": f"{WORDS}\n"}
     spoken, _, translated = unstarted.transcriber.calls
     form = {"model": b"whisper-large-v3", "response_format": b"json", "file": AUDIO}
-    assert (spoken.path, spoken.form) == ("/v1/audio/transcriptions", form | {"language": b"fr"})
+    assert (spoken.path, spoken.form) == (
+        "/v1/audio/transcriptions",
+        form | {"language": b"fr", "response_format": b"verbose_json"},
+    )
     assert (translated.path, translated.form) == ("/v1/audio/translations", form)
     assert spoken.headers["authorization"] == "Bearer invented"
 
@@ -82,6 +87,7 @@ def test_a_passing_failure_is_tried_again_when_the_service_says(unstarted, monke
         ((413, b"<html><h1>413</h1></html>"), 1, "answered 413"),
         ((429, {"error": {"message": "No credit", "code": "insufficient_quota"}}), 1, "No credit"),
         ((200, {"text": " "}), 1, "no speech was heard"),
+        ((200, {"text": "you", "segments": [{"no_speech_prob": 0.9}]}), 1, "no speech was heard"),
         ((502, {"error": "upstream"}, {"Retry-After": 0}), transcriptions.ATTEMPTS, "answered 502: upstream"),
     ],
 )
@@ -93,6 +99,42 @@ def test_a_lasting_failure_leaves_a_waiting_bundle_and_the_reason(sandbox, unsta
     record = json.loads((unstarted.captures / job.take / "capture.json").read_text())
     assert record["transcription"]["outputs"] == []
     assert (unstarted.captures / job.take / job.filename).read_bytes() == AUDIO
+
+
+def test_the_language_is_detected_and_the_spoken_text_outlives_a_failed_translation(unstarted):
+    unstarted.transcriber.answer = in_turn(
+        (200, {"text": "La rivière monte.", "language": "French"}), (400, {}), (200, {"text": WORDS})
+    )
+    job = attempted()
+    assert job.state == "failed" and texts(unstarted) == {"FR": "La rivière monte.\n"}
+    assert "language" not in unstarted.transcriber.calls[0].form
+    (item,) = episode_thread.read(EPISODE)["items"]
+    assert (item["text"], item["spoken"]) == ("", "La rivière monte.")
+    transcriptions.requeue(EPISODE, job.take)
+    transcription_worker.work()
+    assert texts(unstarted) == {"FR": "La rivière monte.\n", "EN": f"{WORDS}\n"}
+
+
+@pytest.mark.parametrize(
+    ("said", "languages", "kept", "calls"),
+    [("La rivière.", ["en", "fr"], {"FR", "EN"}, 2), (WORDS, [], {"EN"}, 2), (WORDS, ["en"], {"EN"}, 1)],
+)
+def test_openais_new_model_is_followed_by_a_text_model(sandbox, unstarted, said, languages, kept, calls):
+    sandbox.env["MIADI_TRANSCRIBE_MODEL"] = "gpt-transcribe"
+    unstarted.transcriber.answer = in_turn(
+        (200, {"text": said, "languages": [{"code": code} for code in languages]}),
+        (200, {"choices": [{"message": {"content": WORDS}, "finish_reason": "stop"}]}),
+    )
+    assert attempted() is None and set(texts(unstarted)) == kept and texts(unstarted)["EN"] == f"{WORDS}\n"
+    first, *rest = unstarted.transcriber.calls
+    assert first.form["response_format"] == b"json"
+    asked = [(call.path, call.json["messages"][-1]["content"]) for call in rest]
+    assert asked == [("/v1/chat/completions", said)] * (calls - 1)
+
+
+def test_a_service_with_only_plain_json_still_transcribes(unstarted):
+    unstarted.transcriber.answer = in_turn((400, {"error": "no verbose_json"}), (200, {"text": WORDS}))
+    assert attempted() is None and texts(unstarted) == {"EN": f"{WORDS}\n"}
 
 
 def test_a_transcriber_that_is_down_is_tried_again(sandbox, unstarted):
@@ -145,7 +187,7 @@ def test_a_take_whose_episode_is_gone_waits_in_the_inbox(unstarted):
 
 def test_audio_over_the_services_limit_is_never_sent_whole(sandbox, unstarted):
     sandbox.program("ffmpeg", "exit 1")
-    job = attempted(bytes(transcribe.LARGEST_UPLOAD + 1))
+    job = attempted(bytes(audio_pieces.LARGEST_UPLOAD + 1))
     assert "25 MB" in job.reason and "ffmpeg" in job.reason and not unstarted.transcriber.calls
 
 
@@ -164,9 +206,14 @@ def test_groq_is_chosen_by_its_key_which_may_be_in_the_env_file(sandbox, config,
     assert transcribe.choose().name == "faster-whisper small"
     (sandbox.home / "keys").write_bytes(b'\xef\xbb\xbfexport GROQ_API_KEY="invented$key" # mine\r\n')
     config('[phone]\nenv_file = "~/keys"\n')
-    assert transcribe.choose() == (transcribe.GROQ, "whisper-large-v3", "invented$key")
+    assert transcribe.choose() == (transcribe.GROQ, "whisper-large-v3", "invented$key", "")
     sandbox.env["MIADI_TRANSCRIBE_URL"] = "https://api.openai.com/v1/"
-    assert transcribe.choose() == ("https://api.openai.com/v1", "whisper-1", "")
+    assert transcribe.choose() == (
+        "https://api.openai.com/v1",
+        "gpt-transcribe",
+        "",
+        transcribe.OPENAI_TEXT_MODEL,
+    )
     sandbox.env["MIADI_TRANSCRIBER"] = "local"
     assert isinstance(transcribe.choose(), transcribe.LocalTranscriber)
 

@@ -103,34 +103,6 @@ def test_takes_in_the_same_second_keep_apart(phone):
     assert [audio_of(phone, take) for take in takes] == [bytes([number]) for number in range(5)]
 
 
-def test_an_abandoned_recording_becomes_a_take_which_grows_if_the_rest_comes(phone):
-    phone.transcriber.answer = lambda call: (200, {"text": f"{len(call.form['file'])} bytes"})
-    phone.part(AUDIO[:700], 0)
-    phone.part(AUDIO[:100], 0, rec="still-going")
-    phone.kill()
-    os.utime(phone.state / "parts/recording-1", (0, 0))
-    phone.start()
-    (take,) = wait_for(phone.takes)
-    assert phone.until(take, "unheard")["text"] == "700 bytes"
-    assert phone.record(AUDIO[700:], rec="recording-1", offset=700) == take
-    assert phone.until(take, "unheard")["text"] == f"{len(AUDIO)} bytes"
-    assert phone.takes() == [take] and audio_of(phone, take) == AUDIO
-    assert phone.http.delete("/api/takes/part?rec=recording-1").status_code == 409
-    assert phone.http.delete("/api/takes/part?rec=still-going").is_success
-    assert not any((phone.state / "parts").iterdir())
-
-
-def test_the_rest_arriving_during_a_transcription_is_not_lost(sandbox, phone):
-    phone.transcriber.answer, release = held(
-        sandbox, lambda call: (200, {"text": str(len(call.form["file"]))})
-    )
-    take = phone.record(AUDIO[:700], rec="recording-1")
-    wait_for(lambda: phone.transcriber.calls)
-    phone.record(AUDIO, rec="recording-1")
-    release.set()
-    assert phone.until(take, "unheard")["text"] == str(len(AUDIO))
-
-
 def test_bad_uploads_are_refused_and_store_nothing(phone):
     def raw(length, body):
         with socket.create_connection(("127.0.0.1", phone.http.base_url.port)) as connection:

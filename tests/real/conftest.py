@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.browser import expect, page  # noqa: F401 - fixtures
 from tests.support.real_claude import RealClaude
 
 

@@ -1,24 +1,15 @@
-"""The page in headless Chromium, at an iPhone's size, with a fake microphone.
-
-Each test leaves its screenshots in its `tmp_path`.
-"""
+"""The page in headless Chromium, at an iPhone's size, with a fake microphone."""
 
 import re
 
 import pytest
 
 from miadi_tui.demo import chronicle, world
-from miadi_tui.demo.sandbox import wait_for
+from tests.support.browser import scan, speak_until_parts_arrive, tap
 from tests.support.phone import EPISODE, Phone, hears, held, silence, voice_service
-from tests.support.tools import program
 
 pytestmark = pytest.mark.real
 
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-    *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
-]
 SAID = "Mia, the river is rising, and I want the next scene to begin at the bridge."
 ANSWER = (
     "Begin at the bridge, but let us hear the water before we see it. <b>That</b> keeps the worry yours.\n\n"
@@ -32,44 +23,6 @@ def phone(sandbox):
     phone = Phone(sandbox)
     phone.transcriber.answer = hears(SAID)
     return phone
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=60_000)
-    return expect
-
-
-@pytest.fixture
-def page(tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        iphone = playwright.devices["iPhone 14"]
-        page = browser.new_context(**iphone, permissions=["clipboard-read", "clipboard-write"]).new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.shoot = lambda name: page.screenshot(path=tmp_path / f"{name}.png", scale="css")
-        yield page
-        browser.close()
-    assert not errors
-
-
-def scan(page, phone):
-    page.goto(phone.sandbox.run("miadi-console", "phone", "pair", "--episode", "349").stdout.strip())
-
-
-def tap(page, name):
-    page.get_by_role("button", name=name, exact=True).last.tap()
-
-
-def speak_until_parts_arrive(page, phone):
-    tap(page, "Record")
-    return wait_for(lambda: next(phone.state.glob("parts/[!.]*"), None), "a first part", 60)
 
 
 def test_a_take_wakes_a_listener_whose_reply_reaches_the_page(sandbox, phone, page, expect):
@@ -103,8 +56,7 @@ def test_a_take_wakes_a_listener_whose_reply_reaches_the_page(sandbox, phone, pa
     tap(page, "Hear Mia")
     expect(page.locator(".reply .first")).to_have_text("Stop")
     assert voice.calls[0].json["persona"] == "mia"
-    page.emulate_media(color_scheme="dark")
-    page.shoot("5-hearing-dark")
+    page.shoot("5-hearing")
     tap(page, "Record")  # she never talks over a take
     expect(page.get_by_role("button", name="Hear Mia")).to_be_disabled()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -118,8 +70,13 @@ def test_a_take_outlives_a_dropped_connection_and_a_reload(phone, page, expect):
     expect(page.locator("#hint")).to_contain_text("sent later")
     arrived = part.read_bytes()
     page.reload()  # in the middle of the recording
+    expect(page.locator(".take")).to_contain_text("Unfinished")
+    page.shoot("unfinished")
+    tap(page, "Send")
     expect(page.locator(".take")).to_contain_text("will be sent")
     page.shoot("offline")
+    page.reload()
+    expect(page.locator(".take")).to_contain_text("will be sent")
     page.unroute_all()
     expect(page.locator(".take")).to_contain_text([SAID])
     (take,) = phone.takes()

@@ -38,9 +38,7 @@ def test_english_speech_becomes_a_take_and_silence_does_not(phone):
 
 
 def test_french_speech_is_kept_and_translated(phone):
-    take = say(
-        phone.start(MIADI_CAPTURE_LANGUAGE="fr"), "fr", "Bonjour. Merci beaucoup. Je suis à la maison."
-    )
+    take = say(phone.start(), "fr", "Bonjour. Merci beaucoup. Je suis à la maison.")
     english = phone.until(take, "unheard")["text"]
     french = (phone.captures / take / f"transcription_{take}_FR.txt").read_text()
     assert "merci" in french.lower() and "thank" in english.lower(), (french, english)

@@ -28,6 +28,11 @@ def test_the_hook_starts_the_service_and_gives_the_episodes_link(studio, sandbox
     assert "Phone service start" not in session_start(sandbox, cwd=studio.episode).get("systemMessage", "")
 
 
+def test_outside_an_episode_the_hook_starts_the_service_without_a_word(studio, sandbox):
+    assert session_start(sandbox, cwd=sandbox.home) is None
+    wait_for(lambda: running_service.health() == "ours", "the service")
+
+
 def test_a_resumed_seat_is_told_that_its_listener_is_gone(studio, sandbox):
     seat, no_phone = {"CLAUDE_CODE_SESSION_ID": "seat"}, {"env": {"MIADI_CHRONICLE_ROOT": None}}
     listener = studio.listen(env=seat)

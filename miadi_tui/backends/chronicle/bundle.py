@@ -36,6 +36,7 @@ class Bundle(NamedTuple):
     when: float | None = None
     audio: str = ""
     outputs: tuple[Output, ...] = ()
+    arrived: float | None = None  # if `when` is the time of speaking, which may be long before
 
     @property
     def translation(self) -> Output | None:
@@ -139,4 +140,5 @@ def check(take: str, read: Callable[[str], bytes]) -> Bundle:
         clock.parse(transcription.get("timestamp")) or clock.parse(record.get("storedAt")),
         str(fields.part(record, "source").get("filename") or transcription.get("sourceFilename") or ""),
         tuple(outputs),
+        clock.parse(record.get("storedAt")) if "recordedAt" in fields.part(record, "source") else None,
     )

@@ -103,7 +103,9 @@ class BundleIndex:
             self._load(self._document.read())
 
     def _load(self, content: dict[str, Any]) -> None:
-        bundles = [Bundle._make([*row[:5], tuple(map(Output._make, row[5]))]) for row in content["bundles"]]
+        bundles = [
+            Bundle._make([*row[:5], tuple(map(Output._make, row[5])), row[6]]) for row in content["bundles"]
+        ]
         self._work = {take: (stamps, bundles[at]) for take, (stamps, at) in content["work"].items()}
         self._trees = {
             captures: {take: (tree, bundles[at]) for take, (tree, at) in folder.items()}

@@ -123,7 +123,9 @@ class EpisodeReader:
         old = [
             found
             for found in self.found
-            if found.key and found.key not in decided and (found.bundle.when or 0) <= long_ago
+            if found.key
+            and found.key not in decided
+            and (found.bundle.arrived or found.bundle.when or 0) <= long_ago
         ]
         if heard.exists:  # what upstream already held when it could not be seen is not news
             held = clone.takes_before(self.episode.name, heard.blind_at) if old else set()

@@ -20,6 +20,25 @@ class Reply(NamedTuple):
     seat: str
     origin: dict[str, Any]
     at: str
+    extra: dict[str, Any] = {}  # noqa: RUF012 - `related`, and whatever else a writer put in
+
+    def stored(self) -> dict[str, Any]:
+        return self.extra | {name: getattr(self, name) for name in _OWN}
+
+    @property
+    def related(self) -> list[tuple[str, str]]:
+        """Labels and addresses, as the writer gave them."""
+        given = fields.parts(self.extra, "related")
+        return [
+            (fields.text(each, "label", "url"), url) for each in given if (url := fields.text(each, "url"))
+        ]
+
+
+_OWN = Reply._fields[:-1]
+
+
+def _extra(line: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in line.items() if name not in _OWN}
 
 
 def folder() -> str:
@@ -40,6 +59,7 @@ def _reply(line: dict[str, Any], episode: str) -> Reply:
         str(line.get("seat") or ""),
         fields.part(line, "origin"),
         str(line.get("at") or ""),
+        _extra(line),
     )
 
 
@@ -69,9 +89,10 @@ def new(
     session: str = "",
     origin: dict[str, Any] | None = None,
     id: str | None = None,
+    extra: dict[str, Any] | None = None,
 ) -> Reply:
     """`seat` is the kit's word for the author. `origin` defaults to this process, in `session`."""
-    if not (text := text.strip()):
+    if not (text := text.strip()) and not fields.items(extra, "steps"):
         raise Problem("the reply is empty", exit_code=2)
     if len(text) > LONGEST:
         cause = f"the reply has {len(text):,} characters, over the limit of {LONGEST:,}"
@@ -79,11 +100,11 @@ def new(
     origin = _origin(session) if origin is None else origin
     from uuid import uuid4  # slow to load, and every reader of takes imports this module
 
-    return Reply(id or str(uuid4()), episode, take, text, seat, origin, clock.iso())
+    return Reply(id or str(uuid4()), episode, take, text, seat, origin, clock.iso(), _extra(extra or {}))
 
 
 def store(reply: Reply) -> None:
     """Once, however often it is asked."""
     with files.Lock(places.state("takes", "replies.lock")):
         if all(line.id != reply.id for line in read(reply.episode)):
-            jsonl.append(path(reply.episode), reply._asdict(), sync=True)
+            jsonl.append(path(reply.episode), reply.stored(), sync=True)

@@ -28,6 +28,7 @@ class Transcription(NamedTuple):
     attempts: int = 0
     due: float = 0
     heard: dict[str, str] = {}  # noqa: RUF012 - the answers so far, which a retry does not ask for again
+    spoken: float = 0  # when the recording began
 
     @property
     def reason(self) -> str:
@@ -85,7 +86,8 @@ def remove(job: Transcription) -> None:
     files.remove(_document(job.episode, job.take).path)
 
 
-def requeue(episode: str, take: str) -> None:
+def requeue(episode: str, take: str, *, move: bool = False) -> None:
+    """With `move`, the take goes to `episode`, whichever it was recorded for."""
     with editing():
         # Take ids are unique on a host, so one is found even if its episode has been renamed.
         job = read(episode, take) or next((job for job in read_all().values() if job.take == take), None)
@@ -94,7 +96,9 @@ def requeue(episode: str, take: str) -> None:
         if not job.filename:
             raise Problem(job.error)
         if job.state != "transcribing":
-            write(job._replace(state="queued", attempts=0, due=0))
+            write(job._replace(episode=episode if move else job.episode, state="queued", attempts=0, due=0))
+            if move and job.episode != episode:
+                remove(job)
 
 
 def explained(takes: list[Take], queue: Mapping[tuple[str, str], Transcription]) -> list[Take]:

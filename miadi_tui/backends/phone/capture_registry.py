@@ -3,13 +3,13 @@
 import os
 from glob import escape, glob
 
-import httpx
-
 from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.phone import address, service_calls, settings
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import fields, files, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.store import Document
+
+SECONDS = 10
 
 
 def _path(take: str) -> str:
@@ -32,12 +32,12 @@ def flush() -> None:
             continue
         uri = f"{address.public()}/api/captures/audio/{filename}"
         capture = {"filename": filename, "kind": "audio", "origin": "captured", "uri": uri}
-        try:
-            with service_calls.client(url, 10) as client:
-                response = client.post(url, json=capture)
-        except httpx.HTTPError as error:
-            raise Problem(service_calls.silence(url, error)) from None
-        if response.is_success or response.status_code == 409:  # it has this one already
+        response = service_calls.call("POST", url, SECONDS, json=capture)
+        # A web page is some other program on that port.
+        refused = (
+            response.text.lstrip().startswith("<") or fields.parse(response.text).get("success") is False
+        )
+        if (response.is_success and not refused) or response.status_code == 409:  # it has this one already
             files.remove(path)
         else:
             trouble = service_calls.complaint(response)

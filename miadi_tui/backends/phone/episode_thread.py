@@ -10,7 +10,7 @@ from miadi_tui.backends.chronicle import episodes, listener_presence, replies, t
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.replies import Reply
-from miadi_tui.backends.phone import settings, take_storage, voice
+from miadi_tui.backends.phone import settings, take_storage, unsent, voice
 from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import clock, files
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -25,7 +25,7 @@ _one_at_a_time = threading.Lock()
 def shown_reply(reply: Reply) -> dict[str, Any]:
     """Without its origin, which names this host's folders and panes."""
     voiced = REPLY_ID.fullmatch(reply.id) and os.path.exists(voice.path(reply.id))
-    shown = reply._asdict() | {"audio": f"api/replies/{reply.id}/audio" if voiced else None}
+    shown = reply.stored() | {"audio": f"api/replies/{reply.id}/audio" if voiced else None}
     del shown["origin"]
     return shown
 
@@ -50,6 +50,36 @@ def recording(filename: str) -> str | None:
     return path if re.fullmatch(r"[\w-]+\.(m4a|wav)", filename, re.ASCII) and os.path.isfile(path) else None
 
 
+def _audio(filename: str) -> str | None:
+    return f"api/captures/audio/{filename}" if recording(filename) else None
+
+
+def _queued(job: transcriptions.Transcription) -> dict[str, Any]:
+    """A take as its job tells it, which needs no folder in the episode."""
+    named = clock.parse(f"20{job.take[:6]}T{job.take[6:]}")
+    return {
+        "kind": "take",
+        "take": job.take,
+        "at": clock.iso(job.spoken or named),
+        "text": "",
+        "state": job.state,
+        "reason": job.error,
+        "due": clock.iso(job.due) if job.state == "retrying" else None,
+        "audio": _audio(job.filename),
+    }
+
+
+def waiting() -> dict[str, Any]:
+    """What is not in any episode yet."""
+    return {
+        "unfinished": [
+            {"rec": each.recording, "episode": each.episode, "at": clock.iso(each.began), "bytes": each.size}
+            for each in unsent.read().unfinished
+        ],
+        "takes": [_queued(job) | {"episode": job.episode} for job in unsent.homeless()],
+    }
+
+
 def _takes(episode: Episode) -> tuple[list[dict[str, Any]], list[Reply], str]:
     # The queue is read first: a job ends after its bundle is written, so no take falls between the two.
     queued = {take: job for (_, take), job in transcriptions.read_all().items() if _belongs(job, episode)}
@@ -61,21 +91,21 @@ def _takes(episode: Episode) -> tuple[list[dict[str, Any]], list[Reply], str]:
             takes, trouble = reader.undecided(""), explain(problem)
         latest = {take.name: (take, reader.bundle(take)) for take in takes[-LENGTH:]}
         answers = reader.replies()
-    shown = []
+    shown = [_queued(job) for name, job in queued.items() if name not in latest]
     for name, (take, bundle) in latest.items():
-        job = queued.get(name)
-        filename = job.filename if job else bundle.audio
-        shown.append(
-            {
-                "kind": "take",
-                "take": name,
-                "at": clock.iso(take.when),
-                "text": bundle.english if take.key else "",
-                "state": job.state if job else "baseline" if trouble and take.key else take.state,
-                "reason": job.error if job else take.reason,
-                "audio": f"api/captures/audio/{filename}" if recording(filename) else None,
-            }
-        )
+        item = {
+            "kind": "take",
+            "take": name,
+            "at": clock.iso(take.when),
+            "state": "baseline" if trouble and take.key else take.state,
+            "reason": take.reason,
+            "audio": _audio(bundle.audio),
+        }
+        words = {
+            "text": bundle.english if take.key else "",
+            "spoken": next((each.text for each in bundle.outputs if each.language != "en"), ""),
+        }
+        shown.append(item | (_queued(queued[name]) if name in queued else {}) | words)
     return shown, answers, trouble
 
 
@@ -87,11 +117,20 @@ def _belongs(job: transcriptions.Transcription, episode: Episode) -> bool:
 
 def read(name: str) -> dict[str, Any]:
     takes, answers, trouble = _takes(take_storage.named(name))
-    items = takes + [{"kind": "reply", **shown_reply(reply)} for reply in answers[-LENGTH:]]
+    items = takes + [
+        shown_reply(reply)
+        | {"kind": "reply", "related": [{"label": label, "url": url} for label, url in reply.related]}
+        for reply in answers[-LENGTH:]
+    ]
+    items.sort(key=lambda item: clock.parse(item["at"]) or 0)
+    # A take that needs the user stays in sight, however long ago it was spoken.
+    stuck = [
+        item for item in items[:-LENGTH] if item["kind"] == "take" and item["state"] in ("failed", "retrying")
+    ]
     listener = listener_presence.read(name)
     return {
         "episode": name,
-        "items": sorted(items, key=lambda item: clock.parse(item["at"]) or 0)[-LENGTH:],
+        "items": stuck + items[-LENGTH:],
         "listener": {"state": listener.state, "takes": listener.takes},
         "unvoiced": voice.unconfigured(),
         "trouble": trouble,

@@ -21,7 +21,7 @@ def send(reply: Reply) -> str:
     with suppress(OSError, Problem):
         listener_presence.note_reply(reply.episode, reply.id)
     try:
-        running_service.deliver(reply._asdict())
+        running_service.deliver(reply.stored())
     except Problem as problem:
         fix = f"The reply is stored: do not send it again. {problem.fix}"
         raise Undelivered(problem.cause, fix.strip(), exit_code=NOT_DELIVERED) from None

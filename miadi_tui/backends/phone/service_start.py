@@ -135,9 +135,13 @@ def stop() -> bool:
     return True
 
 
-def transcribe_again(episode: str, take: str) -> str:
-    """Queue a take again, and see that something works on it."""
-    transcriptions.requeue(episode, take)
+def see_to_the_queue() -> None:
+    """Our service works on it anyway. Without that, a process of its own does."""
     if running_service.health() != "ours":
         detach("transcribe")
+
+
+def transcribe_again(episode: str, take: str) -> str:
+    transcriptions.requeue(episode, take)
+    see_to_the_queue()
     return f"Transcribing {take} again."

@@ -23,8 +23,11 @@ def _url(value: object) -> str:
 
 
 def _language(value: object) -> str:
+    """Empty for `auto`."""
+    if str(value).strip().lower() in ("auto", ""):
+        return ""
     if not (found := re.fullmatch(r"([a-z]{2,3})([-_][\w.-]+)?", str(value).strip().lower())):
-        raise ValueError("a language code, such as en or fr")
+        raise ValueError("a language code, such as en or fr, or auto")
     return found[1]
 
 
@@ -35,11 +38,12 @@ tailscale = SECTION.switch("tailscale", _ENV + "TAILSCALE", True)
 public_url = Setting(SECTION, "public_url", _ENV + "PUBLIC_URL", "", _url)
 episode = SECTION.text("episode", _ENV + "EPISODE")
 env_file = SECTION.path("env_file", _ENV + "ENV_FILE")
-language = Setting(SECTION, "language", "MIADI_CAPTURE_LANGUAGE", "en", _language)
+language = Setting(SECTION, "language", "MIADI_CAPTURE_LANGUAGE", "", _language)
 device = SECTION.text("device", "MIADI_CAPTURE_DEVICE", "iphone")
 transcriber = SECTION.choice("transcriber", "MIADI_TRANSCRIBER", ("auto", "api", "local"))
 transcribe_url = Setting(SECTION, "transcribe_url", "MIADI_TRANSCRIBE_URL", "", _url)
 transcribe_model = SECTION.text("transcribe_model", "MIADI_TRANSCRIBE_MODEL")
+translate_model = SECTION.text("translate_model", "MIADI_TRANSLATE_MODEL")
 whisper_model = SECTION.text("whisper_model", "MIADI_WHISPER_MODEL", "small")
 voice_url = Setting(SECTION, "voice_url", "MIADI_API_URL", "http://127.0.0.1:3335", _url)
 registry_url = Setting(SECTION, "registry_url", "MIADI_CHRONICLE_MW_URL", "http://127.0.0.1:8040", _url)

@@ -5,7 +5,7 @@ import shutil
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.phone import address, settings
-from miadi_tui.backends.platform import child
+from miadi_tui.backends.platform import child, fields
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 
@@ -20,7 +20,7 @@ class TailscaleSlow(Problem):
     """tailscale did not answer in time."""
 
 
-def _tailscale(seconds: float, *arguments: str) -> str:
+def _tailscale(seconds: float, *arguments: str) -> child.Ran:
     try:
         ran = child.run(["tailscale", *arguments], seconds=seconds)
     except child.Overdue as late:
@@ -28,12 +28,12 @@ def _tailscale(seconds: float, *arguments: str) -> str:
         raise TailscaleSlow(late.cause, one_line(late.ran.output)) from None
     if ran.code:
         raise Problem(f"tailscale said: {one_line(ran.errors + ran.output)}")
-    return ran.output
+    return ran
 
 
 def _status(seconds: float, *arguments: str) -> dict[str, Any]:
     try:
-        return dict(json.loads(_tailscale(seconds, *arguments, "--json").strip() or "{}") or {})
+        return dict(json.loads(_tailscale(seconds, *arguments, "--json").output.strip() or "{}") or {})
     except (ValueError, TypeError):
         raise Problem(f"tailscale {' '.join(arguments)} did not print JSON") from None
 
@@ -41,17 +41,17 @@ def _status(seconds: float, *arguments: str) -> dict[str, Any]:
 def _look(seconds: float) -> TailnetMapping:
     port, served = settings.https_port(), _status(seconds, "serve", "status")
     ours = {f"{origin}{end}" for origin in address.local_origins() for end in ("", "/")}
-    for config in (served, *(served.get("Foreground") or {}).values()):
-        sites = {name: site for name, site in (config.get("Web") or {}).items() if name.endswith(f":{port}")}
+    for config in (served, *fields.part(served, "Foreground").values()):
+        sites = {name: site for name, site in fields.part(config, "Web").items() if name.endswith(f":{port}")}
         for name, site in sites.items():
-            if (site.get("Handlers") or {}).get("/", {}).get("Proxy") in ours:
+            if fields.text(fields.part(fields.part(site, "Handlers"), "/"), "Proxy") in ours:
                 return TailnetMapping(address.origin_of(f"https://{name}"))
-        if sites or str(port) in (config.get("TCP") or {}):
+        if sites or str(port) in fields.part(config, "TCP"):
             raise Problem(
                 f"tailscale already serves something else on port {port}", f"Set {settings.https_port.how}."
             )
     status = _status(seconds, "status")
-    name = (status.get("Self") or {}).get("DNSName", "").rstrip(".")
+    name = fields.text(fields.part(status, "Self"), "DNSName").rstrip(".")
     if not name or status.get("BackendState", "Running") != "Running":
         raise Problem("tailscale is not connected", "Run `tailscale up`.")
     return TailnetMapping(address.origin_of(f"https://{name}:{port}"), absent=True)
@@ -64,7 +64,9 @@ def check(seconds: float, *, add: bool = False) -> TailnetMapping:
         if settings.tailscale() and shutil.which("tailscale"):
             mapping = _look(seconds)
         if add and mapping.absent:
-            _tailscale(seconds, "serve", "--bg", f"--https={settings.https_port()}", address.local())
+            ran = _tailscale(seconds, "serve", "--bg", f"--https={settings.https_port()}", address.local())
+            if _look(seconds).absent:  # it can print how to enable HTTPS, and exit 0
+                raise Problem("tailscale serve added no mapping", one_line(ran.output + ran.errors))
     except Problem as problem:
         if isinstance(problem, TailscaleSlow) and not add:
             raise

@@ -56,6 +56,9 @@ def _write_json(path: str, content: dict[str, object]) -> None:
 
 def _write_record(episode: Episode, job: Transcription, transcription: dict[str, object]) -> None:
     source = {"filename": job.filename, "bytes": job.size, "device": settings.device()}
+    if job.spoken:  # every reader, the kit's too, shows `timestamp` as the take's time
+        source["recordedAt"] = clock.iso(job.spoken)
+        transcription = transcription | {"timestamp": source["recordedAt"]}
     _write_json(
         os.path.join(episode.captures, job.take, bundle.RECORD),
         {
@@ -85,7 +88,7 @@ def store_texts(job: Transcription, texts: dict[str, str], model: str) -> None:
 
 
 def store_waiting(job: Transcription) -> None:
-    """A bundle with no text. One that has the text of the take's earlier parts keeps it."""
+    """A bundle with no text. One that has the spoken text, and lacks the English, keeps it."""
     episode = store_audio(job)
     if not os.path.exists(os.path.join(episode.captures, job.take, bundle.RECORD)):
         _write_record(episode, job, {"outputs": []})

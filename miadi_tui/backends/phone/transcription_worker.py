@@ -8,48 +8,59 @@ from glob import escape, glob
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.chronicle.transcriptions import ATTEMPTS, Transcription
-from miadi_tui.backends.phone import capture_registry, settings, take_storage, transcribe
+from miadi_tui.backends.phone import capture_registry, languages, settings, take_storage, transcribe
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 
 
-class Superseded(Exception):
-    """More of the recording arrived, and its job was queued afresh."""
-
-
 def _save(job: Transcription, *, done: bool = False) -> Transcription:
     with transcriptions.editing():
-        current = transcriptions.read(job.episode, job.take)
-        if not current or current.size != job.size:
-            raise Superseded
         (transcriptions.remove if done else transcriptions.write)(job)
     return job
+
+
+def _texts(job: Transcription, transcriber: transcribe.Transcriber, pieces: list[str]) -> dict[str, str]:
+    """By language. Each answer is kept in the job as it comes, so that a retry does not ask for it again."""
+    wanted, heard, spoken = settings.language(), dict(job.heard), []
+    for number, piece in enumerate(pieces):
+        key = f"{wanted}>{wanted} {number}/{len(pieces)}"
+        if not heard.get(key):
+            heard[key], heard[f"{key} language"] = transcriber.hear(piece, wanted)
+            _save(job._replace(heard=heard))
+        if heard[key]:
+            spoken.append((number, transcribe.Speech(heard[key], heard.get(f"{key} language", wanted))))
+    if not spoken:
+        raise Problem("no speech was heard")
+    language = next((speech.language for _, speech in spoken if speech.language != "en"), "en")
+    said, english = " ".join(speech.text for _, speech in spoken), []
+    try:
+        for number, speech in spoken:
+            key = f"{wanted}>en {number}/{len(pieces)}"
+            if speech.language != "en" and not heard.get(key):
+                heard[key] = transcriber.translate(pieces[number], speech)
+                _save(job._replace(heard=heard))
+            english.append(heard.get(key, speech.text))
+        if not any(english):
+            raise Problem("the translation came back empty")
+    except Problem:
+        take_storage.store_texts(job, {language: said}, transcriber.name)  # with no English, it still waits
+        raise
+    texts = {language: said, "en": " ".join(filter(None, english))}
+    return {"en": said} if language == languages.UNKNOWN and texts["en"] == said else texts
 
 
 def _transcribe(job: Transcription) -> None:
     take_storage.store_audio(job)
     settings.SECTION.require()
-    transcriber, spoken = transcribe.choose(), settings.language()
-    texts, heard = {}, dict(job.heard)
+    transcriber = transcribe.choose()
     with transcriber.pieces(settings.inbox(job.filename)) as pieces:
-        for language in dict.fromkeys((spoken, "en")):
-            keys = [f"{spoken}>{language} {number}/{len(pieces)}" for number in range(len(pieces))]
-            for key, piece in zip(keys, pieces, strict=True):
-                if not heard.get(key):
-                    heard[key] = transcriber.hear(piece, spoken, translate=language != spoken)
-                    _save(job._replace(heard=heard))
-            texts[language] = " ".join(filter(None, map(heard.get, keys)))
-            if not texts[language]:
-                raise Problem(
-                    "no speech was heard" if language == spoken else "the translation came back empty"
-                )
-    take_storage.store_texts(job, texts, transcriber.name)
+        take_storage.store_texts(job, _texts(job, transcriber, pieces), transcriber.name)
     capture_registry.queue(job)
     _save(job, done=True)
 
 
 def _failed(job: Transcription, error: Exception) -> Transcription:
-    job = (transcriptions.read(job.episode, job.take) or job)._replace(size=job.size, error=explain(error))
+    job = (transcriptions.read(job.episode, job.take) or job)._replace(error=explain(error))
     if isinstance(error, transcribe.PassingFailure | OSError) and job.attempts < ATTEMPTS:
         asked = getattr(error, "wait", None)
         wait = 2 * 4 ** (job.attempts - 1) if asked is None else asked
@@ -59,15 +70,17 @@ def _failed(job: Transcription, error: Exception) -> Transcription:
     return job._replace(state="failed")
 
 
-def _attempt(job: Transcription) -> None:
+def _attempt(job: Transcription, *, counted: bool = True) -> None:
     # The attempt is counted first, so that a take which brings the service down cannot do so for ever.
-    job = _save(job._replace(state="transcribing", attempts=job.attempts + 1))
+    with transcriptions.editing():
+        if not (current := transcriptions.read(job.episode, job.take)):  # moved to another episode
+            return
+        job = current._replace(state="transcribing", attempts=max(1, current.attempts + counted))
+        transcriptions.write(job)
     try:
         if job.attempts > ATTEMPTS:
             raise Problem("the service stopped each time that it tried this take")
         _transcribe(job)
-    except Superseded:
-        raise
     except Exception as error:
         _save(_failed(job, error))
 
@@ -88,8 +101,11 @@ def work(attempted: Callable[[], object] = lambda: None) -> None:
         for left in glob(escape(places.state("phone", "pieces-")) + "*"):
             shutil.rmtree(left, ignore_errors=True)
         while job := _due():
-            with suppress(Superseded):
-                _attempt(job)
+            # If the service is back, what was spoken first is heard first.
+            for earlier in pending():
+                if earlier.state == "retrying" and earlier.episode == job.episode and earlier.take < job.take:
+                    _attempt(earlier, counted=False)
+            _attempt(job)
             attempted()
 
 

@@ -12,9 +12,10 @@ import httpx
 from miadi_tui.backends.chronicle.replies import Reply
 from miadi_tui.backends.phone import service_calls, settings
 from miadi_tui.backends.phone.address import RefusedRequest
-from miadi_tui.backends.platform import files, places
+from miadi_tui.backends.platform import fields, files, places
 
 TOKEN = "MIADI_API_TOKEN_WRITER"
+SECONDS = 150  # for each call
 PART_CHARACTERS = 900  # the service renders at about the speed of speech, and gives up after two minutes
 _AUDIO_FIELDS = ("audio_url", "audioUrl", "audio_file", "audio")
 _UNSPOKEN = re.compile(r"[🧠🌸]\ufe0f?(?:[ \t]*:)?|^[ \t]*(?:#+|[-*>])[ \t]+|\*+|__|`+", re.MULTILINE)
@@ -29,6 +30,11 @@ def unconfigured() -> str:
 
 def path(reply_id: str) -> str:
     return settings.state_dir("replies", "audio", f"{reply_id}.mp3")
+
+
+def forget(reply_id: str) -> None:
+    """Drop audio that would not play, so that the next tap renders it anew."""
+    files.remove(path(reply_id))
 
 
 def spoken_parts(text: str) -> list[str]:
@@ -48,7 +54,7 @@ def _audio_url(published: httpx.Response, base: str) -> str:
     try:
         answer = published.json()
         message = answer["message"] if isinstance(answer.get("message"), dict) else answer
-        return urljoin(f"{base}/", next(str(message[field]) for field in _AUDIO_FIELDS if message.get(field)))
+        return urljoin(f"{base}/", next(filter(None, [fields.text(message, *_AUDIO_FIELDS)])))
     except (ValueError, AttributeError, StopIteration):
         raise RefusedRequest(502, "the voice service named no audio in its answer") from None
 
@@ -58,21 +64,18 @@ def _speak(reply: Reply, words: str) -> bytes:
     url = f"{base}/api/voice/publish"
     request = {"episode": reply.episode, "persona": "mia", "lang": "en", "source": "phone-capture"}
     try:
-        with service_calls.client(url, 150) as client:
-            body = {"text": words, **request, "origin": reply.origin}
-            response = client.post(url, json=body, headers=service_calls.bearer(token))
+        body = {"text": words, **request, "origin": reply.origin}
+        response = service_calls.call("POST", url, SECONDS, json=body, headers=service_calls.bearer(token))
         if response.is_success:
             url = _audio_url(response, base)
-            with service_calls.client(url, 60) as client:
-                headers = service_calls.bearer(token if url.startswith(f"{base}/") else "")
-                response = client.get(url, headers=headers, follow_redirects=True)
-    except httpx.HTTPError as error:
-        raise RefusedRequest(502, f"the voice service at {service_calls.silence(url, error)}") from None
+            headers = service_calls.bearer(token if url.startswith(f"{base}/") else "")
+            response = service_calls.call("GET", url, SECONDS, headers=headers, follow_redirects=True)
+    except service_calls.NoAnswer as silence:
+        raise RefusedRequest(502, f"the voice service at {silence}") from None
     if not response.is_success:
         raise RefusedRequest(502, f"the voice service at {service_calls.complaint(response, token)}")
-    if not response.content or response.headers.get("Content-Type", "").startswith(
-        ("text/", "application/json")
-    ):
+    labelled_text = response.headers.get("Content-Type", "").startswith(("text/", "application/json"))
+    if labelled_text or response.content.lstrip()[:1] in (b"", b"<", b"{"):
         raise RefusedRequest(502, "the voice service sent no audio")
     return response.content
 

@@ -19,7 +19,7 @@ from miadi_tui.items.actions import Role
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.feeds import Readings, all_loaded, problems
 from miadi_tui.items.kinds import Content, View, row_of
-from miadi_tui.items.now import request_item  # noqa: F401 - registers its kind
+from miadi_tui.items.now import request_item, unfinished_item  # noqa: F401 - register their kinds
 from miadi_tui.items.queue import queue_of, section
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.viewer import ViewOptions

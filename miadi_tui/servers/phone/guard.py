@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from miadi_tui.backends.phone import address, pairing
+from miadi_tui.backends.phone import address, pairing, poster
 from miadi_tui.backends.phone.address import RefusedRequest
 
 COOKIE = "miadi_phone"
@@ -55,6 +55,14 @@ def paired(request: Request) -> None:
 def local_program(request: Request) -> None:
     if not is_local_program(request):
         raise RefusedRequest(403, "only a program on this host may post a reply")
+
+
+def may_reply(request: Request, episode: str) -> None:
+    """The kit's `reply` sends no credential, so the kernel is asked whose connection this is."""
+    assert request.client
+    uid = poster.account(request.client, request.scope["server"])
+    if uid is None or not poster.may_write(uid, episode):
+        raise RefusedRequest(403, "only an account that can write to that episode may post a reply to it")
 
 
 def with_cookie(request: Request, response: Response, token: str) -> Response:

@@ -1,6 +1,7 @@
 """The phone service: the page and its routes, with the queue and the chores on threads behind them."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,20 +26,22 @@ from miadi_tui.backends.phone import (
     tailnet,
     transcribe,
     transcription_worker,
-    uploads,
 )
 from miadi_tui.backends.phone.address import RefusedRequest
+from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, routes
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _EVERY_ANSWER = {
-    "content-security-policy": "default-src 'self'; form-action 'none'; frame-ancestors 'none'",
+    "content-security-policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
-CHORES_SECONDS = 30
+REGISTRY_SECONDS = 300
 
 
 def _refused(status: int, error: str, **fields: object) -> Response:
@@ -135,7 +138,8 @@ def serve() -> None:
         app.state.queued, transcribed = threading.Event(), threading.Event()
         # Once a second, for retries that fall due and those that the console asks for.
         _repeat("transcription", lambda: transcription_worker.work(transcribed.set), app.state.queued, 1)
-        _repeat("registration", capture_registry.flush, transcribed, 10 * CHORES_SECONDS)
-        _repeat("rescuing a recording", uploads.rescue, threading.Event(), CHORES_SECONDS)
+        _repeat("registration", capture_registry.flush, transcribed, REGISTRY_SECONDS)
         threading.Thread(target=_announce, daemon=True).start()
         serving.run(app, listener)
+    for program in (sys.executable, "ffmpeg"):  # the queue resumes at the next start
+        child.end_running(program)

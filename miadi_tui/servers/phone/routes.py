@@ -26,10 +26,10 @@ from miadi_tui.backends.phone import (
     voice,
 )
 from miadi_tui.backends.phone.address import RefusedRequest
-from miadi_tui.backends.platform.fields import part
+from miadi_tui.backends.platform.fields import items, part
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.servers import serving
-from miadi_tui.servers.phone import guard
+from miadi_tui.servers.phone import guard, rich_text
 
 T = TypeVar("T")
 LARGEST_JSON = 256 * 1024
@@ -90,21 +90,41 @@ def list_episodes(request: Request) -> Response:
 
 
 def read_thread(request: Request) -> Response:
-    return _ok(**episode_thread.read(_episode(request)))
+    thread = episode_thread.read(_episode(request))
+    for reply in (item for item in thread["items"] if item["kind"] == "reply"):
+        reply["rich"] = rich_text.tree(reply["text"])
+        for related in reply["related"]:
+            related["href"] = rich_text.safe_link(related["url"])
+    return _ok(**thread)
+
+
+def list_waiting(request: Request) -> Response:
+    return _ok(**episode_thread.waiting())
 
 
 def _number(request: Request, name: str, unit: str) -> int | None:
     if (digits := request.query_params.get(name)) is None:
         return None
-    if not digits.isdecimal() or len(digits) > 12:
+    if not digits.isdecimal() or len(digits) > 13:
         raise RefusedRequest(400, f"{name} must be a number of {unit}")
     return int(digits)
+
+
+def _began(request: Request) -> float:
+    """By this host's clock. A small difference from the phone's is the network's delay, and is left alone."""
+    began, clock = (_number(request, name, "milliseconds") for name in ("began", "clock"))
+    behind = time.time() - clock / 1000 if clock else 0
+    return began / 1000 + (behind if not -2 < behind < 90 else 0) if began else 0
 
 
 async def _receive(request: Request, rec: str, keep: Callable[[uploads.Recording, int, IO[bytes]], T]) -> T:
     headers, offset = request.headers, _number(request, "offset", "bytes") or 0
     recording = uploads.describe(
-        rec, _episode(request), headers.get("content-type", ""), headers.get("tailscale-user-login", "")
+        rec,
+        _episode(request),
+        headers.get("content-type", ""),
+        headers.get("tailscale-user-login", ""),
+        _began(request),
     )
     with uploads.spool() as body:
         try:
@@ -117,7 +137,19 @@ async def _receive(request: Request, rec: str, keep: Callable[[uploads.Recording
 
 async def add_part(request: Request) -> Response:
     rec = request.query_params.get("rec", "")
-    return _ok(rec=rec, bytes=await _receive(request, rec, uploads.add))
+    held, known = await _receive(request, rec, uploads.add), uploads.known(rec)
+    return _ok(rec=rec, bytes=held, **({"take": known.take} if known and known.stored == held > 0 else {}))
+
+
+def unfinished_audio(request: Request) -> Response:
+    known = uploads.known(request.query_params.get("rec", ""))
+    if not known or not os.path.exists(path := uploads.parts(known.id)):
+        raise RefusedRequest(404, "there is no such recording")
+    return _recorded(path, known.extension)
+
+
+def _recorded(path: str, name: str) -> Response:
+    return FileResponse(path, headers=_MEDIA, media_type="audio/wav" if name.endswith("wav") else "audio/mp4")
 
 
 def discard_parts(request: Request) -> Response:
@@ -162,8 +194,9 @@ async def finish_take(request: Request) -> Response:
 
 
 def retry_take(request: Request) -> Response:
+    episode, move = take_storage.named(_episode(request)).name, request.query_params.get("move") == "1"
     try:
-        transcriptions.requeue(take_storage.named(_episode(request)).name, request.path_params["take"])
+        transcriptions.requeue(episode, request.path_params["take"], move=move)
     except transcriptions.NotQueued as problem:
         raise RefusedRequest(404, problem.cause) from None
     request.app.state.queued.set()
@@ -173,15 +206,14 @@ def retry_take(request: Request) -> Response:
 def take_audio(request: Request) -> Response:
     if not (path := episode_thread.recording(request.path_params["file"])):
         raise RefusedRequest(404, "there is no such recording")
-    return FileResponse(
-        path, headers=_MEDIA, media_type="audio/wav" if path.endswith(".wav") else "audio/mp4"
-    )
+    return _recorded(path, path)
 
 
-def _store_reply(body: dict[str, Any]) -> str:
-    episode = take_storage.named(str(body.get("episode") or settings.episode())).name
-    text, take, given_id = body.get("text"), body.get("take"), body.get("id")
-    if not isinstance(text, str) or not text.strip():
+def _store_reply(request: Request, body: dict[str, Any]) -> str:
+    found = take_storage.named(str(body.get("episode") or settings.episode()))
+    guard.may_reply(request, found.path)
+    episode, text, take, given_id = found.name, body.get("text") or "", body.get("take"), body.get("id")
+    if not isinstance(text, str) or not (text.strip() or items(body, "steps")):
         raise RefusedRequest(400, "the reply has no text")
     if len(text.strip()) > replies.LONGEST:
         raise RefusedRequest(413, f"a reply may have {replies.LONGEST:,} characters at most")
@@ -196,6 +228,7 @@ def _store_reply(body: dict[str, Any]) -> str:
         seat=str(body.get("seat") or ""),
         origin=part(body, "origin"),
         id=str(given_id or ""),
+        extra=body,
     )
     replies.store(reply)
     listener_presence.note_reply(episode, reply.id)
@@ -203,7 +236,7 @@ def _store_reply(body: dict[str, Any]) -> str:
 
 
 async def post_reply(request: Request) -> Response:
-    return _ok(id=await run_in_threadpool(_store_reply, await _json(request)))
+    return _ok(id=await run_in_threadpool(_store_reply, request, await _json(request)))
 
 
 def list_replies(request: Request) -> Response:
@@ -223,6 +256,11 @@ def voice_reply(request: Request) -> Response:
     return _ok(audio=f"api/replies/{_voiced(request)}/audio")
 
 
+def forget_voice(request: Request) -> Response:
+    voice.forget(episode_thread.find_reply(request.path_params["id"]).id)
+    return _ok()
+
+
 def reply_audio(request: Request) -> Response:
     return FileResponse(voice.path(_voiced(request)), headers=_MEDIA, media_type="audio/mpeg")
 
@@ -233,12 +271,15 @@ TABLE: tuple[tuple[str, str, Callable[[Request], None], Callable[[Request], Any]
     ("POST", "/api/replies", guard.local_program, post_reply),
     ("GET", "/api/episodes", guard.paired, list_episodes),
     ("GET", "/api/thread", guard.paired, read_thread),
+    ("GET", "/api/waiting", guard.paired, list_waiting),
     ("POST", "/api/takes", guard.paired, finish_take),
     ("POST", "/api/takes/part", guard.paired, add_part),
+    ("GET", "/api/takes/part", guard.paired, unfinished_audio),
     ("DELETE", "/api/takes/part", guard.paired, discard_parts),
     ("POST", "/api/takes/{take}/retry", guard.paired, retry_take),
     ("GET", "/api/captures/audio/{file}", guard.paired, take_audio),
     ("GET", "/api/replies", guard.paired, list_replies),
     ("POST", "/api/replies/{id}/voice", guard.paired, voice_reply),
     ("GET", "/api/replies/{id}/audio", guard.paired, reply_audio),
+    ("DELETE", "/api/replies/{id}/audio", guard.paired, forget_voice),
 )

@@ -1,4 +1,4 @@
-// Calls to the service. A failure has the service's `status`, or none if no answer came.
+// Calls to the service. A failure has the service's `status`, or is `offline` if no answer came.
 
 export async function api(method, path, { query = {}, body, type, seconds = 30 } = {}) {
   let response, answer;
@@ -11,7 +11,7 @@ export async function api(method, path, { query = {}, body, type, seconds = 30 }
     });
     answer = await response.json();
   } catch {
-    throw new Error("No connection to the computer.");
+    throw Object.assign(new Error("No connection to the computer."), { offline: true });
   }
   if (answer.success) return answer;
   throw Object.assign(new Error(sentence(answer.error)), { status: response.status, answer });

@@ -23,25 +23,29 @@ async function transact(mode, act) {
 
 // Bytes rather than the Blob, which Safari cannot always read back.
 export async function keep({ id, episode, began }, offset, blob) {
-  const bytes = await blob.arrayBuffer();
+  const bytes = await new Blob([blob]).arrayBuffer();
   return transact("readwrite", (chunks) => chunks.put({ id, offset, episode, began, bytes }));
 }
 
-// The mark sorts first, and stays until the service has dropped its parts too.
-export function markDiscarded({ id, episode, began }) {
-  return transact("readwrite", (chunks) => chunks.put({ id, offset: -1, episode, began }));
+// What the user chose. A mark stays until the service has acted on it; with none, a recording is unfinished.
+const MARKS = { sending: -2, discarded: -1 };
+
+export function mark({ id, episode, began }, choice) {
+  return transact("readwrite", (chunks) => chunks.put({ id, offset: MARKS[choice], episode, began }));
 }
 
 export function forget(id) {
-  return transact("readwrite", (chunks) => chunks.delete(IDBKeyRange.bound([id, -1], [id, Infinity])));
+  return transact("readwrite", (chunks) => chunks.delete(IDBKeyRange.bound([id, -Infinity], [id, Infinity])));
 }
 
-// Each recording, up to its first gap.
+// Each recording, up to its first gap, oldest first.
 export async function kept() {
   const recordings = new Map();
   for (const { id, offset, episode, began, bytes } of (await transact("readonly", (all) => all.getAll())) ?? []) {
-    if (!recordings.has(id)) recordings.set(id, { id, episode, began, chunks: [], size: 0, discarded: offset < 0 });
+    if (!recordings.has(id)) recordings.set(id, { id, episode, began, chunks: [], size: 0 });
     const recording = recordings.get(id);
+    if (offset === MARKS.sending) recording.sending = true;
+    if (offset === MARKS.discarded) recording.discarded = true;
     if (offset === recording.size) {
       recording.chunks.push(bytes);
       recording.size += bytes.byteLength;

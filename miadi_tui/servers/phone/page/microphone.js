@@ -7,11 +7,25 @@ export function cannotRecord() {
   return window.MediaRecorder?.isTypeSupported(TYPE) ? "" : "This browser cannot record MP4 audio. Use Safari.";
 }
 
+// Safari grants the lock only within a tap, and drops it whenever the page goes out of sight.
+function stayAwake() {
+  let lock;
+  const ask = () => document.hidden || (lock = navigator.wakeLock?.request("screen").catch(() => null));
+  ask();
+  document.addEventListener("visibilitychange", ask);
+  return () => {
+    document.removeEventListener("visibilitychange", ask);
+    lock?.then((held) => held?.release());
+  };
+}
+
 // Resolves, once recording, to the function that stops it. `ended` also follows a call or an unplugging.
 export async function record({ chunk, level, ended }) {
   const context = new AudioContext(); // within the tap, or Safari leaves it suspended
+  const letSleep = stayAwake();
   let stream, recorder;
   const release = () => {
+    letSleep();
     stream?.getTracks().forEach((track) => track.stop());
     context.close();
   };
@@ -27,7 +41,11 @@ export async function record({ chunk, level, ended }) {
         : `The microphone did not open: ${error.message}`,
     );
   }
-  const awake = navigator.wakeLock?.request("screen").catch(() => null);
+  const stop = () => recorder.state !== "inactive" && recorder.stop();
+  // On an iPhone, a call or Siri mutes the track and does not end it. It may also begin muted.
+  const [track] = stream.getAudioTracks();
+  track.addEventListener("mute", stop);
+  setTimeout(() => track.muted && stop(), 1000);
   const analyser = new AnalyserNode(context, { fftSize: 2048 });
   const samples = new Float32Array(analyser.fftSize);
   context.createMediaStreamSource(stream).connect(analyser);
@@ -40,8 +58,7 @@ export async function record({ chunk, level, ended }) {
   recorder.onstop = () => {
     clearInterval(meter);
     release();
-    awake?.then((lock) => lock?.release());
     ended();
   };
-  return () => recorder.state !== "inactive" && recorder.stop();
+  return stop;
 }

@@ -1,16 +1,9 @@
-// Draws the conversation from plain descriptions. Every word goes in as text, never as markup.
+// Draws the conversation from plain descriptions, and keeps what is new in sight.
+
+import { button, element, link, rich, ui, when } from "./dom.js";
 
 const drawn = new Map();
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children.filter(Boolean));
-  return made;
-}
-
-function button({ label, act, disabled = false, first = false }) {
-  return Object.assign(element("button", first ? "first" : "", label), { type: "button", onclick: act, disabled });
-}
+let unseen = null; // the id of a reply that came while the user was reading elsewhere
 
 function bar(progress) {
   const filled = element("span", "");
@@ -18,28 +11,42 @@ function bar(progress) {
   return element("div", progress === true ? "bar endless" : "bar", filled);
 }
 
-function when(time) {
-  const date = new Date(time);
-  if (isNaN(date)) return "";
-  const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
-  return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
+function card({ label, url, href }) {
+  const shown = [element("b", "", label), element("small", "", href && URL.canParse?.(href) ? new URL(href).host : url)];
+  return href ? link(href, ...shown) : element("span", "", ...shown);
 }
 
-function bubble({ kind, who, at, text, note, tone = "", progress = null, corner, actions = [] }) {
+function bubble({ kind, who, at, text, tree, spoken, related, note, tone = "", progress = null, corner, actions = [] }) {
   return element(
     "li",
     kind,
     element("div", "who", element("b", "", who), when(at), corner && button(corner)),
-    text && element("p", "words", text),
+    text && (tree ? element("div", "words rich", ...rich(tree)) : element("p", "words", text)),
+    spoken && element("p", text ? "words spoken" : "words", spoken),
+    related?.length && element("div", "related", ...related.map(card)),
     progress !== null && bar(progress),
     note && element("p", `note ${tone}`, note),
     actions.length && element("div", "actions", ...actions.map(button)),
   );
 }
 
+// To its end, or to its first line if it is taller than the screen.
+export function reveal(id) {
+  const node = drawn.get(id)?.node;
+  node?.scrollIntoView({ block: node.offsetHeight > ui.scroller.clientHeight - 32 ? "start" : "nearest" });
+}
+
+function pointToUnseen() {
+  const [box, view] = [drawn.get(unseen)?.node.getBoundingClientRect(), ui.scroller.getBoundingClientRect()];
+  if (!box || (box.top < view.bottom - 60 && box.bottom > view.top + 60)) unseen = null;
+  ui.unseen.hidden = !unseen;
+}
+
 // Only what changed is redrawn, so a selection or a place in a long reply is kept.
-export function draw(list, scroller, bubbles) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80 || !list.children.length;
+export function draw(bubbles) {
+  const { thread: list, scroller } = ui;
+  const opening = ![...drawn.keys()].some((id) => bubbles.some((each) => each.id === id));
+  const atEnd = opening || scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
   const before = new Map(drawn);
   drawn.clear();
   for (const description of bubbles) {
@@ -50,11 +57,13 @@ export function draw(list, scroller, bubbles) {
   [...drawn.values()].forEach(({ node }, place) => {
     if (list.children[place] !== node) list.insertBefore(node, list.children[place] ?? null);
   });
-  const last = bubbles.at(-1)?.id;
-  if (!atEnd || !last || before.get(last) === drawn.get(last)) return;
-  const seen = scroller.scrollTop;
-  scroller.scrollTop = scroller.scrollHeight;
-  // A reply taller than the screen is shown from its first line.
-  const cut = scroller.getBoundingClientRect().top + 12 - drawn.get(last).node.getBoundingClientRect().top;
-  if (cut > 0) scroller.scrollTop = before.has(last) ? seen : scroller.scrollTop - cut;
+  const last = bubbles.at(-1);
+  const reply = !opening && bubbles.findLast(({ id, kind }) => kind === "reply" && !before.has(id));
+  const grew = last && before.get(last.id) !== drawn.get(last.id) && !(last.kind === "reply" && before.has(last.id));
+  if (atEnd && (reply || grew)) reveal((reply || last).id);
+  if (reply) unseen = reply.id;
+  pointToUnseen();
 }
+
+ui.scroller.addEventListener("scroll", pointToUnseen, { passive: true });
+ui.unseen.onclick = () => reveal(unseen);
