@@ -31,7 +31,9 @@ export class Player {
   async toggle(id, source, reply) {
     if (this.current === id) return this.stop();
     this.failures.delete(id);
-    [this.current, this.loading, this.#reply, this.#audio.src] = [id, true, reply, source];
+    const url = new URL(source, location);
+    url.searchParams.set("tap", Date.now()); // else the browser plays what it kept of that address, even if broken
+    [this.current, this.loading, this.#reply, this.#audio.src] = [id, true, reply, url];
     this.changed();
     try {
       await this.#audio.play();
