@@ -15,17 +15,17 @@ def main() -> None:
         if (counts := published_counts.read()) is not None:
             sys.stdout.buffer.write(published_counts.summary(counts).encode() + b"\n")
             return
-    if arguments[:1] in ([], ["--screen"]) and sys.stdin.isatty() and sys.stdout.isatty():
+    if arguments[:1] in ([], ["--screen"], ["--resident"]) and sys.stdin.isatty() and sys.stdout.isatty():
         import gc
 
         from miadi_tui.items import systems
 
         gc.disable()  # imports make no garbage; the console enables it once its sources have loaded
         for screen in systems.NAMES:
-            if arguments in ([], ["--screen", screen]):
+            if arguments in ([], ["--screen", screen], ["--resident"]):
                 from miadi_tui.app import open_console
 
-                open_console(screen)
+                open_console(screen, resident=arguments == ["--resident"])
     from miadi_tui.cli.main import main as command
 
     command()

@@ -3,16 +3,18 @@
 import asyncio
 import gc
 import os
+import select
 import signal
 import sys
 import threading
 import time
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends.platform import drafts, published_counts
+from miadi_tui.backends.platform import drafts, places, published_counts
 from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.items import actions, systems
 from miadi_tui.items.feeds import Feeds
@@ -22,16 +24,21 @@ from miadi_tui.screens.board import Board
 from miadi_tui.screens.keys import Keys
 from miadi_tui.widgets import keyboard, tones
 
+if TYPE_CHECKING:
+    from miadi_tui.items.residence import Residence
+
 FIRST_PAINT_SECONDS, LOADING_SECONDS = 0.3, 20
 LAST_ACTION_SECONDS, CLOSING_SECONDS = 10, 5
+PAUSE_SECONDS, ABANDONED_SECONDS = 5, 300  # without a key, before a renewal: at the list, and in a dialog
 
 
 class Console(App[None], inherit_bindings=False):
     CSS_PATH = "screens/board.tcss"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, first: str) -> None:
+    def __init__(self, first: str, residence: "Residence | None" = None) -> None:
         super().__init__()
+        self._residence, self.renewing = residence, False
         self._feeds, self._opened = Feeds(), time.time()
         self._first, self._painted = first, threading.Event()
         self._mistakes: list[str] = []
@@ -68,6 +75,7 @@ class Console(App[None], inherit_bindings=False):
     def get_default_screen(self) -> Screen[None]:
         self.keys = Keys(Viewer(self._feeds), self._first, self._painted)
         self.keys.board.standing = self._mistakes
+        self.keys.board.residence, self.keys.board.parked = self._residence, bool(self._residence)
         return self.keys.board
 
     def on_mount(self) -> None:
@@ -75,6 +83,24 @@ class Console(App[None], inherit_bindings=False):
         self.run_worker(self.keys.run())
         threading.Thread(target=self._start_sources, args=(self.keys.board,), daemon=True).start()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
+        if self._residence:
+            threading.Thread(target=self._reside, args=(self._residence, self.keys), daemon=True).start()
+
+    def _reside(self, residence: "Residence", keys: Keys) -> None:
+        def renew() -> None:
+            busy = any(thread.is_alive() for thread in keys.threads)
+            quiet = time.monotonic() - keys.last_key
+            if quiet > (ABANDONED_SECONDS if busy else PAUSE_SECONDS):
+                self.renewing = True
+                self.exit()
+
+        # On the UI thread, which an editor that has the terminal holds until it ends.
+        residence.keep_watch(lambda: keys.board.soon(renew))
+        os.kill(os.getpid(), signal.SIGHUP)
+
+    def _ring(self, board: Board) -> None:
+        if not (self._residence and self._residence.ring()):
+            board.soon(self.bell)
 
     def _start_sources(self, board: Board) -> None:
         # Threads share one interpreter: whatever starts before the first rows are drawn delays them.
@@ -86,7 +112,7 @@ class Console(App[None], inherit_bindings=False):
         Announcer(
             self._feeds,
             self._opened,
-            lambda: board.soon(self.bell),
+            lambda: self._ring(board),
             lambda words: board.soon(board.say, words, "bad"),
         ).start()
         self._feeds.wait_until_loaded(LOADING_SECONDS)
@@ -109,6 +135,9 @@ class Console(App[None], inherit_bindings=False):
             drafts.save_the_rest()
             self._feeds.close()
             published_counts.withdraw()
+            if self.renewing:  # in place, so that an open window or popup stays
+                signal.alarm(0)
+                os.execv(program := places.command(places.APP), [program, *sys.argv[1:]])
         finally:
             os._exit(code)
 
@@ -127,13 +156,27 @@ def _settle() -> None:
         trim(0)  # glibc keeps what a first read of the chronicle has freed
 
 
-def open_console(first: str) -> None:
+def _end_with_terminal() -> None:
+    """A wrapper that traps the hangup keeps it from us, and Textual would read the dead terminal for ever."""
+    terminal = select.poll()
+    terminal.register(sys.stdin, 0)
+    if terminal.poll()[0][1] & (select.POLLHUP | select.POLLERR):
+        os.kill(os.getpid(), signal.SIGHUP)
+
+
+def open_console(first: str, *, resident: bool = False) -> None:
     sys.setswitchinterval(0.001)  # keys stay quick while a source reads
     keyboard.parse_our_way()
     keyboard.rest_between_keys()
-    console = Console(first)
+    residence = None
+    if resident:
+        from miadi_tui.items.residence import Residence
+
+        residence = Residence()
+    console = Console(first, residence)
     # Not through the event loop, which may be stuck writing to the terminal that has just gone.
     signal.signal(signal.SIGHUP, lambda number, _: console.end(128 + number))
+    threading.Thread(target=_end_with_terminal, daemon=True).start()
     console.run()
     for thread in console.keys.threads if console.keys else ():
         thread.join(LAST_ACTION_SECONDS)

@@ -88,7 +88,7 @@ def command(
     Name the parts, or get all that the host supports:
       settings  the chronicle and your exported settings, in config.toml
       plugins   the four Claude Code plugins
-      tmux      the console's window, a popup and the status segment
+      tmux      a resident console, its popup and window, and the status segment
       boot      tmux, its layout and its agents return after a reboot
     """
     output.heed_settings()
@@ -125,5 +125,9 @@ def command(
             output.warn("Not everything was done. Correct the cause, and run this again.")
         else:
             output.say("Undone." if undo else "Done. `miadi-console doctor` checks the host.")
+    for part in () if dry_run else parts:
+        if not any(failure.startswith(f"{part.name}:") for failure in failures):
+            for words in part.how_to_use:
+                output.say(words)
     if failures:
         sys.exit(1)

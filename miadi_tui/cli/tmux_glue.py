@@ -3,7 +3,7 @@
 import click
 
 from miadi_tui.backends.platform import tmux
-from miadi_tui.backends.setup import console_window, resurrect
+from miadi_tui.backends.setup import console_window, resident_start, resurrect
 from miadi_tui.backends.terminals import source
 from miadi_tui.cli import output
 
@@ -22,6 +22,21 @@ def open_window(behind: bool, restored: bool) -> None:
         console_window.open_behind(restored=restored)
     else:
         tmux.jump(console_window.ensure())
+
+
+@command.command("resident")
+@click.option("--now", is_flag=True, help="Even if it is not set up.")
+@click.option(
+    "--ended", type=(float, int), help="When the last one started, and how many before it ended early."
+)
+def start_resident(now: bool, ended: tuple[float, int] | None) -> None:
+    """Start the resident console, unless it is running."""
+    if ended:
+        resident_start.start_again(*ended)
+    elif now:
+        resident_start.start()
+    else:
+        resident_start.start_if_wanted()
 
 
 @command.command()

@@ -1,11 +1,11 @@
-"""Telling the person about something new while he looks elsewhere."""
+"""Telling the user, who is looking elsewhere, about something new."""
 
 import os
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from miadi_tui.backends.platform import child, console_settings, files, places, tmux
+from miadi_tui.backends.platform import child, console_settings, files, places, tmux, tmux_status
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.store import Document
@@ -42,21 +42,14 @@ def send(notices: Sequence[Notice]) -> None:
     ]
     more = f" (and {len(safe) - 1} more)" if len(safe) > 1 else ""
     if tmux.inside() and console_settings.TMUX_MESSAGE():
-        _show_in_tmux(f"{safe[0].title}: {one_line(safe[0].text, 100)}{more}")
+        tmux_status.show(f"miadi · {safe[0].title}: {one_line(safe[0].text, 100)}{more}")
     if command := console_settings.NOTIFY_COMMAND():
         for notice in safe if len(safe) <= MOST_COMMANDS else [safe[0]._replace(title=safe[0].title + more)]:
             _run(command, notice)
 
 
-def _show_in_tmux(words: str) -> None:
-    # tmux expands `#(command)` and `%` in a message, and takes a final `;` for a separator.
-    message = "miadi · " + words.replace("#", "##").replace("%", "%%") + " "
-    for client in tmux.text("list-clients", "-F", "#{client_name}").split():
-        tmux.run("display-message", "-d", "4000", "-c", client, message)
-
-
 def _run(command: str, notice: Notice) -> None:
-    """His own shell command. The item's words reach it in variables and on stdin, never in the command."""
+    """The user's shell command. The item's words reach it in variables and on stdin, never in its text."""
     data = {f"MIADI_NOTICE_{name.upper()}": value for name, value in notice._asdict().items()}
     try:
         words = f"{notice.title}: {notice.text}\n".encode()

@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.screen import Screen
 
-from miadi_tui.backends.platform.problem import explain
+from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.items.kinds import VIEWS, SystemView, View, kind_of, row_of
 from miadi_tui.items.listing import Lister, Listing
@@ -26,6 +26,9 @@ from miadi_tui.widgets.item_list import ItemList
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.panel import Panel
 from miadi_tui.widgets.preview_panel import PreviewPanel
+
+if TYPE_CHECKING:
+    from miadi_tui.items.residence import Residence
 
 FRAME_SECONDS = 0.03
 TICK_SECONDS = 10
@@ -59,8 +62,10 @@ class Board(Screen[None]):
     ) -> None:
         super().__init__()
         self.viewer, self.feeds, self.wanted, self._painted = viewer, viewer.feeds, first, painted
-        self.filtering = False
+        self._first, self.filtering = first, False
         self.untouched = True  # until the first key, and while sources load, the cursor keeps to the top
+        self.residence: Residence | None = None
+        self.parked = False  # a resident console that was put away: until a key, the cursor keeps to the top
         self.acted_on: set[str] = set()  # the items of the latest action: it is no surprise if they leave
         self.replaced = Replaced()
         self.listing: Listing | None = None
@@ -152,8 +157,31 @@ class Board(Screen[None]):
         self.place.selected.clear()
         self.filter("")
 
+    def leave(self) -> None:
+        if not (residence := self.residence):
+            self.app.exit()
+            return
+
+        def hide() -> None:
+            try:
+                residence.hide()
+                self.soon(self.park)
+            except Problem as problem:
+                self.soon(self.say, explain(problem), "bad")
+
+        threading.Thread(target=hide, daemon=True).start()
+
+    def park(self) -> None:
+        """Be ready to be shown as a new console would be."""
+        self._places.clear()
+        self.open(self._first)
+        self.parked = True
+
     def open(self, name: str, at: str | None = None) -> None:
         """Go to a screen, and there to an item."""
+        if name != self.wanted and self.notice.tone != "dim":
+            self.say("")  # it was about the screen that is left
+        self.parked = False
         self.wanted, self._jump, self.untouched = name, True, False
         if at is not None:
             self.place.cursor, self.place.query = at, ""
@@ -202,7 +230,10 @@ class Board(Screen[None]):
         self.place.selected.intersection_update(
             [name for name in self.place.selected if name in listing.listed.positions]
         )
-        self.items.show(listing.listed, "" if self.untouched else self.place.cursor if jump else None)
+        before, at_top = self.items.current, self.untouched or self.parked
+        self.items.show(listing.listed, "" if at_top else self.place.cursor if jump else None)
+        if self.parked and same_rows and before and (top := self.items.current) and top.id != before.id:
+            self.replaced = Replaced(top.id, time.monotonic())  # it may be in sight again
         self._note_replacement(chosen, listing)
         self.untouched = self.untouched and not listing.loaded
         self.preview.display = bool(listing.listed.positions or self.place.query or not listing.loaded)

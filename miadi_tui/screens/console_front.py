@@ -82,6 +82,10 @@ class ConsoleFront(FrontEnd):
     def jump(self, pane: tmux.Pane, *, risky: bool) -> str | None:
         """A console in a popup then closes. One outside tmux attaches, and comes back on detach."""
         self._leave(risky=risky)
+        if self.board.residence:
+            if self.board.residence.jump(pane):
+                self.call(self.board.park)
+            return None
         if not tmux.inside():
             tmux.select(pane := tmux.fresh(pane))
             if complaint := self._hand_over(tmux.attach_command(pane), keep_errors=True).errors:

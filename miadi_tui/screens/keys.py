@@ -34,6 +34,7 @@ class Keys:
         self._everywhere = everywhere.offers_on(self.board)
         self.threads: list[threading.Thread] = []
         self._queue: asyncio.Queue[tuple[Input, Stroke]] = asyncio.Queue()
+        self.last_key = 0.0
         self._dropped = ""  # what to say if the gate drops a key at the list
         self._everywhere.action(actions.HELP, "help", "The keys of this screen", footer=False)(self._help)
         self._everywhere.action(actions.PALETTE, "palette", "Find an action by name", footer=False)(
@@ -50,7 +51,8 @@ class Keys:
         return found + [move for move in moves_on(board) if move.action not in taken]
 
     def arrived(self, burst: list[Input]) -> None:
-        self.board.untouched = False
+        self.board.untouched = self.board.parked = False
+        self.last_key = time.monotonic()
         strokes = key_intent.strokes([key_name(event) for event in burst], burst[0].time)
         for event, stroke in zip(burst, strokes, strict=True):
             self.front.gate.arrived(stroke.time)

@@ -29,4 +29,4 @@ def moves_on(board: Board) -> Iterator[MenuEntry]:
     yield move(actions.SELECT, "Select several, then act on them all", board.select)
     yield move(actions.FILTER, "Filter on the items' text", board.start_filter)
     yield move(actions.CLEAR, "Clear the filter and the selection", board.clear)
-    yield move(actions.QUIT, "Quit", lambda: board.app.exit())
+    yield move(actions.QUIT, "Hide the console" if board.residence else "Quit", board.leave)

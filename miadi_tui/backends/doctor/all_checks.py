@@ -74,6 +74,7 @@ _CHECKS: tuple[tuple[str, Check], ...] = (
     ("restarts", claude_checks.restarts),
     ("tmux", tmux_checks.version),
     ("tmux keys", tmux_checks.our_file),
+    ("resident console", tmux_checks.resident_console),
     ("tmux options", tmux_checks.options),
     ("restore at boot", recovery_checks.at_boot),
     ("memory", recovery_checks.memory),

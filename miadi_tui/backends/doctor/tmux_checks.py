@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from miadi_tui.backends.doctor.finding import Finding
-from miadi_tui.backends.platform import places, tmux, user_file
+from miadi_tui.backends.platform import places, resident, tmux, user_file
 from miadi_tui.backends.setup import tmux_config, tmux_part
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
 
@@ -39,6 +39,9 @@ def our_file() -> Iterator[Finding]:
         yield Finding(check, "unused", "the window, popup and status segment are not set up", _SETUP)
     elif tmux_config.quote(places.command(places.APP)) not in text:
         yield Finding(check, "warning", f"{shown} runs another install", _SETUP)
+    elif tmux_part.STARTS_RESIDENT not in text:
+        evidence = f"{shown} is from an earlier version: it works, but each popup starts a console of its own"
+        yield Finding(check, "warning", evidence, _SETUP)
     elif not tmux_part.running():
         if tmux_config.sourcing("tmux", tmux_part.path()):
             yield Finding(check, "warning", f"your tmux configuration has no line for {shown}", _SETUP)
@@ -55,6 +58,17 @@ def our_file() -> Iterator[Finding]:
         yield Finding(check, "warning", f"prefix {' and '.join(taken)} does not reach the console", fix)
     else:
         yield Finding(check, "ok", "popup on prefix {}, window on prefix {}".format(*tmux_part.chosen_keys()))
+
+
+def resident_console() -> Iterator[Finding]:
+    if tmux_part.STARTS_RESIDENT not in user_file.read(tmux_part.path()).text or not tmux_part.running():
+        return
+    if resident.running():
+        yield Finding("resident console", "ok", "running")
+    else:
+        evidence = "it is not running, so no notice is given and no queued prompt is typed"
+        fix = f"{_SETUP} If it ends again, run `miadi-console` in a pane to see why."
+        yield Finding("resident console", "warning", evidence, fix)
 
 
 def options() -> Iterator[Finding]:

@@ -192,15 +192,15 @@ def in_popup() -> bool:
     return os.isatty(0) and os.ttyname(0) not in terminals
 
 
-def jump(pane: Pane) -> None:
-    """From inside tmux: bring the pane before the person who is looking at us."""
+def jump(pane: Pane, *, client: str = "", looking_at: str = "") -> None:
+    """From inside tmux: bring the pane before that client, or the one that shows `looking_at` or our pane."""
     pane = fresh(pane)
     clients = rows(("client_activity", "client_name", "pane_id"), "list-clients", "-F")
     if not clients:
         select(pane)
         return
-    ours = os.environ.get("TMUX_PANE")
-    _, client, _ = max(clients, key=lambda client: (client[2] == ours, int(client[0])))
+    ours = looking_at or os.environ.get("TMUX_PANE")
+    _, client, _ = max(clients, key=lambda each: (each[1] == client, each[2] == ours, int(each[0])))
     _libtmux().pane(pane.pane_id).cmd("switch-client", "-c", client)
 
 

@@ -79,6 +79,7 @@ class Part:
     name: str
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    how_to_use: list[str] = field(default_factory=list)  # said last, once the part is in place
     offers: list[SwitchOffer] = field(default_factory=list)  # those not accepted
     skipped: str = ""
     failure: str = ""

@@ -1,4 +1,4 @@
-"""The console's own window: one for the whole tmux server."""
+"""The window and the popup, which are views of the resident console."""
 
 import os
 import time
@@ -6,18 +6,22 @@ from contextlib import suppress
 
 import psutil
 
-from miadi_tui.backends.platform import clock, files, places, tmux
+from miadi_tui.backends.platform import clock, files, places, resident, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
-from miadi_tui.backends.setup import resurrect
+from miadi_tui.backends.setup import resident_start, resurrect
 from miadi_tui.backends.terminals import shell_prompt
 
 NAME = places.APP
-WANTED = "@miadi-console"  # set by our tmux file
-OPENED = "@miadi-window"  # a global option: the id of its pane
+OPENED = "@miadi-window"  # a global option: the id of the pane that opened by itself
 _STARTUP_SECONDS = 5  # for the programs that a new shell runs first
-# Through the person's own shell, whose startup files export the room's token and the editor.
-CONSOLE = """exec "$SHELL" -l -i -c 'exec "$MIADI_CONSOLE_BIN"'"""
+_ATTACH = f'"$(command -v tmux)" -u -N -T RGB -S {resident.SOCKET_IN_SHELL}'
+# For `sh`. Python starts only if the console is not running.
+VIEW = (
+    f'{_ATTACH} has-session 2>/dev/null || "$MIADI_CONSOLE_BIN" tmux resident --now; '
+    f"exec {_ATTACH} attach-session -E >/dev/null"
+)
+IS_VIEW = f"#{{m:*{resident.SUFFIX}*attach-session*,#{{pane_start_command}}}}"
 
 
 def _idle(pane: Pane) -> bool:
@@ -29,34 +33,34 @@ def _idle(pane: Pane) -> bool:
     return False
 
 
-def _restored_shell(panes: list[Pane]) -> Pane | None:
-    """tmux-resurrect brings the window back with a shell in it."""
-    alone = f"#{{&&:#{{==:#{{window_name}},{NAME}}},#{{==:#{{window_panes}},1}}}}"
-    named = tmux.text("list-panes", "-a", "-f", alone, "-F", "#{pane_id}").split()
-    candidates = [pane for pane in panes if pane.pane_id in named]
-    if not candidates:
-        return None
-    return clock.until(lambda: next(filter(_idle, candidates), None), _STARTUP_SECONDS, step=0.1)
+def _matching(condition: str) -> list[Pane]:
+    found = tmux.text("list-panes", "-a", "-f", condition, "-F", "#{pane_id}").split()
+    return [pane for pane in tmux.panes() if pane.pane_id in found]
+
+
+def _restored_shells() -> list[Pane]:
+    """tmux-resurrect brings each window back with a shell in it."""
+    named = f"#{{&&:#{{==:#{{window_name}},{NAME}}},#{{==:#{{window_panes}},1}}}}"
+    candidates = _matching(f"#{{?{IS_VIEW},0,{named}}}")
+    clock.until(lambda: all(map(_idle, candidates)), _STARTUP_SECONDS, step=0.1)
+    return list(filter(_idle, candidates))
 
 
 def ensure(*, restored: bool = False) -> Pane:
-    """With `restored`, the shell that tmux-resurrect left in its place gives way to it."""
+    """With `restored`, the shells that tmux-resurrect left in place of views give way to new ones."""
     with files.Lock(places.state("locks", "tmux-window.lock")):
-        panes, opened = tmux.panes(), tmux.option(OPENED)
-        if found := next((pane for pane in panes if pane.pane_id == opened), None):
-            return found
-        command = ("-e", f"MIADI_CONSOLE_BIN={places.command(places.APP)}", CONSOLE)
-        if restored and (left := _restored_shell(panes)):
-            tmux.run("respawn-pane", "-k", "-t", opened := left.pane_id, *command)
-        else:
+        command = ("-e", f"MIADI_CONSOLE_BIN={places.command(places.APP)}", "/bin/sh", "-c", VIEW)
+        for left in _restored_shells() if restored else ():
+            tmux.run("respawn-pane", "-k", "-t", left.pane_id, *command)
+        if not _matching(IS_VIEW):
             home = os.path.expanduser("~").replace("#", "##")
-            place = ("-t", f"{tmux.nearest().session_id}:", "-n", NAME, "-c", home)
-            opened = tmux.text("new-window", "-dP", "-F", "#{pane_id}", *place, *command).strip()
-        tmux.run("set-option", "-g", OPENED, opened)
-        for pane in tmux.panes():
-            if pane.pane_id == opened:
-                return pane
-        raise Problem("the console's window closed at once", "Run `miadi-console` in a pane to see why.")
+            tmux.run(
+                "new-window", "-d", "-t", f"{tmux.nearest().session_id}:", "-n", NAME, "-c", home, *command
+            )
+        for pane in _matching(IS_VIEW):
+            tmux.run("set-option", "-g", OPENED, pane.pane_id)
+            return pane
+        raise Problem("the console's window closed at once", resident_start.ADVICE)
 
 
 def close() -> None:
@@ -71,6 +75,8 @@ def close() -> None:
 def open_behind(*, restored: bool) -> None:
     """Not while a layout is about to return: tmux-resurrect keeps whatever it finds in a pane's place."""
     starting = time.time() - tmux.server().started < resurrect.STARTING_SECONDS
-    if not tmux.option(WANTED) or (starting and not restored and resurrect.continuum_restores()):
+    if not tmux.option(resident_start.WANTED) or (
+        starting and not restored and resurrect.continuum_restores()
+    ):
         return
     ensure(restored=restored or not tmux.option(OPENED))

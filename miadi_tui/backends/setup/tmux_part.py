@@ -1,4 +1,4 @@
-"""The `tmux` part: the console's window, its popup and the status segment."""
+"""The `tmux` part: the resident console, its window and popup, and the status segment."""
 
 import re
 import shutil
@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from string import Template
 
-from miadi_tui.backends.platform import places, tmux, user_file
+from miadi_tui.backends.platform import clock, places, resident, tmux, user_file
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import console_window, programs, tmux_config
+from miadi_tui.backends.platform.tmux_status import SEGMENT
+from miadi_tui.backends.setup import console_window, programs, resident_start, tmux_config
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
@@ -16,7 +17,8 @@ from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
 OLDEST = (3, 2, "a")
 KEY = re.compile(r"([CM]-)*([A-Za-z0-9]|F[0-9]{1,2}|Space|Tab|Enter)")
 DEFAULT_KEYS = ("A", "W")
-SEGMENT = f'#("${LAUNCHER_VARIABLE}" status --tmux) '
+STARTS_RESIDENT = f'"${LAUNCHER_VARIABLE}" tmux resident'
+_ANY_SEGMENT = re.compile(rf'#\("\${LAUNCHER_VARIABLE}" status --tmux(\) | \|[^)]*\))')
 _HOOK = "client-session-changed[73]"
 _SHORT_LENGTH = "@miadi-status-right-length"
 
@@ -31,12 +33,21 @@ _FILE = _Text(r"""
 set-environment -g MIADI_CONSOLE_BIN %program
 set-option -g %wanted on
 
+# One console stays running, out of sight. The popup and the window show it.
+run-shell -b '%starts_resident >/dev/null 2>&1 || true'
+
 # The keys, unless you have bound them yourself.
 if-shell '! "$(command -v tmux)" list-keys -T prefix %popup_key | grep -qv MIADI_CONSOLE_BIN' {
-  bind-key -N 'miadi-console in a popup' %popup_key display-popup -E -w 90%% -h 90%% %console
+  bind-key -N 'miadi-console in a popup' %popup_key run-shell -C %popup
 }
 if-shell '! "$(command -v tmux)" list-keys -T prefix %window_key | grep -qv MIADI_CONSOLE_BIN' {
-  bind-key -N 'The miadi-console window' %window_key run-shell -b '"$MIADI_CONSOLE_BIN" tmux window'
+  bind-key -N 'The miadi-console window' %window_key {
+    if-shell -F '%window' {
+      run-shell -C 'select-window -t #{s/ .*//:%window}'
+    } {
+      new-window -n miadi-console /bin/sh -c %view
+    }
+  }
 }
 
 # The window opens once a server: now, or when the first client attaches.
@@ -52,6 +63,11 @@ if-shell -F '#{e|<:#{status-right-length},100}' {
   set-option -g status-right-length 100
 }
 """)
+# By way of `run-shell`, which fills in the client: that is the one to move at a jump.
+_POPUP = (
+    f"display-popup -E -w 90% -h 90% env '{resident.POPUP_CLIENT}=#{{client_name}}' "
+    f"/bin/sh -c '{console_window.VIEW}'"
+)
 _ADD_SEGMENT = (
     't=$(command -v tmux); s=$("$t" -u show-options -gv status-right); '
     f'case $s in *{LAUNCHER_VARIABLE}*) ;; *) "$t" -u set-option -g status-right \'#{SEGMENT}\'"$s" ;; esac'
@@ -103,7 +119,7 @@ def raw_option(name: str) -> str:
 
 
 def loaded() -> bool:
-    return SEGMENT in raw_option("status-right")
+    return bool(_ANY_SEGMENT.search(raw_option("status-right")))
 
 
 @dataclass(frozen=True)
@@ -112,32 +128,35 @@ class Loaded(Change):
     path: str
 
     def describe(self) -> str:
-        return "Load it into tmux, if a server is running"
+        return "Load it into tmux and start the resident console, if a server is running"
 
     def describe_undo(self) -> str:
-        return "Take the window, the keys and the status segment out of tmux, if a server is running"
+        return "Take the console, the keys and the status segment out of tmux, if a server is running"
 
     def apply(self) -> None:
         if running():  # `list-keys` would start a server
             self._unload()
             tmux.run("source-file", tmux_config.unglobbed(self.path))
+            if not clock.until(resident.running, resident_start.SECONDS * 3, 0.1):
+                raise Problem("the resident console did not start", resident_start.ADVICE)
 
     def revert(self) -> None:
         if running():
             self._unload()
-            console_window.close()
 
     def _unload(self) -> None:
         for key, command in bindings().items():
             if LAUNCHER_VARIABLE in command:
                 tmux.run("unbind-key", "-T", "prefix", key)
         if loaded():
-            tmux.run("set-option", "-g", "status-right", raw_option("status-right").replace(SEGMENT, ""))
+            tmux.run("set-option", "-g", "status-right", _ANY_SEGMENT.sub("", raw_option("status-right")))
         if length := tmux.option(_SHORT_LENGTH):
             tmux.run("set-option", "-g", "status-right-length", length)
-        for option in (_SHORT_LENGTH, console_window.WANTED, _HOOK):
+        for option in (_SHORT_LENGTH, resident_start.WANTED, _HOOK):
             tmux.run("set-option", "-gu", option)
         tmux.run("set-environment", "-gu", LAUNCHER_VARIABLE)
+        console_window.close()
+        resident_start.stop()
 
 
 def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
@@ -148,12 +167,15 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
         raise Problem(f"the popup and the window would share the key {popup_key}", "Choose another.")
     text = _FILE.substitute(
         program=tmux_config.quote(places.command(places.APP)),
-        console=tmux_config.quote(console_window.CONSOLE),
+        starts_resident=STARTS_RESIDENT,
+        popup=tmux_config.quote(_POPUP),
+        view=tmux_config.quote(console_window.VIEW),
+        window=f"#{{W:#{{?{console_window.IS_VIEW},#{{window_id}} ,}}}}",
         segment=tmux_config.quote(_ADD_SEGMENT),
         popup_key=popup_key,
         window_key=window_key,
         hook=_HOOK,
-        wanted=console_window.WANTED,
+        wanted=resident_start.WANTED,
         opened=console_window.OPENED,
         short_length=_SHORT_LENGTH,
     )
@@ -163,9 +185,15 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     log.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
     part.changes += tmux_config.sourcing(part.name, path())
     live = running()
-    if part.changes or (live and not loaded()):
+    if part.changes or (live and not (loaded() and resident.running())):
         part.changes.append(Loaded(path()))
     bound = bindings() if live else {}
-    for key, option in ((popup_key, "--popup-key"), (window_key, "--window-key")):
+    prefix = tmux.option("prefix") if live else "tmux's prefix"
+    for key, option, shown in (
+        (popup_key, "--popup-key", "a popup"),
+        (window_key, "--window-key", "a window"),
+    ):
         if LAUNCHER_VARIABLE not in bound.get(key, LAUNCHER_VARIABLE):
             part.notes.append(f"Prefix {key} is taken, and stays as it is. Choose another with {option}.")
+        else:
+            part.how_to_use.append(f"Press {prefix}, then {key}, for the console in {shown}.")

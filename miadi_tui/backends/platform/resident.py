@@ -1,0 +1,77 @@
+"""The resident console's home: a private tmux server beside the user's, which the popup and window attach to.
+
+Being no session of the user's server, it is never listed, saved, restored or attached to by mistake.
+"""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from miadi_tui.backends.platform import processes, tmux
+from miadi_tui.backends.platform.problem import Problem
+
+FLAG = "--resident"
+SUFFIX = ".miadi-console"
+SOCKET_IN_SHELL = f'"${{TMUX%,*}}{SUFFIX}"'
+POPUP_CLIENT = "MIADI_CONSOLE_CLIENT"  # in a popup: the user's client that it covers
+
+
+class View(NamedTuple):
+    """A popup or a window that shows the resident console."""
+
+    name: str  # as a client of the private server
+    popup_client: str
+    pane_id: str  # the window's
+
+
+def socket() -> str:
+    """`TMUX` names the user's server by socket and pid, so a later server never finds an earlier console."""
+    server = os.environ.get("TMUX", "").rpartition(",")[0] or "{},{}".format(*tmux.server()[:2])
+    return server + SUFFIX
+
+
+def _rows(fields: tuple[str, ...], *command: str) -> list[list[str]]:
+    with suppress(tmux.NoServer):
+        return tmux.rows(fields, "-S", socket(), *command)
+    return []
+
+
+def running() -> bool:
+    """Whether the console itself runs, and not only the shell that starts it."""
+    with suppress(Problem):
+        panes = _rows(("pane_pid",), "list-panes", "-a", "-F")
+        return any(FLAG in processes.launch(int(pid)).argv for (pid,) in panes)
+    return False
+
+
+def _views(*command: str) -> list[View]:
+    found = []
+    for name, pid in _rows(("client_name", "client_pid"), *command):
+        if name:
+            told = processes.launch(int(pid), (POPUP_CLIENT, "TMUX_PANE")).variables
+            found.append(View(name, told.get(POPUP_CLIENT, ""), told.get("TMUX_PANE", "")))
+    return found
+
+
+def views() -> list[View]:
+    return _views("list-clients", "-F")
+
+
+def view_in_use() -> View | None:
+    """The one that had the latest key."""
+    return next(iter(_views("display-message", "-p")), None)
+
+
+def covered_clients() -> set[str]:
+    """The user's clients that show our popup over their pane."""
+    return {view.popup_client for view in views() if view.popup_client} if os.path.exists(socket()) else set()
+
+
+def hide(view: View) -> None:
+    tmux.run("-S", socket(), "detach-client", "-t", view.name)
+
+
+def stop(path: str) -> None:
+    """The console sees its terminal close, and keeps its drafts."""
+    with suppress(tmux.NoServer):
+        tmux.run("-S", path, "kill-server")
