@@ -79,6 +79,22 @@ def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Resul
     yield Result("Open and close help", pane.key_time("?", "q", "?", "q"))
 
 
+def _popup(sandbox: Sandbox) -> Iterator[Result]:
+    floor = statistics.median(_launch(sandbox, "floor ready", *FLOOR) for _ in range(5))
+    sandbox.tmux("new-session", "-d", "-s", "user")
+    sandbox.run("miadi-console", "setup", "--yes", "tmux")
+    _loaded(sandbox)
+    with TimedPane(sandbox, "env", "-u", "TMUX", "tmux", "-u", "attach", "-t", "user") as client:
+        client.launch("[user]")
+        times = []
+        for _ in range(7):
+            client.type("C-b")
+            times.append(client.until(FIRST_ROW, lambda: client.press("A")))
+            client.quiet(0.6)
+            client.type("q")
+    yield ratio("The popup, from its key to rows", statistics.median(times), 0.25, floor, "the floor app")
+
+
 def run(size: world.Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
         whole_world.build(sandbox, size)
@@ -105,3 +121,4 @@ def run(size: world.Size) -> Iterator[Result]:
             yield Result("Local take to screen", statistics.median(arrivals), "ms", 300)
         [alone] = side_by_side(lambda: sandbox.run("miadi-console", "status", "--json"), rounds=3)
         yield Result("status --json, no console running", alone)
+        yield from _popup(sandbox)

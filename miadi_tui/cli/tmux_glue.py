@@ -26,9 +26,7 @@ def open_window(behind: bool, restored: bool) -> None:
 
 @command.command("resident")
 @click.option("--now", is_flag=True, help="Even if it is not set up.")
-@click.option(
-    "--ended", type=(float, int), help="When the last one started, and how many before it ended early."
-)
+@click.option("--ended", type=(float, int), help="The last one's start; how many ended early.")
 def start_resident(now: bool, ended: tuple[float, int] | None) -> None:
     """Start the resident console, unless it is running."""
     if ended:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from miadi_tui.backends.platform import child, console_settings, files, places, tmux, tmux_status
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.redact import redact_strictly
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.platform.text import one_line
 
@@ -38,7 +38,8 @@ def claim(keys: Sequence[str]) -> set[str]:
 
 def send(notices: Sequence[Notice]) -> None:
     safe = [
-        Notice(kind, one_line(redact(title), 80), one_line(redact(text))) for kind, title, text in notices
+        Notice(kind, one_line(redact_strictly(title), 80), one_line(redact_strictly(text)))
+        for kind, title, text in notices
     ]
     more = f" (and {len(safe) - 1} more)" if len(safe) > 1 else ""
     if tmux.inside() and console_settings.TMUX_MESSAGE():

@@ -179,8 +179,10 @@ class Board(Screen[None]):
 
     def open(self, name: str, at: str | None = None) -> None:
         """Go to a screen, and there to an item."""
-        if name != self.wanted and self.notice.tone != "dim":
-            self.say("")  # it was about the screen that is left
+        if name != self.wanted:  # these were about the screen that is left
+            self.replaced = Replaced()
+            if self.notice.tone != "dim":
+                self.say("")
         self.parked = False
         self.wanted, self._jump, self.untouched = name, True, False
         if at is not None:

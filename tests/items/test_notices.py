@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from miadi_tui.demo import chronicle, permission, world
@@ -44,3 +46,14 @@ def test_a_command_that_fails_is_reported(sandbox, console, config, heard):
     permission.wait_for_console(sandbox, "*.json")
     chronicle.local_take(sandbox, "First.")
     terminal.wait_for("notify_command exited 3: no display")
+
+
+def test_counts_that_could_not_be_written_are_tried_again(sandbox, console):
+    (folder := Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/consoles")).parent.mkdir(parents=True)
+    folder.touch()
+    terminal = console("now")
+    terminal.wait_for("miadi-console/consoles")
+    terminal.press("2")
+    terminal.wait_for("miadi-console/consoles", gone=True, seconds=15)  # by itself it would stay for 20
+    folder.unlink()
+    permission.wait_for_console(sandbox, "*.json")

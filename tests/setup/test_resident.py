@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from miadi_tui.backends.platform import processes, resident
+from miadi_tui.backends.platform import attention, processes, resident, tmux
 from miadi_tui.backends.setup import tmux_part
 from miadi_tui.demo import chronicle, permission
 from miadi_tui.demo.agents import StandIn
@@ -20,7 +20,7 @@ RELEASED = Path(__file__).parents[1] / "stored/v1/setup/dot-config/miadi-console
 
 
 def consoles(sandbox):
-    found = sandbox.processes(lambda each: each.cmdline()[-1:] == [resident.FLAG] and each.terminal())
+    found = sandbox.processes(lambda each: each.cmdline()[-1:] == [resident.FLAG])
     return [each.pid for each in found]
 
 
@@ -47,11 +47,12 @@ def test_q_hides_the_one_console_and_notices_and_the_segment_go_on(host, sandbox
     for key in "AWWA":
         client.press("C-b", key)
         client.wait_for("? help", "▌1 Now")
-        assert len(resident.covered_clients()) == (key == "A")
+        assert bool(attention.panes(tmux.socket())) == (key == "W")  # a popup covers the pane
         client.press("2")
         client.wait_for("▌2 Takes")
         client.press("q")
         client.wait_for("? help", gone=True)
+    wait_for(lambda: attention.panes(tmux.socket()), "the pane to be in sight again")
     assert host.windows().count("work:miadi-console") == 0
 
     permission.wait_for_console(sandbox, "*.json")
@@ -142,3 +143,11 @@ def test_the_released_file_works_until_setup_is_run_again(host, sandbox):
     host.setup("--yes", "tmux")
     assert tmux_part.raw_option("status-right").count("status --tmux") == 1
     assert finding(host.doctor(), "tmux keys")["state"] == "ok"
+
+
+def test_a_console_ends_with_its_terminal_under_a_wrapper_that_traps_the_hangup(sandbox):
+    terminal = SandboxTerminal(sandbox, "sh", "-c", "trap : HUP; miadi-console; true")
+    terminal.wait_for("? help")
+    wrapper = processes.find(terminal.pid)
+    sandbox.tmux("kill-pane", "-t", terminal.pane)
+    wait_for(lambda: not wrapper.alive, "the console to end")

@@ -6,7 +6,10 @@ from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem
 
 AWAY_SECONDS = 300  # a client stays attached when its user walks off
-_FORMAT = "#{pane_id} #{client_activity} #{client_flags}"
+POPUPS = "@miadi-popups"  # a tmux option: `<pid>` for each client whose pane is behind the console's popup
+_FORMAT = (
+    f"#{{pane_id}} #{{client_activity}} #{{?#{{m:*<#{{client_pid}}>*,#{{{POPUPS}}}}},,#{{client_flags}}}}"
+)
 
 
 def panes_among(clients: str, now: float) -> set[str]:

@@ -62,11 +62,6 @@ def view_in_use() -> View | None:
     return next(iter(_views("display-message", "-p")), None)
 
 
-def covered_clients() -> set[str]:
-    """The user's clients that show our popup over their pane."""
-    return {view.popup_client for view in views() if view.popup_client} if os.path.exists(socket()) else set()
-
-
 def hide(view: View) -> None:
     tmux.run("-S", socket(), "detach-client", "-t", view.name)
 

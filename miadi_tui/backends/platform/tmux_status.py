@@ -1,6 +1,7 @@
 """tmux's status line, on every client."""
 
 import os
+import shlex
 from contextlib import suppress
 
 from miadi_tui.backends.platform import tmux
@@ -34,14 +35,13 @@ def show(words: str) -> None:
         return
     words, token = words.replace("#", "##") + " ", os.urandom(4).hex()  # a final `;` would be a separator
     line = tmux.run("show-options", "-gv", _LINE).decode(errors="surrogateescape").removesuffix("\n")
-    # tmux itself puts the line back, so that happens even if this console is killed.
-    put_back = (
-        f"if-shell -F '#{{==:#{{{_LATEST}}},{token}}}' {{ set-option -gF '{_LINE}' '#{{{_USUAL_LINE}}}' ; "
-        f"set-option -gu {_WORDS} ; set-option -gu {_LATEST} }}"
-    )
+    # tmux puts the line back, even if this console is killed. Not with `-C`, which would wait behind a popup.
+    undo = f"set -gF '{_LINE}' '#{{{_USUAL_LINE}}}' ; set -gu {_WORDS} ; set -gu {_LATEST}"
+    if_latest = shlex.join(["if-shell", "-F", f"#{{==:#{{{_LATEST}}},{token}}}", undo])
+    put_back = f'"$(command -v tmux)" -N {if_latest} >/dev/null 2>&1 || true'
     tmux.run(
         *(() if _WORDS in line else ("set-option", "-g", _USUAL_LINE, line, ";")),
-        *("run-shell", "-b", "-d", str(NOTICE_SECONDS), "-C", put_back.replace("#", "##"), ";"),
+        *("run-shell", "-b", "-d", str(NOTICE_SECONDS), put_back.replace("#", "##"), ";"),
         *("set-option", "-g", _WORDS, words, ";", "set-option", "-g", _LATEST, token, ";"),
         *("set-option", "-g", _LINE, _NOTICE_LINE),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from string import Template
 
 from miadi_tui.backends.platform import clock, places, resident, tmux, user_file
+from miadi_tui.backends.platform.attention import POPUPS
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux_status import SEGMENT
 from miadi_tui.backends.setup import console_window, programs, resident_start, tmux_config
@@ -65,8 +66,10 @@ if-shell -F '#{e|<:#{status-right-length},100}' {
 """)
 # By way of `run-shell`, which fills in the client: that is the one to move at a jump.
 _POPUP = (
+    f"set-option -ga {POPUPS} '<#{{client_pid}}>' ; "
     f"display-popup -E -w 90% -h 90% env '{resident.POPUP_CLIENT}=#{{client_name}}' "
-    f"/bin/sh -c '{console_window.VIEW}'"
+    f"/bin/sh -c '{console_window.VIEW}' ; "
+    f"set-option -gF {POPUPS} '##{{s/<#{{client_pid}}>//:{POPUPS}}}'"
 )
 _ADD_SEGMENT = (
     't=$(command -v tmux); s=$("$t" -u show-options -gv status-right); '
@@ -152,7 +155,7 @@ class Loaded(Change):
             tmux.run("set-option", "-g", "status-right", _ANY_SEGMENT.sub("", raw_option("status-right")))
         if length := tmux.option(_SHORT_LENGTH):
             tmux.run("set-option", "-g", "status-right-length", length)
-        for option in (_SHORT_LENGTH, resident_start.WANTED, _HOOK):
+        for option in (_SHORT_LENGTH, POPUPS, resident_start.WANTED, _HOOK):
             tmux.run("set-option", "-gu", option)
         tmux.run("set-environment", "-gu", LAUNCHER_VARIABLE)
         console_window.close()
