@@ -61,8 +61,8 @@ def test_q_hides_the_one_console_and_notices_and_the_segment_go_on(host, sandbox
     client.wait_for("The river is rising.", " waiting")
     sandbox.tmux("send-keys", "-t", "work:0", "echo still $((6 * 7))", "Enter")
     client.wait_for("still 42")
-    client.wait_for("The river is rising.", gone=True)
-    assert sandbox.tmux("show", "-g", "status-format") == usual
+    client.press("C-b", "A")  # the notice ends in its time under a popup too
+    wait_for(lambda: sandbox.tmux("show", "-g", "status-format") == usual, "the usual status line")
     client.wait_for(sandbox.run("miadi-console", "status").stdout.strip() + " waiting")
     assert consoles(sandbox) == [pid]
 

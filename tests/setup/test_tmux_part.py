@@ -49,7 +49,7 @@ def test_the_window_popup_and_segment_work_for_an_attached_client(host, sandbox,
     client.press("C-b", "A")
     client.wait_for("? help")
     client.press("5")
-    client.wait_for("river", "▌5 Terminals")
+    client.wait_for("▌5 Terminals", "enter jump")
     client.press("Enter")
     client.wait_for("? help", gone=True)
     assert sandbox.tmux("list-clients", "-F", "#{pane_id}") == agent.pane
