@@ -16,10 +16,10 @@ NAME = places.APP
 OPENED = "@miadi-window"  # a global option: the id of the pane that opened by itself
 _STARTUP_SECONDS = 5  # for the programs that a new shell runs first
 _ATTACH = f'"$(command -v tmux)" -u -N -T RGB -S {resident.SOCKET_IN_SHELL}'
-# For `sh`. Python starts only if the console is not running.
+# For `sh`. Python starts only if the console is not running. An open popup sets the size, not a window.
 VIEW = (
     f'{_ATTACH} has-session 2>/dev/null || "$MIADI_CONSOLE_BIN" tmux resident --now; '
-    f"exec {_ATTACH} attach-session -E >/dev/null"
+    f"exec {_ATTACH} attach-session -E ${{TMUX_PANE:+-f ignore-size}} >/dev/null"
 )
 IS_VIEW = f"#{{m:*{resident.SUFFIX}*attach-session*,#{{pane_start_command}}}}"
 
