@@ -221,6 +221,10 @@ class AgentKind:
         """The session's transcript, or nothing. Anyone may have written the `recorded` path."""
         return recorded if session_id in os.path.basename(recorded) else ""
 
+    def transcripts(self, config: str) -> Iterator[tuple[str, str]]:
+        """The session id and the path of each one that it keeps, for search. Subagents' are left out."""
+        return iter(())
+
     def started_in(self, transcript: str) -> str:
         """The first folder that a transcript names."""
         try:

@@ -111,6 +111,11 @@ class ClaudeCode(AgentKind):
                 return path
         return _transcripts(config, int(time.monotonic())).get(name, "")
 
+    def transcripts(self, config: str) -> Iterator[tuple[str, str]]:
+        for path in glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl"):
+            if not (name := os.path.basename(path)).startswith("agent-"):
+                yield name.removesuffix(".jsonl"), path
+
     def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
         return conversation.read(transcript, last)
 
