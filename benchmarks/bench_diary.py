@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from unittest import mock
 from benchmarks.measure import Result, importing, ratio, scaled, side_by_side
 from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.diary.source import DiarySource
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import jsonl, places
 from miadi_tui.demo import diary
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size
@@ -34,12 +35,18 @@ def _only_talk() -> bytes:
     )
     asked["message"]["content"] = "Is the été take the one with the key in it? " * 20
     answered["message"]["content"][0]["text"] = "💕 : " + "It is, and I would keep the silence.\n" * 40
-    return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in (asked, answered)).encode()
+    answered["parentUuid"] = asked["uuid"]
+    return b"".join(map(jsonl.encode, (asked, answered)))
 
 
 def _repeated(path: Path, megabytes: int, lines: bytes) -> Path:
+    """Each copy has ids of its own and continues the one before, since a doubled record is skipped."""
+    ids = re.findall(rb'"uuid": ?"([\w-]+)"', lines)
+    lines = re.sub(rb"(%s)" % b"|".join(ids), lambda found: b"<number>" + found[0][8:], lines)
+    lines = re.sub(rb'(?<="parentUuid":) ?null', b'"<before>%s"' % ids[-1][8:], lines, count=1)
     with path.open("wb") as file:
-        file.writelines([lines] * (megabytes * 1_000_000 // len(lines)))
+        for copy in range(megabytes * 1_000_000 // len(lines)):
+            file.write(lines.replace(b"<number>", b"%08x" % (copy + 1)).replace(b"<before>", b"%08x" % copy))
     return path
 
 

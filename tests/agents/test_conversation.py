@@ -1,7 +1,7 @@
 import pytest
 
 from miadi_tui.backends.agents import capture_paths, registry
-from miadi_tui.backends.agents.claude import transcripts
+from miadi_tui.backends.agents.claude import record_chain, transcripts
 from miadi_tui.backends.agents.kind import Exchange, Gauge
 from miadi_tui.backends.capture import events
 from tests.support.diary import RECORDED, chained, command, he, host, recorded, reply, tool, transcript
@@ -96,6 +96,11 @@ def test_the_last_exchange_reads_only_the_end(monkeypatch):
     assert (exchange.prompt, exchange.reply) == ("Add retries", "Done.\n\nA PR?")
     assert max(spans) < 100_000
     assert CLAUDE.last_exchange("") == Exchange()
+
+
+def test_a_glance_at_a_recorded_line_tells_what_parsing_it_does():
+    for line in recorded().read_bytes().splitlines(keepends=True):
+        assert record_chain._glance(line) == record_chain._glance(b" " + line)
 
 
 def test_the_gauge_takes_the_window_that_hooks_were_told():

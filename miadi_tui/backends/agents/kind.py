@@ -234,7 +234,7 @@ class AgentKind:
         return next(filter(None, (fields.text(record, "cwd") for record in records)), "")
 
     def conversation(self, transcript: str, last: int | None = None) -> Iterator[Said]:
-        """Oldest first, in bounded memory. With `last`, only that many bytes at the end are read."""
+        """Oldest first, and streamed. With `last`, only that many bytes at the end are read."""
         return iter(())
 
     def backwards(self, transcript: str, most: int | None = None) -> Iterator[Said]:

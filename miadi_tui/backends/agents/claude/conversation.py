@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.agents.claude import record_chain, transcripts
-from miadi_tui.backends.agents.claude.transcripts import NOTIFICATION
+from miadi_tui.backends.agents.claude.transcripts import FILLER, NOTIFICATION
 from miadi_tui.backends.agents.kind import Role, Said
 from miadi_tui.backends.platform import fields
 
@@ -141,14 +141,11 @@ class _Speakers:
             yield _typed(record, "mid_work", text)
 
     def assistant(self, record: Record) -> Iterator[Said]:
+        message = fields.part(record, "message")
         if record.get("isApiErrorMessage"):
-            yield _said(record, "error", transcripts.text_of(transcripts.content(record)))
-        if (
-            record.get("isApiErrorMessage")
-            or fields.text(record.get("message"), "model") == transcripts.FILLER
-        ):
+            yield _said(record, "error", transcripts.text_of(message.get("content")))
             return
-        for block in transcripts.blocks(transcripts.content(record)):
+        for block in transcripts.blocks(message.get("content")) if message.get("model") != FILLER else ():
             kind = block.get("type")
             if kind == "text" and (text := str(block.get("text") or "").strip()):
                 self._queued.clear()

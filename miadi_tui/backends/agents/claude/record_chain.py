@@ -6,69 +6,81 @@ the last one. So do tools that ran side by side, so only a branch that starts at
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.platform import fields
 
-_HEAD = re.compile(rb'\{"parentUuid": ?"([\w-]+)", ?"isSidechain": ?false,')
-_UUID = re.compile(rb'"uuid": ?"([\w-]+)"')
+_HEAD = re.compile(
+    rb'\{"parentUuid":"([^"]+)","isSidechain":false,(?:"promptId":"[^"]*",)?'
+    rb'(?:("type":"user","message":\{"role":"user","content":)(?:(")|\[\{"tool_use_id")'
+    rb'|("message":\{)|"attachment":|"type":"system")'
+)
+_UUID = re.compile(rb'uuid":"(?<="uuid":")([^"]+)')  # a search is quickest from a rare first letter
+_Link = tuple[
+    bytes, bytes, int, bool
+]  # its parent, the record above it, its line, and whether it is a prompt
+_ON_CHAIN: _Link = (b"", b"", 0, False)
 
 
-class _Link(NamedTuple):
-    parent: str  # empty at a beginning
-    before: str  # the record above it in the file
-    line: int
-    prompt: bool
-
-
-def _glance(line: bytes) -> tuple[str, str | None, str]:
-    """A record's id, its parent and who has the word. Most lines tell that without being parsed."""
-    if (head := _HEAD.match(line)) and len(ids := _UUID.findall(line)) == 1:
-        if line.endswith(b"}\n") and b'"role":"assistant"' in line[:400]:
-            return ids[0].decode(), head[1].decode(), "agent"
-        if line.endswith(b"}\n") and b'"type":"tool_result"' in line[:400]:
-            return ids[0].decode(), head[1].decode(), "tool"
-    record = transcripts.parse(line) if b'"uuid"' in line else {}
+def _glance(line: bytes) -> tuple[bytes, bytes | None, bool, bool]:
+    """A record's id and parent, and whether it is a message and a prompt. Few lines need parsing for that."""
+    if (head := _HEAD.match(line)) and len(ids := _UUID.findall(line)) == 1 and line[-2:] == b"}\n":
+        parent, user, typed, agent = head.groups()
+        return ids[0], parent, bool(user or agent), bool(typed)
+    if b'"uuid"' not in line:
+        return b"", None, False, False
+    record = transcripts.parse(line)
     if record.get("isSidechain"):
-        return "", None, ""
-    parent = fields.text(record, "parentUuid", "logicalParentUuid") if "parentUuid" in record else None
-    by = "agent" if record.get("type") == "assistant" else ""
-    if record.get("type") == "user":
-        by = "tool" if any(transcripts.blocks(transcripts.content(record), "tool_result")) else "prompt"
-    return fields.text(record, "uuid"), parent, by
+        return b"", None, False, False
+    uuid, parent = (
+        fields.text(record, *keys).encode(errors="replace")
+        for keys in (["uuid"], ["parentUuid", "logicalParentUuid"])
+    )
+    kind = record.get("type")
+    prompt = kind == "user" and not any(transcripts.blocks(transcripts.content(record), "tool_result"))
+    return uuid, parent if "parentUuid" in record else None, kind in ("user", "assistant"), prompt
 
 
 def _left_out(lines: Iterator[bytes], more_above: bool) -> tuple[set[int], int]:
     """The numbers of the lines that do not stand, and that of the first line known to stand."""
-    links: dict[str, _Link] = {}
-    dropped, before, leaf, chained = set(), "", "", False
-    for number, line in enumerate(lines):
-        uuid, parent, by = _glance(line)
+    links: dict[bytes, _Link] = {}
+    dropped, before, leaf, chained = set(), b"", b"", False
+    for number, (uuid, parent, message, prompt) in enumerate(map(_glance, lines)):
         if uuid in links:
             dropped.add(number)
         elif uuid:
-            starts_again = parent == "" and by == "prompt" and chained
-            links[uuid] = _Link("" if starts_again else parent or before, before, number, by == "prompt")
-            before, leaf, chained = uuid, uuid if by else leaf, bool(parent)
-    chain, first = set(), 0
-    while leaf and leaf not in chain:
-        chain.add(leaf)
-        link = links[leaf]
-        leaf = link.parent
+            if not parent:  # it follows the record above, unless the very first prompt was rewound
+                links[uuid] = (
+                    b"" if parent == b"" and prompt and chained else before,
+                    before,
+                    number,
+                    prompt,
+                )
+            else:
+                links[uuid] = (before if parent == before else parent, before, number, prompt)
+            before, leaf, chained = uuid, uuid if message else leaf, bool(parent)
+    first = 0
+    while leaf in links:
+        leaf, above, number, _ = links[uuid := leaf]
+        links[uuid] = _ON_CHAIN
         if leaf and leaf not in links:  # it is further up, or its line is damaged
-            leaf, first = ("", link.line) if more_above else (link.before, 0)
-    abandoned: set[str] = set()
-    for uuid, link in links.items():
-        if uuid not in chain and (link.prompt or link.parent in abandoned):
+            leaf, first = (b"", number) if more_above else (above, 0)
+    abandoned: set[bytes] = set()
+    for uuid, (parent, _, number, prompt) in links.items():
+        if prompt or parent in abandoned:
             abandoned.add(uuid)
-            dropped.add(link.line)
+            dropped.add(number)
     return dropped, first
 
 
 def standing(path: str, start: int, end: int, *, only_sure: bool = False) -> Iterator[dict[str, Any]]:
-    """Those between two offsets. `only_sure` omits what a record above `start` might show to be rewound."""
+    """Those between two offsets in which someone may speak, or a title be given.
+
+    `only_sure` omits what a record above `start` might show to be rewound.
+    """
     dropped, first = _left_out(transcripts.lines(path, start, end), only_sure and start > 0)
     for number, line in enumerate(transcripts.lines(path, start, end)):
-        if number >= first and number not in dropped and (record := transcripts.parse(line)):
-            yield record
+        spoken = b'"message"' in line or b"queued_command" in line or b'-title"' in line
+        if spoken and number >= first and number not in dropped:
+            yield transcripts.parse(line)

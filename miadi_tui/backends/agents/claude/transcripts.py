@@ -49,7 +49,7 @@ def size(path: str) -> int:
 
 def lines(path: str, start: int, end: int) -> Iterator[bytes]:
     """Those that begin between two offsets, in bounded memory."""
-    with open(path, "rb", buffering=max(4096, min(end - start, files.MIB))) as file:
+    with open(path, "rb", buffering=64 * 1024) as file:
         if start > 0:
             file.seek(start - 1)
             while (skipped := file.readline(files.MIB)) and not skipped.endswith(b"\n"):
