@@ -4,8 +4,10 @@ READY := .venv/.ready
 CLAUDE_CODE := 2.1.358
 TIDE := 0.9.48
 OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
+# 3.4 has faults of its own.
+OLDEST_TO_NEWEST_TMUX := 3.2a 3.4 newest
 
-.PHONY: demo test lint bench churn test-long test-real test-installed test-lowest test-whisper
+.PHONY: demo test lint bench churn test-long test-real test-installed test-lowest test-tmux test-whisper
 
 demo: $(READY)
 	$(BIN)/miadi-console demo
@@ -37,6 +39,9 @@ test-installed: $(READY)
 
 test-lowest: $(READY)
 	scripts/try-lowest $(OLDEST_AND_NEWEST_PYTHON)
+
+test-tmux: $(READY)
+	scripts/try-tmux $(OLDEST_TO_NEWEST_TMUX)
 
 test-whisper: .tools/whisper-tiny/model.bin
 	.tools/whisper/bin/pytest -m whisper tests/real/test_whisper.py

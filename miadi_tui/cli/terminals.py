@@ -234,3 +234,17 @@ def resume(pane: str | None, only_print: bool, patient: bool) -> None:
         child.Background(again, log=places.state("resume.log"), cwd="/")
     else:
         output.say(relaunch.resume(terminal, output.warn, patient=patient))
+
+
+@command.command(hidden=True)
+@click.option("--unless", "routes", multiple=True)
+@click.argument("keys", nargs=-1)
+def needs(routes: tuple[str, ...], keys: tuple[str, ...]) -> None:
+    """Typed before an agent of another provider. Passes if this shell has its keys, or that provider."""
+    from miadi_tui.backends.agents import provider
+
+    missing = provider.lacking(keys, os.environ)
+    same_provider = routes and not provider.lacking(routes, os.environ) and all(map(os.environ.get, missing))
+    if missing and not same_provider:
+        cause = f"held back: its provider needs the {', '.join(missing)} that it was started with"
+        raise Problem(cause, "Export that in its pane, then resume it.")

@@ -44,7 +44,7 @@ class Sandbox:
         self._started: list[subprocess.Popen[str]] = []
         for folder in (self.home, self.bin, self.root / "run", self.root / "tmp"):
             folder.mkdir(mode=0o700)
-        tools = [os.path.dirname(found) for tool in ("git", "tmux") if (found := shutil.which(tool))]
+        tools = [os.path.dirname(found) for tool in ("tmux", "git") if (found := shutil.which(tool))]
         path = [str(self.bin), os.path.dirname(places.command("miadi-console")), *tools, "/usr/bin", "/bin"]
         self.env = {
             MARK: str(self.root),

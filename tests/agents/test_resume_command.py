@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from miadi_tui.backends.agents import resume_command
+from miadi_tui.backends.agents import command_words
 from miadi_tui.backends.restore import pane_survey, restore_plan
 from miadi_tui.backends.restore.restore_plan import RestoreChoice
 from tests.support.terminals import folder, past, settings
@@ -67,8 +67,8 @@ def test_a_line_cannot_name_another_program(sandbox):
     "word", ["a b", "it's", "$(id) `id` !!", "tab\t1 %s \\n", "two\nlines", "\x1b[201~", "é", "=a", "a\\'b\\"]
 )
 def test_a_shell_reads_a_quoted_word_back(sandbox, word):
-    assert resume_command.quote(word).isprintable()
-    assert sandbox.run("sh", "-c", f"printf %s {resume_command.quote(word)}").stdout == word
+    assert command_words.quote(word).isprintable()
+    assert sandbox.run("sh", "-c", f"printf %s {command_words.quote(word)}").stdout == word
 
 
 @pytest.mark.parametrize("secret", ["[redacted]", "abcdef***"])

@@ -1,5 +1,8 @@
 """What each version of tmux spells in its own way. `make test-tmux` runs these on the oldest and newest."""
 
+import os
+import shutil
+
 import pytest
 
 from miadi_tui.backends.platform import tmux
@@ -10,6 +13,8 @@ from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
 from tests.support.terminals import CAPTURED, folder, prompted
+
+UNDER_TEST = os.environ.get("TMUX_UNDER_TEST")
 
 
 @pytest.fixture(autouse=True)
@@ -67,3 +72,7 @@ def test_a_prompt_that_we_cannot_recognise_is_probed_and_left_as_it_was(sandbox)
     lab.type_in(sandbox, pane.pane_id, "ls ")
     wait_for(lambda: shell_prompt.readiness(pane) == "pending")
     assert lab.screen(sandbox, pane.pane_id) == "➜  app git:(main) ✗ ls"
+
+
+def test_the_sandbox_runs_the_tmux_under_test(sandbox):
+    assert sandbox.tmux("-V") == (UNDER_TEST or sandbox.run(shutil.which("tmux"), "-V").stdout.strip())

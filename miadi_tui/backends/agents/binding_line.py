@@ -7,7 +7,7 @@ from miadi_tui.backends.platform import fields
 
 VERSION = 1
 _NULL_IF_EMPTY = ("pid", "name", "tmux", "team", "episode", "tmux_server")
-_LEFT_OUT_IF_EMPTY = ("mission", "account_person", "tmux_gone")
+_LEFT_OUT_IF_EMPTY = ("mission", "account_person", "tmux_gone", "withheld")
 
 
 class BindingLine(NamedTuple):
@@ -38,10 +38,15 @@ class BindingLine(NamedTuple):
     project_dir: str = ""
     headless: bool = False
     env: Mapping[str, Any] = {}
+    withheld: tuple[str, ...] = ()  # a mark of each secret that its provider needs
 
     def stored(self) -> dict[str, Any]:
         return {
-            key: list(value) if key == "argv" else (value or None) if key in _NULL_IF_EMPTY else value
+            key: list(value)
+            if key in ("argv", "withheld")
+            else (value or None)
+            if key in _NULL_IF_EMPTY
+            else value
             for key, value in self._asdict().items()
             if value or key not in _LEFT_OUT_IF_EMPTY
         }

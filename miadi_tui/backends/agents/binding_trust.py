@@ -47,7 +47,7 @@ def lines_are_shared() -> bool:
 
 
 def _launch(run: Run) -> tuple[object, ...]:
-    return run.agent, run.cwd, run.argv, run.alias, run.config, run.transcript
+    return run.agent, run.cwd, run.argv, run.alias, run.config, run.transcript, run.provider
 
 
 def vouched_for(run: Run) -> bool:

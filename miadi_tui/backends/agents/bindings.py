@@ -8,6 +8,7 @@ from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.binding_log import BindingLog, RunLines
 from miadi_tui.backends.agents.kind import AgentKind, Session
+from miadi_tui.backends.agents.provider import Provider
 from miadi_tui.backends.platform import clock, processes
 from miadi_tui.backends.platform.fields import text, whole
 from miadi_tui.backends.platform.tmux import Server, session_name
@@ -58,6 +59,7 @@ class Run(NamedTuple):
     config: str = ""
     team: str = ""
     declared: tuple[tuple[str, str], ...] = ()  # variables that named its team and episode
+    provider: Provider = Provider()
     episode: str = ""
     transcript: str = ""
     pid: int = 0
@@ -133,6 +135,9 @@ def _run(line: BindingLine, at: float) -> Run:
         config=kind.config_variable and text(env, kind.config_variable),
         team=team_id,
         declared=tuple(pair for pair in declared.items() if pair[1]),
+        provider=Provider(
+            tuple((name, text(env, name)) for name in env if name in kind.provider.names), line.withheld
+        ),
         episode=text(line.episode, "id"),
         transcript=line.transcript_path,
         pid=line.pid,
@@ -144,6 +149,7 @@ def _continued(earlier: Run, later: Run) -> Run:
     """A later line knows more, but one written as the pane dies has lost some facts."""
     merged = Run._make(new or old for old, new in zip(earlier, later, strict=True))
     # A line's `cwd` follows the agent's own `cd`, and a session resumes only where it began.
+    merged = merged._replace(provider=earlier.provider if any(earlier.provider) else later.provider)
     return merged._replace(began=earlier.began, first_line=earlier.first_line, cwd=earlier.cwd or later.cwd)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl
 from miadi_tui.backends.platform.problem import Problem
@@ -103,6 +104,15 @@ class Gauge(NamedTuple):
         return min(100, round(100 * self.tokens / self.window)) if self.tokens and self.window else None
 
 
+class Unfinished(NamedTuple):
+    """What an agent was in the middle of when it died."""
+
+    cut_off: bool = False  # its turn had not ended
+    asking: bool = False  # it was waiting for the user
+    tool: str = ""  # the call under way
+    waits: Sequence[str] = ()  # our commands that it had running in the background
+
+
 class TypedText(NamedTuple):
     text: str  # without greyed hints
     empty: bool
@@ -146,6 +156,7 @@ class FlagRules(NamedTuple):
     dropped: frozenset[str] = frozenset()  # pick or make a conversation, or carry a prompt
     harmless: frozenset[str] = frozenset()  # run no program and grant no permission
     overriding: frozenset[str] = frozenset()  # grant a permission that no later flag takes back
+    paths: frozenset[str] = frozenset()  # may name files, from the folder where it was launched
 
 
 class AgentKind:
@@ -162,6 +173,7 @@ class AgentKind:
     finds_transcripts = False  # whether `transcript` needs no recorded path
     waits: Mapping[str, str] = {}  # our word for each thing that it says it waits for
     input_box: InputBox | None = None
+    provider = ProviderRules()
     makes_worktrees = False  # whether `start_arguments` can ask for one
 
     def __init__(self, name: str, resume_flags: Sequence[str] = (), flags: FlagRules | None = None) -> None:
@@ -262,6 +274,11 @@ class AgentKind:
         """Asked whenever the transcript changes, so it reads only the end."""
         return Turn()
 
+    def unfinished(self, transcript: str, pid: int, config: str, began: float) -> Unfinished:
+        """For a process that is gone, and had started at `began`."""
+        turn = self.last_turn(transcript)
+        return Unfinished(not turn.outcome and bool(turn.prompted_at or turn.tool), tool=turn.tool)
+
     # Its command line
 
     def start_arguments(
@@ -277,6 +294,20 @@ class AgentKind:
     def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
         """Those it was started with, changed to give what it may do now. `shown` is its screen."""
         return options
+
+    def last_options(
+        self, options: Sequence[Option], transcript: str, began: float, seen_mode: str
+    ) -> Sequence[Option]:
+        """The same for one that has ended. `seen_mode` is from `mode_shown`, if later than its prompt."""
+        return options
+
+    def mode_shown(self, shown: str) -> str:
+        """The permission mode that its screen names, if any."""
+        return ""
+
+    def launch_folder(self, argv: Sequence[str], cwd: str, transcript: str) -> str:
+        """Where its command was typed, if it then moved its session to `cwd`."""
+        return cwd
 
     def plugin_command(self, name: str, argument: str = "") -> str:
         """The prompt that runs one of our plugins' commands."""

@@ -6,6 +6,7 @@ from typing import Any
 from miadi_tui.backends.agents import teams
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.claude.own_agent import PROGRAM, HookAgent
+from miadi_tui.backends.agents.claude.provider_variables import PROVIDER
 from miadi_tui.backends.capture import missions
 from miadi_tui.backends.capture.hook_pane import HookPane
 from miadi_tui.backends.chronicle import agent_episode
@@ -37,6 +38,8 @@ def compose(
     names = (text(pane.place, "session"), text(name, "name"))
     project = env("CLAUDE_PROJECT_DIR", "")
     declared_episode = env("MIADI_CHRONICLE_PROD_EPISODE", "")
+    # A hook's own variables also hold those of the agent's settings, which a resume reads for itself.
+    provider = PROVIDER.read(procfs.environment(agent.pid or 0) or os.environ)
     return BindingLine(
         at=clock.iso(),
         event=event,
@@ -65,5 +68,6 @@ def compose(
         tmux_server=pane.server or {},
         project_dir=project,
         headless=agent.headless,
-        env={variable: env(variable) for variable in CARRIED if env(variable)},
+        env={variable: env(variable) for variable in CARRIED if env(variable)} | dict(provider.variables),
+        withheld=provider.withheld,
     )

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from miadi_tui.backends.agents import binding_trust, capture_paths, launchers, registry
 from miadi_tui.backends.agents.bindings import Bindings, Run
+from miadi_tui.backends.agents.command_words import is_redacted, quote
 from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.agents.launchers import Launcher
-from miadi_tui.backends.agents.resume_command import is_redacted, quote
 from miadi_tui.backends.platform import clock, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
@@ -33,7 +33,9 @@ class Habits(NamedTuple):
 def run_of(terminal: Terminal) -> Run:
     """From the process itself, which no other account can have written."""
     variable = terminal.kind.config_variable
-    at, argv, variables = processes.launch(terminal.pid or 0, (variable, "MIADI_LAUNCH_ALIAS", *_DECLARED))
+    at, argv, variables = processes.launch(
+        terminal.pid or 0, (variable, "MIADI_LAUNCH_ALIAS", *_DECLARED, *terminal.kind.provider.names)
+    )
     return Run(
         terminal.session_id,
         began=at,
@@ -45,6 +47,7 @@ def run_of(terminal: Terminal) -> Run:
         alias=variables.get("MIADI_LAUNCH_ALIAS", ""),
         config=variables.get(variable, ""),
         declared=tuple((name, variables[name]) for name in _DECLARED if variables.get(name)),
+        provider=terminal.kind.provider.read(variables),
     )
 
 

@@ -46,6 +46,12 @@ def argv(pid: int) -> list[str]:
         return []
 
 
+def environment(pid: int) -> dict[str, str] | None:
+    """As it was launched with. None where the system does not tell."""
+    pairs = os.fsdecode(_read(f"/proc/{pid}/environ")).split("\0")
+    return dict(pair.split("=", 1) for pair in pairs if "=" in pair) or None
+
+
 def children(pid: int) -> list[bytes]:
     """Their pids. Empty where the system does not tell."""
     return _read(f"/proc/{pid}/task/{pid}/children").split()

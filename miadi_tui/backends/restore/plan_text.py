@@ -42,7 +42,9 @@ def account(step: RestoreStep) -> str:
     who = f"{run.name or run.session_id} in {places.shorten(run.cwd)}" if run else ""
     made = f"new {step.create}" if step.create and not step.failed else ""
     why = step.failure or step.reason
-    return " · ".join(filter(None, (who, made, why)))
+    return " · ".join(
+        filter(None, (who, "interrupted" * (step.interrupted and step.action != "skip"), made, why))
+    )
 
 
 def tally(steps: Sequence[RestoreStep]) -> str:

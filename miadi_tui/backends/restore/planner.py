@@ -19,6 +19,7 @@ class Candidate(NamedTuple):
     running: bool  # at the crash; otherwise it had exited
     launch: ResumeCommand
     active: float
+    unfinished: str = ""  # what the crash cut off, in words
 
     @property
     def place(self) -> PaneAddress:
@@ -52,6 +53,10 @@ class RestoreStep(NamedTuple):
     @property
     def session_id(self) -> str:
         return self.candidate.run.session_id if self.candidate else ""
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self.candidate and self.candidate.unfinished)
 
     @property
     def failed(self) -> bool:
@@ -124,7 +129,7 @@ def plan(
     aside: bool = False,
     read: bool = False,
 ) -> list[RestoreStep]:
-    """Launches come first, oldest first. Of two claims to one pane, the earlier candidate's wins.
+    """Launches come first: the interrupted, then the oldest. Of two claims to one pane, the earlier wins.
 
     With `aside`, an agent whose pane is busy gets a new window instead of being left out. With `read`,
     the person reads each command before it runs, so one in doubt may run too.
@@ -146,12 +151,12 @@ def plan(
         for name, each in unique.items()
         if refused[name]
     ]
-    steps.sort(key=lambda step: step.candidate.active if step.candidate else 0)
+    steps.sort(key=lambda step: (step.interrupted, step.candidate.active if step.candidate else 0))
     launches = [step for step in steps if step.action == "relaunch"]
-    short = max(0, len(launches) - max(0, survey.room))  # the most recently active get the memory
+    short = max(0, len(launches) - max(0, survey.room))  # the interrupted and most recent get the memory
     typed = [step._replace(action="type", reason=NO_MEMORY) for step in launches[:short]]
     others = sorted((step for step in steps if step.action != "relaunch"), key=lambda step: step.action)
-    return [*launches[short:], *typed, *others]
+    return [*sorted(launches[short:], key=lambda step: not step.interrupted), *typed, *others]
 
 
 def missing_sessions(steps: Collection[RestoreStep]) -> list[str]:

@@ -7,15 +7,16 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.agents import binding_trust, bindings, capture_paths, resume_command
 from miadi_tui.backends.agents.bindings import Run
+from miadi_tui.backends.agents.command_words import quote
 from miadi_tui.backends.agents.resume_command import ResumeCommand
 from miadi_tui.backends.platform import clock, files, places, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.tmux import Pane
-from miadi_tui.backends.restore import pane_survey, restore_plan
+from miadi_tui.backends.restore import interruptions, pane_survey, restore_plan
 from miadi_tui.backends.restore.agent_launch import Launched, leave_note, type_command
 from miadi_tui.backends.restore.planner import DOUBTED, NO_MEMORY, Candidate, RestoreStep
 from miadi_tui.backends.restore.restore_plan import RestoreChoice, RestorePlan
-from miadi_tui.backends.terminals import pane_notes, restore_state, shell_prompt, tide
+from miadi_tui.backends.terminals import mode_witness, pane_notes, restore_state, shell_prompt, tide
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
@@ -116,6 +117,7 @@ class _Restore:
         pane = step.pane or _new_pane(step.candidate)
         state = "lost" if step.candidate.running else "exited"
         leave_note(pane, step.candidate.run, step.candidate.launch.command, state)
+        interruptions.queue(step.candidate.run, step.candidate.unfinished)
         return step._replace(
             pane=pane, address=pane.address, outcome="noted" if step.action == "note" else ""
         )
@@ -177,14 +179,16 @@ def resumption(terminal: Terminal) -> tuple[Run, ResumeCommand]:
     run = Run(terminal.session_id, 0, 0, agent=terminal.agent, name=terminal.name, cwd=terminal.cwd)
     run = bound[-1] if bound else run._replace(config=terminal.config)
     note, shared = pane_notes.on(terminal.pane), binding_trust.lines_are_shared()
-    launch = resume_command.launch(run, shared=shared)
+    launch = resume_command.launch(run, shared=shared, seen_mode=mode_witness.seen(run))
     if launch.refusal:
         raise Problem(f"{terminal.name or terminal.session_id} cannot be resumed: {launch.refusal}")
     if note is None or note.session_id != run.session_id or not (note.command and note.command.isprintable()):
         return run, launch
     line = note.command
+    if bound and not shared and note.at < run.at:  # tide's note, or an old one, has the first mode and model
+        return run, launch
     if not line.startswith("cd "):  # tide's notes leave the folder to chance
-        line = f"cd {resume_command.quote(run.cwd)} && {line}"
+        line = f"cd {quote(run.cwd)} && {line}"
     # A note is made from a binding line, perhaps another than the one that we have just judged.
     return run, launch if line == launch.command else ResumeCommand(line, doubt="its note" if shared else "")
 
@@ -200,6 +204,7 @@ def resume(terminal: Terminal, tell: Tell, *, patient: bool = False) -> str:
             raise Problem(f"{name} already runs in {where}")
         if not patient and (obstacle := pane_survey.obstacle(pane, line, tmux_screen.cursor(pane))):
             raise Problem(obstacle, "Nothing was typed.")
+        interruptions.queue(run, interruptions.describe(run))
         if launch.redacted or launch.doubt:
             type_command(pane, line)
             task = "fill in the redacted part" if launch.redacted else f"{DOUBTED} {launch.doubt}"

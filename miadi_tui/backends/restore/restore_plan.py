@@ -10,9 +10,9 @@ from miadi_tui.backends.platform import clock, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.platform.tmux import Pane
-from miadi_tui.backends.restore import pane_survey, planner
+from miadi_tui.backends.restore import interruptions, pane_survey, planner
 from miadi_tui.backends.restore.planner import Candidate, RestoreStep
-from miadi_tui.backends.terminals import crashes, restore_state, tide
+from miadi_tui.backends.terminals import crashes, mode_witness, restore_state, tide
 from miadi_tui.backends.terminals.crashes import Crash
 from miadi_tui.backends.terminals.source import evidence
 
@@ -99,7 +99,11 @@ def plan(choice: RestoreChoice) -> RestorePlan:
     shared = binding_trust.lines_are_shared()
     candidates = [
         Candidate(
-            run, was_running, resume_command.launch(run, shared=shared), resume_command.last_active(run)
+            run,
+            was_running,
+            resume_command.launch(run, shared=shared, seen_mode=mode_witness.seen(run)),
+            resume_command.last_active(run),
+            interruptions.describe(run) if was_running else "",
         )
         for runs, was_running in ((running, True), (exited, False))
         for run in runs

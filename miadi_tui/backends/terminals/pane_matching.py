@@ -11,7 +11,7 @@ from miadi_tui.backends.chronicle import agent_episode
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
 from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.processes import Process
-from miadi_tui.backends.platform.tmux import Pane
+from miadi_tui.backends.platform.tmux import Pane, session_name
 from miadi_tui.backends.terminals import pane_notes
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
@@ -232,7 +232,7 @@ def _just_ended(terminal: Terminal) -> Terminal:
 def _left_behind(terminal: Terminal, pane: Pane, left: _Left) -> Terminal:
     """What a killed agent left names its pane, though not its server."""
     for agent, dead in left.get(pane.pane_id, ()):
-        if dead.tmux_session == pane.session and dead.at > pane.server.started + 1:
+        if session_name(dead.tmux_session) == pane.session and dead.at > pane.server.started + 1:
             return terminal._replace(
                 state="lost",
                 evidence=_FILE_LEFT,

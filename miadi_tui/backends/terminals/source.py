@@ -11,7 +11,14 @@ from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
-from miadi_tui.backends.terminals import change_signs, crashes, restore_state, tide, turn_tracking
+from miadi_tui.backends.terminals import (
+    change_signs,
+    crashes,
+    mode_witness,
+    restore_state,
+    tide,
+    turn_tracking,
+)
 from miadi_tui.backends.terminals.folder_changes import FolderChanges
 from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
@@ -75,7 +82,9 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
 def witness_deaths() -> None:
     """For a timer, on a host where no console is open."""
     if server := tmux.server_and_panes()[0]:
-        restore_state.witness(run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server))
+        runs = [run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server)]
+        restore_state.witness(runs)
+        mode_witness.look(runs)
 
 
 class TerminalsSource(Source[Terminals]):
@@ -127,7 +136,8 @@ class TerminalsSource(Source[Terminals]):
 
     def _take_pulse(self, paths: Sequence[str]) -> None:
         turn_tracking.forget_old_logs()
-        before, witnessed, layout = None, time.monotonic(), b""
+        before, layout = None, b""
+        witnessed = looked = time.monotonic()
         watch = change_signs.ServerWatch(self._turns.notice_looks)
         while not self._closed.wait(change_signs.SECONDS):
             with suppress(Problem, OSError):  # a read reports a server that does not answer
@@ -144,6 +154,10 @@ class TerminalsSource(Source[Terminals]):
                 witnessed = time.monotonic()
                 with suppress(Problem, OSError):  # a read reports a damaged state file
                     restore_state.witness(self._current)
+            elif self._server and time.monotonic() - looked > mode_witness.SECONDS:
+                looked = time.monotonic()
+                with suppress(Problem, OSError):
+                    mode_witness.look(self._current)
 
     def _only_statuses_changed(self) -> bool:
         """If so the panes are as they were, and a read need not wait for tmux."""

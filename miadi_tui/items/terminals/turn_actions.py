@@ -1,6 +1,7 @@
 """What the keys do about a turn that has ended."""
 
 from miadi_tui.backends.platform.text import count
+from miadi_tui.backends.restore import interruptions
 from miadi_tui.backends.terminals import seen_marks
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import actions, agent_panes
@@ -20,7 +21,11 @@ def _not_stopped(terminal: Terminal) -> str:
     CONTINUE, "continue", "Tell this stopped agent to continue, or those selected", unless=_not_stopped
 )
 def carry_on(ui: Dialogue, terminals: list[Terminal]) -> str:
-    return agent_panes.write(ui, terminals, "continue")
+    told: dict[str, list[Terminal]] = {}
+    for terminal in terminals:
+        cut_off = terminal.turn.last_message if terminal.turn.outcome == "interrupted" else ""
+        told.setdefault(interruptions.continuation(cut_off), []).append(terminal)
+    return " ".join(agent_panes.write(ui, agents, words) for words, agents in told.items())
 
 
 @kind.batch(

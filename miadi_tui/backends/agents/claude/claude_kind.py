@@ -14,43 +14,16 @@ from miadi_tui.backends.agents.claude import (
     conversation,
     input_box,
     last_turn,
+    later_choices,
     own_agent,
     permission_mode,
+    unfinished_work,
 )
-from miadi_tui.backends.agents.kind import AgentKind, DeadSession, FlagRules, Gauge, Option, Said, Session
+from miadi_tui.backends.agents.claude.flag_tables import FLAGS
+from miadi_tui.backends.agents.claude.provider_variables import PROVIDER
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Gauge, Option, Said, Session, Unfinished
 from miadi_tui.backends.agents.turn import Turn
-from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.problem import Problem
-
-
-def _flags(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-FLAGS = FlagRules(
-    switches=_flags(
-        """--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background --bare
-        --bg --brief --chrome --continue --dangerously-skip-permissions --disable-slash-commands
-        --exclude-dynamic-system-prompt-sections --fork-session --ide --no-chrome --restricted --safe-mode
-        --strict-mcp-config --tmux --verbose -c"""
-    ),
-    values=_flags(
-        """--agent --agents --append-system-prompt --append-system-prompt-file --debug-file --json-schema
-        --name --plugin-dir --settings --system-prompt --system-prompt-file -n"""
-    ),
-    optional=_flags("--remote-control"),
-    lists=_flags(
-        """--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
-        --mcp-config --tools"""
-    ),
-    # A resumed session keeps its latest name.
-    dropped=_flags(
-        """--background --bg --cloud --continue --file --fork --fork-session --from-pr --name --query --resume
-        --session --session-id --teleport --tmux --worktree -c -n -q -r -w"""
-    ),
-    harmless=_flags("--model --fallback-model --effort --verbose --ide --no-chrome"),
-    overriding=_flags(permission_mode.BYPASS),
-)
 
 
 @lru_cache(maxsize=2)
@@ -60,18 +33,13 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
     return {os.path.basename(path): path for path in paths}
 
 
-def _changed_model(transcript: str) -> bool:
-    records = jsonl.read(transcript, last=16 * files.MIB)
-    entered = (words for record in records for words in conversation.entered(record))
-    return any(words.startswith("<local-command-stdout>Set model to") for words in entered)
-
-
 class ClaudeCode(AgentKind):
     title = "Claude Code"
     config_variable, usual_config = "CLAUDE_CONFIG_DIR", "~/.claude"
     reports_sessions = finds_transcripts = makes_worktrees = True
     waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
     input_box = input_box
+    provider = PROVIDER
 
     def __init__(self) -> None:
         super().__init__(own_agent.PROGRAM, ("--resume", "-r"), FLAGS)
@@ -135,7 +103,19 @@ class ClaudeCode(AgentKind):
         return [*options, "--resume", session_id, "--fork-session"]
 
     def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
-        others = [option for option in options if option[0].partition("=")[0] != "--model"]
-        if transcript and len(others) < len(options) and _changed_model(transcript):
-            options = others  # the flag would override the user's later choice
+        options = later_choices.with_model(options, transcript) if transcript else options
         return permission_mode.pinned(options, permission_mode.current(shown, transcript))
+
+    def last_options(
+        self, options: Sequence[Option], transcript: str, began: float, seen_mode: str
+    ) -> Sequence[Option]:
+        return later_choices.last_options(options, transcript, began, seen_mode)
+
+    def mode_shown(self, shown: str) -> str:
+        return permission_mode.in_footer(shown)
+
+    def launch_folder(self, argv: Sequence[str], cwd: str, transcript: str) -> str:
+        return later_choices.launch_folder(argv, cwd, transcript)
+
+    def unfinished(self, transcript: str, pid: int, config: str, began: float) -> Unfinished:
+        return unfinished_work.read(transcript, pid, config, began)

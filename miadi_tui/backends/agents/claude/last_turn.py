@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 _TAILS = (files.MIB // 16, files.MIB)  # the second only if the first does not reach the turn's start
 _WANTED = (b'"user"', b'"assistant"', b'"ai-title"', b'"turn_duration"')
-_LOCAL = ("<local-command-", "<bash-", "<command-name>", "<system-reminder>")  # these start no turn
-_INTERRUPTED = "[Request interrupted by user"
+LOCAL = ("<local-command-", "<bash-", "<command-name>", "<system-reminder>")  # these start no turn
+INTERRUPTED = "[Request interrupted by user"
 
 
 def _call(block: "Record") -> str:
@@ -66,9 +66,9 @@ def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
             turn = turn._replace(outcome="")
         elif kind == "user" and (record.get("origin") or not record.get("isMeta")):
             words = transcripts.text_of(transcripts.content(record)).lstrip()
-            if not words or words.startswith(_INTERRUPTED):  # a tool's result, or the user's own Escape
+            if not words or words.startswith(INTERRUPTED):  # a tool's result, or the user's own Escape
                 turn = turn._replace(outcome="", tool="")
-            elif record.get("origin") or not words.startswith(_LOCAL):
+            elif record.get("origin") or not words.startswith(LOCAL):
                 turn, opened = _prompted(turn, record, words, path), True
     return turn, opened
 

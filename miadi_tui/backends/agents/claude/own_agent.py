@@ -63,6 +63,13 @@ def session_id() -> str:
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
+def _unpadded(argv: list[str]) -> list[str]:
+    """A process that renames itself leaves empty words at the end. One after a flag is that flag's value."""
+    while argv and not argv[-1] and not (argv[1:] and argv[-2].startswith("-")):
+        argv.pop()
+    return argv
+
+
 class HookAgent:
     """The agent that fired a hook, as its binding line describes it."""
 
@@ -71,7 +78,7 @@ class HookAgent:
         facts = procfs.facts(self.pid) if self.pid else None
         self.started = facts[2] if facts else ""
         self.record = session_files.own_record(self.pid, self.started) if self.pid else None
-        self.argv = [word for word in procfs.argv(self.pid) if word] if self.pid else []
+        self.argv = _unpadded(procfs.argv(self.pid)) if self.pid else []
         entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT") or (self.record or {}).get("entrypoint")
         self.headless = (
             str(entrypoint).startswith("sdk") if entrypoint else not HEADLESS_FLAGS.isdisjoint(self.argv)

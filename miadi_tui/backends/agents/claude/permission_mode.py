@@ -16,12 +16,24 @@ _SHOWN = {
     "auto": "auto",
     "bypass": "bypassPermissions",
 }
+_WIDENING = ("plan", "dontAsk", "manual", "acceptEdits", "auto", "bypassPermissions")
+
+
+def narrowest(*modes: str) -> str:
+    """Of those that are not empty. One that we do not know, such as `default`, counts as manual."""
+    known = [mode if mode in _WIDENING else "manual" for mode in modes if mode]
+    return min(known, key=_WIDENING.index, default="")
+
+
+def in_footer(shown: str) -> str:
+    found = _FOOTER.findall(shown.rpartition("───")[2])
+    return _SHOWN.get(found[-1], "dontAsk") if found else ""
 
 
 def current(shown: str, transcript: str) -> str:
     """From the footer. While that is hidden, the transcript may be behind, so it counts only to narrow."""
-    if found := _FOOTER.findall(shown.rpartition("───")[2]):
-        return _SHOWN.get(found[-1], "dontAsk")
+    if mode := in_footer(shown):
+        return mode
     records = jsonl.read(transcript, last=files.MIB) if transcript else []
     last = next(filter(None, (fields.text(record, "permissionMode") for record in reversed(records))), "")
     return last if last in ("plan", "dontAsk") else "manual"
