@@ -27,7 +27,7 @@ _RULES = (
     *((cue, "nearby", "password") for cue in ("pass", "pw", "mdp", "cred", "login")),
     *((cue, "structure", "manifest") for cue in ("kind: secret", 'kind":')),
     *((cue, "structure", "sibling") for cue in ('value":', "value: ")),
-    ("$ ", "output", "pasted"),
+    *((cue, "output", "pasted") for cue in ("$", "~")),  # one character is found far sooner than two
     ("private key", "blocks", "armoured"),
     ("private-lines:", "blocks", "putty"),
     ("://", "web", "url"),
@@ -39,7 +39,8 @@ _RULES = (
     *((cue, "commands", "command") for cue in _PROGRAM_CUES),
     (" -", "commands", "flagged"),
 )
-_PARTS = {cue: [part for part, _, _ in _RULES if part in cue] for cue, _, _ in _RULES}
+_CUES = list(dict.fromkeys(cue for cue, _, _ in _RULES))
+_PARTS = {cue: next((part for part in _CUES[:at] if part in cue), "") for at, cue in enumerate(_CUES)}
 _OF_IDS_AND_TIMES = "0123456789abcdef-:.TZ"
 _SHORT = 64
 # The keys under which a tool's output, or a file's content, stands.
@@ -47,6 +48,17 @@ _OUTPUTS = words(
     "stdout stderr output fullOutput content text error tool_response toolUseResult lines "
     "old_string new_string oldString newString originalFile"
 )
+
+
+def _places(lower: str, cue: str, known: dict[str, list[int]]) -> list[int]:
+    """Looking for cues is half the work, and many hold an earlier one."""
+    if part := _PARTS[cue]:
+        shift = cue.index(part)
+        return [at - shift for at in known[part] if at >= shift and lower.startswith(cue, at - shift)]
+    found, at = [], -1
+    while (at := lower.find(cue, at + 1)) >= 0:
+        found.append(at)
+    return found
 
 
 def _spans(scan: Scan, text: str, expected: int) -> list[tuple[int, int]]:
@@ -57,14 +69,15 @@ def _spans(scan: Scan, text: str, expected: int) -> list[tuple[int, int]]:
     elif expected:
         scan.expect(0, len(text), expected)
     environment.find(scan, text)
-    absent: set[str] = set()  # looking for cues is half the work, and many hold an earlier one
+    places: dict[str, list[int]] = {}
     for cue, module, function in _RULES if text.strip(_OF_IDS_AND_TIMES) else ():
-        if not absent.isdisjoint(_PARTS[cue]) or (at := scan.lower.find(cue)) < 0:
-            absent.add(cue)
-            continue
-        rule = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
-        while at >= 0:
-            at = scan.lower.find(cue, max(rule(scan, at), at + 1))
+        if cue not in places:
+            places[cue] = _places(scan.lower, cue, places)
+        if places[cue]:
+            rule, done = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function), 0
+            for at in places[cue]:
+                if at >= done:
+                    done = rule(scan, at)
     randomness.find(scan)  # last, since the rules say where secrets are expected
     return scan.merged()
 

@@ -23,6 +23,7 @@ _PROSE = (
     r"(?:[.,]| (?:is |was )?(?!(?:for|of|to|is|was|est|now|value) )[a-z]{1,15}[.,]? "
     r"|(?: [a-z]{1,15}[.,]?){6} )"
 )
+_prose, _password_word = pattern(_PROSE).match, pattern(r"pass\w").search
 
 
 def field(name: str, value: object) -> object:
@@ -49,7 +50,7 @@ def _below(scan: Scan, start: int, end: int) -> None:
 
 def named(scan: Scan, at: int) -> int:
     text = scan.text
-    if pattern(_PROSE).match(text, at) and "pass" not in scan.lower[max(0, at - 21) : at]:
+    if _prose(text, at) and not _password_word(scan.lower, at - 21, at):
         return at
     start, end = scan.word(at)
     if text.startswith(('("', "('"), end) and scan.lower.startswith(("set", "with"), start):
@@ -147,7 +148,8 @@ class _Name:
     def _in_code(self, value: str, link: str) -> bool:
         before = self.before
         if link == "=":
-            return before.count("(") > before.count(")")
+            options = before.endswith(",") and "=" in before.rpartition(" ")[2]  # as `mount` prints them
+            return before.count("(") > before.count(")") and not (options and " (" in before)
         if "=" not in link:
             return False
         if self.strength < names.PASSWORD or before.lstrip().startswith(("self.", "this.")):
@@ -166,6 +168,8 @@ class _Name:
         if variable and not pattern(r"[A-Za-z_.]+(?:\(.*|[,)]+)|=").fullmatch(value):
             return name != "PWD" and not value.startswith(("os.", "process."))
         password = self.strength >= names.PASS
+        if link == "=" and password and self.before.endswith(",") and not self._in_code(value, link):
+            value = value.removesuffix(")")
         if link != " " and values.code(value, rest, in_code=self._in_code(value, link), password=password):
             return False
         word = value.rstrip(".,:;!?")
@@ -195,7 +199,8 @@ class _Name:
         if self.strength < names.PASSWORD:
             odd = random_looking(core) and pattern(r"[\w+/=.-]+").fullmatch(core) is not None
         elif span:
-            odd = said or self.name.isupper() or (values.has_digit(value) and " " not in value)
+            word = self.name == "password" and len(value) >= 6 and value.replace("-", "").isalpha()
+            odd = said or word or self.name.isupper() or (values.has_digit(value) and " " not in value)
         elif pattern(r"\blogin\s+\S+\s+$").search(text, max(0, at - 120), self.end - len(self.name)):
             odd = "machine" in text[max(0, at - 240) : at]  # .netrc
         elif (

@@ -17,11 +17,10 @@ _HASH_WORDS = (
     r"|\brev\b|\bh1:|pub(?:lic)?[ _-]?key|\bssh-(?:rsa|ed25519|dss)|\becdsa-sha2-\w+"
 )
 _ID_WORDS = (
-    r"(?<![a-z])(?:g?u?u?ids?|nonce|cursor|boundary|serial|traceparent|container|image|address)\b"
-    r"|id(?=[\"']?[:=])"
+    r"(?<![a-z])(?:(?:[cou]|gu|uu)?ids?|nonce|cursor|boundary|serial|traceparent|container|image|address)\b"
 )
 _SECRET_WORDS = (
-    r"token(?!iz)|secret|passw|credential|creds|login|auth(?!or\b|ors)|jwt|bearer|[?&-]sig(?:nature)?(?==)|hook|_seed|_pat\b|salt|pepper"
+    r"token(?!iz)|secret|passw|credential|creds|login|auth(?!or\b|ors)|jwt|bearer|[?&-]sig(?:nature)?(?==)|hook|cookie|hmac|_seed|_pat\b|salt|pepper"
     r"|sessionid|sessid|appid|jeton|cl. (?:d.)?api|signing|(?<![a-z])(?:api)?keys?(?![a-z])"
 )
 _OTHER_KEY = r"(?:cache|idempotency|primary|foreign|partition|sort|object|row|gpg).?keys?$"
@@ -32,7 +31,7 @@ _BEFORE_DATA = ("base64,", "<base64>", "?b?", "?q?")
 _LEADS_TO = r"[\w-]{0,12}[\s\"'`=:(\[<>/@#\\|-]{0,8}|\W+(?:is|was) "
 # What may stand between a word and the value that it announces.
 _ANNOUNCES = (
-    r"[^\n]*(?:[\"'`=:>?|]|\b(?:is|was|est) ) *|(?: +-\w+| +\w+ +-\w)?[ \t]+"
+    r"[^\n]*(?:[\"'`=:>?|]|\b(?:is|was|est|be|now) ) *|(?: +-\w+| +\w+ +-\w)?[ \t]+"
     r"|[^\n]*[:>]\s*\n\s*(?:<\w+>|- +|[\w-]+: +[\"']?)?"
 )
 
@@ -105,7 +104,7 @@ def _announced(before: str, secret: int, sort: str, usual: bool) -> bool:
     between = before[secret:]
     if before.endswith("hook", 0, secret) and " " not in between:
         return True
-    distant = (sort == "uuid" and len(between) >= 8) or (
+    distant = (sort == "uuid" and not pattern(r"(?: id|\w*)\W*(?:is )?").fullmatch(between)) or (
         usual and pattern(r"\b(?:fix\w*|in|at)\W+$").search(between)
     )
     return not distant and pattern(_ANNOUNCES).fullmatch(between) is not None
@@ -130,7 +129,7 @@ def known(scan: Scan, start: int, end: int, sort: str, length: int) -> bool:
         return True
     # A commit, a UUID and a short id are everywhere, and stay until something speaks against them.
     usual = sort == "uuid" or (sort == "hex" and (length == 40 or length < 32))
-    before = scan.lower[max(0, start - 120) : start] if start else f"{scan.label.lower()}: "
+    before = scan.lower[max(0, start - 120) : start]
     if before.endswith("<") and text.startswith("@", end):  # a message's id
         return True
     path = _word_before(text, start)
@@ -144,6 +143,11 @@ def known(scan: Scan, start: int, end: int, sort: str, length: int) -> bool:
         return True
     if sort != "uuid" and _in_encoded_lines(text, start, end):
         return True
+    before = (
+        pattern(r"(?<=[a-z])(?=[A-Z])")
+        .sub("_", text[max(0, start - 120) : start] or f"{scan.label}: ")
+        .lower()
+    )
     secret, other, labelled = _labelled(before, sort)
     if labelled:
         return True

@@ -33,6 +33,7 @@ _SECRET_KEYS = (
 _SHORT_PASSWORDS = words(
     "pass pwd pw mdp psk passe sshpass dbpass storepass keypass requirepass masterauth bindpw rootpw"
 )
+_PASS_OWNERS = words("remote admin user root auth smtp imap mail ftp sql mysql pg bind proxy wifi app sudo")
 _OTHER_KEYS = words("public pub publishable primary foreign cache sort partition idempotency gpg host object")
 
 
@@ -44,7 +45,7 @@ def strength(name: str) -> int:
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
     if any(part.endswith(("password", "passwd", "passphrase", "passcode")) for part in parts):
         return NOTHING if last in ("nopasswd", "htpasswd", "chpasswd") else PASSWORD
-    if last in _SHORT_PASSWORDS:
+    if last in _SHORT_PASSWORDS or (last.endswith("pass") and last[:-4] in _PASS_OWNERS):
         return NOTHING if before in _OTHER_PASSES else PASSWORD if before or len(last) > 4 else PASS
     if any(part.endswith("token") for part in parts):
         return NOTHING if before in _OTHER_TOKENS else SECRET

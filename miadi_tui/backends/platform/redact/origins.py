@@ -6,18 +6,19 @@ from miadi_tui.backends.platform.redact.scan import ANYTHING, HASHES, SECRETS, p
 
 _CUES = words(
     "pass pw secret token key cred auth rand decrypt base64 gpg sops vault netrc env uuidgen -raw "
-    "openssl shadow _pat dsn code psk"
-) | {"op ", "age ", "bw "}
+    "openssl shadow _pat dsn code psk cookie secure"
+) | {"op ", "age ", "bw ", "diceware"}
 _NAMES_A_SECRET = (
-    r"(?<![a-z])(?:(?:require|db|key|store)?pass|(?<=_)(?:pwd?|pat)|creds|psk|(?:recovery|backup).codes?)(?![a-z])"
-    r"|passw(?:or)?d(?<!/etc/passwd)|passphrase|secret|(?<!_)credential|token(?!iz|s\b)"
-    r"|[_.-]keys?(?![a-z])|apikey|keys list"
+    r"(?<![a-z])(?:(?:require|db|key|store)?pass|(?<=_)(?:pwd?|pat)|creds|psk|auth(?=[ -])|cookie"
+    r"|(?:recovery|backup).codes?)(?![a-z])"
+    r"|passw(?:or)?d(?<!/etc/passwd)|passphrase|securestring|secret|(?<!_)credential|token(?!iz|s\b)"
+    r"|(?:[_.-]|api|auth)keys?(?![a-z])|keys? (?:list|create|add|new|show|get|gen)|keygen|authinfo|/auth\.\w"
 )
 _MAKES_A_SECRET = (
-    r"openssl (?:rand|enc|passwd)|pwgen|mkpasswd|/dev/u?random|urandom\(|randombytes|securerandom"
+    r"openssl (?:rand|enc|passwd)|pwgen|mkpasswd|/dev/u?random|urandom\(|random_?bytes|securerandom"
     r"|gen(?:key|psk)|base64 (?:-d|--decode)|decrypt"
     r"|\b(?:gpg2?|sops|age) .*-d\b|\bop (?:read|item get)|\bbw (?:get|unlock)"
-    r"|vault (?:kv get|read|view|operator)|keyring get|gopass|keepassxc|lpass"
+    r"|vault (?:kv get|read|view|operator)|keyring get|gopass|keepassxc|lpass|diceware|xkcdpass|\brbw "
 )
 _SECRET_FILE = (
     r"(?:pgpass|netrc|npmrc|pypirc|htpasswd|/etc/shadow|\.env(?:\.(?!example|sample|template)\w+)?)(?![\w.])"

@@ -33,10 +33,15 @@ def passwords(scan: Scan, start: int, end: int) -> None:
     """Each word that could be one, unless it is labelled as something else."""
     scan.expect(start, end, SECRETS)
     for word in pattern(r"[^\s\"'`:|=,<>()\[\]{}]{7,}").finditer(scan.text, start, end):
-        phrase = (
-            pattern(r"[a-z]{4,}(?:-[a-z]{4,}){2,}").fullmatch(word[0]) and scan.text[word.start() - 1] == "="
+        sign = scan.text[word.start() - 1]
+        phrase = sign in "=\"'" and pattern(r"[a-z]{4,}(?:-[a-z]{4,}){2,}").fullmatch(word[0])
+        told = sign == " " and scan.lower.endswith((" password ", " secret ", " psk "), 0, word.start())
+        last = (
+            told
+            and scan.text[word.end() : word.end() + 1] in "\r\n"
+            and not values.verdict(word[0].rstrip("."))
         )
-        if (phrase or values.like_a_password(word[0])) and not scan.text.startswith(
+        if (phrase or last or values.like_a_password(word[0])) and not scan.text.startswith(
             ("=", ":", '":'), word.end()
         ):
             label = scan.lower[max(0, word.start() - 24) : word.start()]
@@ -60,11 +65,13 @@ def printed(scan: Scan, start: int, end: int) -> None:
 
 def pasted(scan: Scan, at: int) -> int:
     """A command after a shell's prompt, and what follows it up to the next."""
+    if not scan.text.startswith(("$ ", "~# "), at):
+        return at
     if not pattern(r"\s*(?:\(\S+\) )?(?:\S+@\S+(?: \S+\])?|[~/]\S* ?)?").fullmatch(scan.line_before(at)):
         return at
-    found = pattern(r"\$ ([^\n]{1,500})\n((?:(?![^\n]{0,80}\$ |```)[^\n]{1,2000}(?:\n|$)){1,40})").match(
-        scan.text, at
-    )
+    found = pattern(
+        r"(?:\$|~#) ([^\n]{1,500})\n((?:(?![^\n]{0,80}\$ |```)[^\n]{1,2000}(?:\n|$)){1,40})"
+    ).match(scan.text, at)
     if found is None:
         return at
     if (expected := origins.expected(found[1])) == SECRETS:

@@ -23,6 +23,20 @@ _USUAL = (
     "uabcdefgilmnprst vaeio waehinors xceipt yelmnpst zaeio"
 )
 _PAIRS = {row[0] + letter for row in _USUAL.split() for letter in row[1:]}
+_MIXED_IN = r"0(?:(?<=[a!]0)|(?=[a!]))(?:(?<=[^ ]{5})|(?=[^ ]{4}))"  # a digit among letters, in `_SHAPES`
+_WORD_AND_NUMBER = r"(?:[A-Z][a-z]{4,11}|[a-z][0134]{1,2}[a-z]{4,9})\d{4}"  # as people make passwords
+_NUMBERED = (
+    "Issue",
+    "Windows",
+    "Python",
+    "Studio",
+    "Server",
+    "Office",
+    "Script",
+    "Error",
+    "Episode",
+    "Ticket",
+)
 _INTEGRITY = ("sha1-", "sha256-", "sha384-", "sha512-")
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -48,6 +62,12 @@ def _patterned(word: str) -> bool:
     return counted or steps > len(word) * 0.5 or len(set(word)) < min(8, len(word) // 2)
 
 
+def _in_words(word: str) -> bool:
+    """A name in camel case, whose acronyms and numbers would make it look random."""
+    spelled = [each for each in pattern(r"[A-Z]?[a-z]{2,}").findall(word) if not surprise(each)]
+    return mixed_case(word) and sum(map(len, spelled)) >= len(word) * 0.5 and max(map(len, spelled)) >= 4
+
+
 def _is_hex(word: str) -> bool:
     return not word.lower().strip("0123456789abcdef") and not word.isdigit() and not mixed_case(word)
 
@@ -65,9 +85,10 @@ def kind(word: str) -> tuple[str, int]:
         return ("", 0) if _patterned(digits) or sum(map(str.isalpha, digits)) < 3 else ("hex", len(digits))
     if len(longest) >= 32 and _is_hex(longest[-30:]) and not _patterned(longest):  # after a vendor's letters
         return "token", len(longest)
-    if _patterned(longest if len(longest) >= _LEAST else word):
+    judged = longest if len(longest) >= _LEAST else word
+    if (odd := surprise(judged)) < 0.42 or _patterned(judged) or (odd < 0.6 and _in_words(judged)):
         return "", 0
-    if len(longest) >= _LEAST and surprise(longest) >= (0.42 if len(longest) >= 24 else 0.5):
+    if len(longest) >= _LEAST and (len(longest) >= 24 or odd >= 0.5):
         return "token", len(longest)
     if len(pieces) > 1 and len(word) >= 20:
         # Base64 breaks at its signs. A licence or a recovery code comes in even groups.
@@ -139,10 +160,16 @@ def _long(scan: Scan) -> None:
 
 def _password(word: str) -> bool:
     """Too short for a token, so it must mix small letters, capitals and digits."""
+    if pattern(_WORD_AND_NUMBER).fullmatch(word):
+        return not word.startswith(_NUMBERED) and surprise(word[:-4]) < 0.5 and not _is_hex(word)
     if not ((mixed_case(word) or word.endswith("!")) and any(map(str.isdigit, word))) or _patterned(word):
         return False
     if word.isalnum():
-        return 12 <= len(word) < _LEAST and surprise(word) >= 0.54 and not word.startswith("0x")
+        return (
+            12 <= len(word) < _LEAST
+            and surprise(word) >= 0.54
+            and not (word.startswith("0x") or _in_words(word))
+        )
     if pattern(r"%[0-9A-F]{2}|%\d*[sdxX]|@\d|^[$@&*]|\$[A-Z_]{3}").search(word) and surprise(word) < 0.6:
         return False
     typed = pattern(r"[A-Z][a-z]{3,}(?:[!@$*]\d{2,4}!?|\d{2,4}[!@#$*]+)|[A-Za-z][a-z0-9@$]{6,}\d!").fullmatch(
@@ -152,18 +179,18 @@ def _password(word: str) -> bool:
 
 
 def _short(scan: Scan) -> None:
-    text, shapes = scan.text, scan.narrow.translate(_SHAPES) + b" "
-    for cue in (b"0a", b"0!", b"a!", b"aaaaaaaa0") if b"0" in shapes else ():
-        end = 0
-        while (at := shapes.find(cue, end)) >= 0:
-            start, end = shapes.rfind(b" ", 0, at) + 1, shapes.find(b" ", at)
-            if not 9 <= end - start <= 40 or text[start - 1 : start] not in " \t\n\"'`=:,|>(":
-                continue
-            if text[end : end + 1] in ("/", ".", ":") and text[start - 1] == ":" and "@" in text[start:end]:
-                end = text.rindex("@", start, end)  # user:password@host
-            apart = text[end : end + 1] in " \t\r\n\"'`,;|<)@" or text[end : end + 2].rstrip() == "."
-            if apart and _password(text[start:end]) and not harmless.known(scan, start, end, "short", 0):
-                scan.hide(start, end)
+    text, shapes = scan.text, scan.narrow.translate(_SHAPES).decode() + " "
+    end = 0
+    while digit := pattern(_MIXED_IN).search(shapes, end):
+        start, end = shapes.rfind(" ", 0, digit.start()) + 1, shapes.find(" ", digit.start())
+        if not 9 <= end - start <= 40 or text[start - 1 : start] not in " \t\n\"'`=:,|>(":
+            continue
+        last = end
+        if text[end : end + 1] in ("/", ".", ":") and text[start - 1] == ":" and "@" in text[start:end]:
+            last = text.rindex("@", start, end)  # user:password@host
+        apart = text[last : last + 1] in " \t\r\n\"'`,;|<)@" or text[last : last + 2].rstrip() == "."
+        if apart and _password(text[start:last]) and not harmless.known(scan, start, last, "short", 0):
+            scan.hide(start, last)
 
 
 def find(scan: Scan) -> None:
