@@ -65,7 +65,8 @@ def _patterned(word: str) -> bool:
 def _in_words(word: str) -> bool:
     """A name in camel case, whose acronyms and numbers would make it look random."""
     spelled = [each for each in pattern(r"[A-Z]?[a-z]{2,}").findall(word) if not surprise(each)]
-    return mixed_case(word) and sum(map(len, spelled)) >= len(word) * 0.5 and max(map(len, spelled)) >= 4
+    longest = max(map(len, spelled), default=0)
+    return mixed_case(word) and (longest >= 7 or (longest >= 4 and sum(map(len, spelled)) >= len(word) * 0.4))
 
 
 def _is_hex(word: str) -> bool:
@@ -79,7 +80,11 @@ def kind(word: str) -> tuple[str, int]:
     if len(word) >= 36 and len(pieces) >= 5 and pattern(_UUID).search(word):
         return "uuid", 36
     longest = max(pieces, key=len)
-    if longest.startswith("0x") and len(longest) < 66 and _is_hex(longest[2:].partition("p")[0] + "f"):
+    if (
+        longest.startswith("0x")
+        and len(longest) < 66
+        and _is_hex(longest[2:].partition("p")[0].rstrip("ULul").lower() + "f")
+    ):
         return "", 0  # a number
     if len(longest) >= _LEAST and _is_hex(digits := longest.removeprefix("0x")):
         return ("", 0) if _patterned(digits) or sum(map(str.isalpha, digits)) < 3 else ("hex", len(digits))

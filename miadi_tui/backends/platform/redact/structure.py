@@ -30,7 +30,14 @@ def column(scan: Scan, start: int, end: int, strength: int) -> None:
     if not breaks and not scan.text.startswith("---", at):
         return
     rule = next((each for each in breaks if each != " "), " ")
-    titles = _cells(header, rule)
+    titles, above = _cells(header, rule), scan.line_before(max(0, start - len(before) - 1))
+    if (
+        start > len(before)
+        and len(titles) > 1
+        and len(_cells(above, rule)) == len(titles)
+        and above.strip("-+|=:? ")
+    ):
+        return  # a row, and no header
     place = next(number for number, (_, last) in enumerate(titles) if last > len(before))
     while row := pattern(r"([^\n]{1,2000})(?:\n|$)").match(scan.text, at):
         cells, at = _cells(row[1], rule), row.end()
