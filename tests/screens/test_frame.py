@@ -70,13 +70,13 @@ def test_a_paste_on_the_list_does_nothing_and_in_the_composer_keeps_every_line(t
     assert "unheard" in cursor(terminal)
 
 
-def test_an_action_on_one_item_takes_the_one_selected_and_not_the_cursor(terminal):
-    terminal.type("rUnder the cursor.\x13")
-    terminal.wait_for("The reply is")
+def test_an_action_on_one_item_takes_the_one_selected_and_not_the_cursor(sandbox, terminal):
+    take = chronicle.local_take(sandbox, "A newer take.")
+    terminal.wait_for("A newer take.")
     terminal.type("g rSelected.\x13")
-    first, second = wait_for(lambda: len(found := replies.read(world.episode_name(0))[1:]) == 2 and found)
-    assert (second.text, second.take) == ("Selected.", first.take)
-    assert CUT in cursor(terminal)
+    (reply,) = wait_for(lambda: replies.read(world.episode_name(0))[1:])
+    assert (reply.text, reply.take) == ("Selected.", take)
+    assert RIVER in cursor(terminal)
 
 
 def test_a_sentence_typed_after_a_refusal_does_not_act(terminal):
