@@ -10,6 +10,7 @@ from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
 from tests.support.terminals import CAPTURED, past, prompted
+from tests.support.user import at_live_sources
 
 KEY = "an-invented-key-for-the-other-provider"
 LISTEN = {"command": '"/plugins/mia/launch" mia-listen await', "run_in_background": True}
@@ -84,3 +85,8 @@ def test_those_cut_off_start_first_and_join_the_queue_with_what_they_were_doing(
             "A crash ended `mia-listen await`. Start it again.",
         ),
     }
+    with at_live_sources() as user_at_console:
+        user_at_console.does("continue", *(need.item for need in needs))
+    assert sorted(line["text"] for line in agents.log(sandbox, "prompt")) == sorted(
+        map(interruptions.continuation, told.values())
+    )

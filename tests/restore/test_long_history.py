@@ -10,7 +10,7 @@ from miadi_tui.backends.agents.bindings import Bindings
 from miadi_tui.backends.platform import clock, files, jsonl, places, tmux
 from miadi_tui.backends.restore import restore_plan
 from miadi_tui.backends.terminals.source import TerminalsSource
-from tests.support.terminals import DAY, HOUR, past, settings
+from tests.support.terminals import DAY, HOUR, past, picture, pictured, settings
 
 EXIT = "prompt_input_exit"
 
@@ -69,3 +69,10 @@ def test_an_agent_started_after_the_clock_stepped_back_is_owed(sandbox, address,
     past(sandbox, "a", ago=200, end=(EXIT, 100), **named)
     past(sandbox, "b", address, ago=HOUR, end=end, **named)
     assert relaunched() == {"b"}
+
+
+def test_a_picture_from_before_the_clock_stepped_back_does_not_close_a_later_pane(sandbox):
+    past(sandbox, "a", ago=200, pane_id="%0", pid=4_000_001)
+    picture(sandbox, "last", 100, [("lab:0.0", 10, pictured(sandbox, "a"))])
+    past(sandbox, "b", "lab:1.0", ago=HOUR, pane_id="%1")
+    assert relaunched() == {"a", "b"}

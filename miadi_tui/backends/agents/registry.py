@@ -10,13 +10,15 @@ from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 
 DEFAULT = ClaudeCode()  # the one we start, and the one meant by a line or a note that names none
+# Elsewhere these letters may take a value.
+_BORROWED = DEFAULT.flags._replace(switches=DEFAULT.flags.switches - {"-h", "-p", "-v"})
 KINDS = {
     kind.name: kind
     for kind in (
         DEFAULT,
         AgentKind("codex"),
-        AgentKind("hermes", ("--resume", "-r"), DEFAULT.flags),
-        AgentKind("pi", ("--session",), DEFAULT.flags),
+        AgentKind("hermes", ("--resume", "-r"), _BORROWED),
+        AgentKind("pi", ("--session",), _BORROWED),
     )
 }
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents.bindings import Ending, Run
@@ -167,7 +167,12 @@ def _crash(life: Sequence[Run], snapshot: TideSnapshot | None, active: Callable[
         bound = {run.session_id for run in life}
         taken = {_pane(run) for run in life if run.at > snapshot.at}
         pictured = {(run.session_id, _pane(run)): run for run in snapshot.runs if run.place}
-        runs = [_as_pictured(run, snapshot, pictured) for run in runs]
+        # Once the clock has stepped back, a run's time no longer says that the picture came after it.
+        latest = accumulate((run.began for run in runs), max)
+        runs = [
+            run if run.began < began - SHUTDOWN else _as_pictured(run, snapshot, pictured)
+            for run, began in zip(runs, latest, strict=True)
+        ]
         for run in snapshot.runs:
             if run.session_id not in bound and _pane(run) not in taken:
                 runs.insert(len(runs) if run.began else 0, run)
