@@ -128,6 +128,7 @@ class Console(App[None], inherit_bindings=False):
 
     def end(self, code: int) -> None:
         """Leave no child behind, and do not wait on threads that only read."""
+        signal.signal(signal.SIGHUP, lambda *_: None)  # a second hangup must not cut the first one's work
         signal.alarm(CLOSING_SECONDS)  # whatever hangs below, the process ends
         try:
             if self.keys:
