@@ -10,6 +10,7 @@ from miadi_tui.backends.doctor.finding import MARKS, tally
 from miadi_tui.backends.platform import settings
 from miadi_tui.cli import output
 from miadi_tui.items import snoozes, systems
+from miadi_tui.items.hosts import checks
 
 
 def _check_the_console() -> None:
@@ -30,7 +31,7 @@ def _check_the_console() -> None:
 @output.json_option
 def command(as_json: bool) -> None:
     """Check this host, and say how to fix what is wrong. Exits 1 if something is broken."""
-    findings = all_checks.examine(_check_the_console, snoozes.read)
+    findings = all_checks.examine(_check_the_console, snoozes.read, checks.check)
     if as_json:
         output.say_json([finding._asdict() | {"fix": finding.fix or None} for finding in findings])
     else:

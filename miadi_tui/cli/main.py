@@ -16,6 +16,7 @@ COMMANDS = {
         for name in ("demo", "now", "status", "search", "terminals", "hub", "phone", "setup", "doctor")
     },
     "tmux": "tmux_glue",
+    "link": "link",
 }
 
 

@@ -22,7 +22,7 @@ def _fields(need: Need) -> dict[str, object]:
         "who": row.label,
         "text": row.text,
         "since": clock.iso(need.since) if need.since else None,
-        "host": None,
+        "host": need.host or None,
     }
 
 

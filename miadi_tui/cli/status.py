@@ -19,7 +19,7 @@ def command(as_json: bool, for_tmux: bool) -> None:
         from miadi_tui.items.queue import queue_of
 
         output.heed_settings()
-        readings = feeds.read_once()
+        readings = feeds.read_once(alone=for_tmux)
         counts = queue_of(readings).counts
         for name, problems in feeds.problems(readings).items():
             for problem in problems:

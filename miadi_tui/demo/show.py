@@ -11,7 +11,8 @@ from functools import partial
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import chronicle, permission, room, whole_world
+from miadi_tui.demo import chronicle, permission, room, second_host, whole_world
+from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import SandboxTerminal
 
@@ -39,7 +40,7 @@ def show(screen: str) -> None:
     with Sandbox() as sandbox:
         try:
             whole_world.build(sandbox)
-            _attend(sandbox, screen)
+            _attend(sandbox, screen, second_host.build(sandbox))
         finally:
             _ignore_endings()
 
@@ -65,7 +66,7 @@ def _editor() -> str:
     return ""
 
 
-def _attend(sandbox: Sandbox, screen: str) -> None:
+def _attend(sandbox: Sandbox, screen: str, far_agent: StandIn) -> None:
     his = {
         name: os.environ[name]
         for name in ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "TZ")
@@ -83,7 +84,11 @@ def _attend(sandbox: Sandbox, screen: str) -> None:
         sandbox.tmux("bind-key", "-n", key, "switch-client", "-t", console.pane)
     client = subprocess.Popen(["tmux", "-u", "attach-session", "-t", console.pane], env=sandbox.env | his)
     permission.play(sandbox)
-    for arrive in (partial(chronicle.push_take, text=NEW_TAKE), room.ask_person):
+    for arrive in (
+        partial(chronicle.push_take, text=NEW_TAKE),
+        room.ask_person,
+        lambda _: far_agent.tell(f"/finish {second_host.REPLY}"),
+    ):
         with suppress(subprocess.TimeoutExpired):
             client.wait(ARRIVAL_SECONDS)
             return

@@ -15,15 +15,16 @@ from miadi_tui.items.systems import NAMES, SYSTEMS
 Readings = Mapping[str, Reading[Any]]  # by the name of their system
 
 
-def _source(name: str) -> Source[Any]:
+def _source(name: str, alone: bool) -> Source[Any]:
     module, _, kind = SYSTEMS[name].source.partition(":")
     source: Source[Any] = getattr(import_module(f"miadi_tui.{module}"), kind)()
+    source.alone = alone
     return source
 
 
-def read_once() -> Readings:
+def read_once(*, alone: bool = False) -> Readings:
     """With nothing left running, and no view loaded."""
-    sources = [_source(name) for name in SYSTEMS]
+    sources = [_source(name, alone) for name in SYSTEMS]
     with ThreadPoolExecutor(len(sources)) as pool:
         return dict(zip(SYSTEMS, pool.map(read, sources), strict=True))
 
@@ -42,7 +43,9 @@ def problems(readings: Readings) -> dict[str, list[str]]:
 
 
 class Feeds:
-    def __init__(self) -> None:
+    def __init__(self, *, alone: bool = False) -> None:
+        """With `alone`, no other host is asked."""
+        self._alone = alone
         self.running: dict[str, Feed[Any]] = {}
         self.subscribers: list[Callable[[], object]] = []  # each is called on the thread of a changed source
         self._screens: set[str] = set()
@@ -66,7 +69,7 @@ class Feeds:
             if screen not in self._screens:
                 import_module(f"miadi_tui.items.{screen}")
                 for name in (name for name, system in SYSTEMS.items() if system.screen == screen):
-                    self.running[name] = Feed(_source(name), self._changed)
+                    self.running[name] = Feed(_source(name, self._alone), self._changed)
                 self._screens.add(screen)
 
     def start(self) -> None:
@@ -76,6 +79,13 @@ class Feeds:
                 if not feed.started:
                     feed.recall()
                     feed.start()
+
+    def read_all(self) -> None:
+        """In place of `start`: one reading of each source, which then stays as it is."""
+        for screen in NAMES:
+            self.load(screen)
+        for name, reading in read_once(alone=self._alone).items():
+            self.running[name].reading = reading
 
     def wait_until_loaded(self, seconds: float) -> bool:
         changed, deadline = threading.Event(), time.monotonic() + seconds

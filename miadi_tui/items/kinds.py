@@ -63,6 +63,9 @@ class Kind(Generic[T]):
         self.offers: list[Offer] = []
         KINDS[record] = self
 
+    def offers_on(self, item: T) -> Sequence[Offer]:
+        return self.offers
+
     def action(
         self,
         action: Action,

@@ -51,7 +51,7 @@ def _for_several(selected: Sequence[Item], abilities: Collection[Ability]) -> It
     for item in selected:
         usable = {
             offer.action: offer
-            for offer in reversed(kind_of(item).offers)
+            for offer in reversed(kind_of(item).offers_on(item))
             if offer.many and not _refusal(offer, item, abilities)
         }
         for action, offer in usable.items():
@@ -64,8 +64,8 @@ def _for_several(selected: Sequence[Item], abilities: Collection[Ability]) -> It
             action, label, offer.help, list(batch.items()), footer=offer.footer, left_out=left_out
         )
     one_only = f"that takes one item, and {len(selected)} are selected ({actions.CLEAR.key} clears them)"
-    for kind in dict.fromkeys(map(kind_of, selected)):
-        for offer in kind.offers:
+    for kind, item in {kind_of(item): item for item in selected}.items():
+        for offer in kind.offers_on(item):
             yield _entry(offer, [], "that applies to none of the selected items" if offer.many else one_only)
 
 
@@ -78,7 +78,7 @@ def entries(
 ) -> list[MenuEntry]:
     """One for each action: the nearest that is enabled, or else the nearest, with its reason. No I/O."""
     if len(items) == 1:
-        offers = kind_of(items[0]).offers
+        offers = kind_of(items[0]).offers_on(items[0])
         found = [_entry(offer, [items[0]], _refusal(offer, items[0], abilities)) for offer in offers]
     else:
         found = list(_for_several(items, abilities))

@@ -43,7 +43,8 @@ def section(need: Need) -> str:
 def queue_of(readings: Readings) -> Queue:
     """By section. What is about to expire leads. In New the latest is first, and elsewhere the longest wait.
 
-    Equal waits go by the name of their screen, then in their system's own order.
+    Equal waits go by the name of their screen, then in their system's own order. Of what several hosts
+    list alike, ours counts.
     """
     covered, asleep = _times(readings, "approvals", "covered"), _times(readings, "snoozes", "until")
     soon = time.time() + EXPIRING_SECONDS
@@ -54,10 +55,10 @@ def queue_of(readings: Readings) -> Queue:
         return SECTIONS.index(title := section(need)), -need.since if title == NEW else need.since
 
     needs: dict[str, Need] = {}
-    for name in sorted(readings, key=lambda name: SYSTEMS[name].screen):
+    for name in sorted(readings, key=lambda name: (name == "hosts", SYSTEMS[name].screen)):
         for need in readings[name].needs:
             if not (need.dialog_in and need.since < covered.get(need.dialog_in, 0)):
-                needs.setdefault(need.item.id, need)
+                needs.setdefault(need.alike or need.item.id, need)
     ordered = sorted(needs.values(), key=urgency)
     if not asleep:
         return Queue(ordered)

@@ -18,6 +18,7 @@ SYSTEMS = {
     "diary": RegisteredSystem("diary", "backends.diary.source:DiarySource", "diary"),
     "room": RegisteredSystem("room", "backends.network.source:RoomSource", "prompts"),
     "prompts": RegisteredSystem("terminals", "backends.terminals.prompt_source:PromptsSource"),
+    "hosts": RegisteredSystem("terminals", "items.hosts.source:HostsSource"),
     "terminals": RegisteredSystem("terminals", "backends.terminals.source:TerminalsSource", "agents"),
 }
 NAMES = tuple(dict.fromkeys(system.screen for system in SYSTEMS.values()))  # the console opens on the first

@@ -27,6 +27,7 @@ class _Page(NamedTuple):
     size: Size
     lines: list[tuple[int, Line]]  # each after the position of its block. A conversation's go upwards
     rest: Iterator[tuple[int, Line]]
+    failed: bool = False  # it tells why the item cannot be shown, and so is no reading of it
 
 
 def _conversation(preview: Preview, size: Size) -> Iterator[Line]:
@@ -73,7 +74,7 @@ class PreviewPanel(Panel):
 
     @property
     def seen_whole(self) -> bool:
-        return len(self._page.lines) <= self._top + self.inner.height
+        return not self._page.failed and len(self._page.lines) <= self._top + self.inner.height
 
     @property
     def blocks_in_view(self) -> list[int]:
@@ -124,7 +125,7 @@ class PreviewPanel(Panel):
                 page.lines.extend(list(islice(page.rest, max(0, wanted - len(page.lines)))))
             except Exception as error:
                 failed = Preview("cannot be shown", [text(explain(error), "bad")])
-                page = _Page(about, failed, size, list(_lines(failed, size)), iter(()))
+                page = _Page(about, failed, size, list(_lines(failed, size)), iter(()), True)
             self._newest = page
             with suppress(RuntimeError):  # the console has closed
                 loop.call_soon_threadsafe(self._arrived, page, wanted, context=context)
@@ -141,7 +142,7 @@ class PreviewPanel(Panel):
     def _arrived(self, page: _Page, wanted: int) -> None:
         if page.about != self._about or not self.is_attached:
             return
-        if page.about != self._page.about:
+        if page.about != self._page.about or page.failed != self._page.failed:
             self._shown_at = time.monotonic()
         if self._timer:
             self._timer.cancel()

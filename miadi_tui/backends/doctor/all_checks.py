@@ -94,10 +94,12 @@ def _run(named: tuple[str, Check]) -> list[Finding]:
     return found
 
 
-def examine(check_the_console: Callable[[], None], read_console_state: Callable[[], object]) -> list[Finding]:
-    """The arguments read the settings and the state that only the console can judge."""
+def examine(
+    check_the_console: Callable[[], None], read_console_state: Callable[[], object], hosts: Check
+) -> list[Finding]:
+    """The arguments read the settings, the state and the hosts that only the console can judge."""
     findings = _settings(check_the_console)
-    checks = (("state", lambda: _state(read_console_state)), *_CHECKS)
+    checks = (("state", lambda: _state(read_console_state)), ("hosts", hosts), *_CHECKS)
     with ThreadPoolExecutor(8) as pool:
         findings += [finding for found in pool.map(_run, checks) for finding in found]
     # One cause, such as a broken settings.json, may stop several checks.

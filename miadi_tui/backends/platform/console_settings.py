@@ -7,6 +7,7 @@ THEME = CONSOLE.text("theme", default="miadi")
 BELL = CONSOLE.switch("bell", "", True)
 TMUX_MESSAGE = CONSOLE.switch("tmux_message", "", True)
 NOTIFY_COMMAND = CONSOLE.text("notify_command")
+HOSTS = CONSOLE.words("hosts", r"\w[\w.@:+-]*", 'a list of SSH destinations, such as ["gaia", "ava@ilex"]')
 PERSON = CONSOLE.text("person", "MIADI_CONSOLE_PERSON")
 
 

@@ -174,6 +174,17 @@ class Section:
         """An absolute path, with `~` expanded; empty when unset."""
         return Setting(self, key, env, "", lambda value: os.path.abspath(os.path.expanduser(_text(value))))
 
+    def words(self, key: str, pattern: str, wanted: str) -> Setting[tuple[str, ...]]:
+        """A list, or a single one, of words that each match `pattern`."""
+
+        def convert(value: object) -> tuple[str, ...]:
+            words: list[Any] = value if isinstance(value, list) else [value]
+            if not all(isinstance(word, str) and re.fullmatch(pattern, word.strip()) for word in words):
+                raise ValueError(wanted)
+            return tuple(dict.fromkeys(word.strip() for word in words))
+
+        return Setting(self, key, "", (), convert)
+
     def choice(self, key: str, env: str, choices: tuple[str, ...]) -> Setting[str]:
         """The first choice is the default."""
 

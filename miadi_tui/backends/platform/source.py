@@ -29,12 +29,16 @@ class Need(NamedTuple):
     expires: float | None = None
     occasion: str = ""  # tells it from a later need of the same item, for the same reason
     dialog_in: str = ""  # the session whose dialog this is; that session's request is queued in its place
+    host: str = ""  # empty for this one
+    alike: str = ""  # for another host's item: its id wherever else the same thing is listed
 
     @property
     def key(self) -> str:
         """Names this one call for attention, for snoozes and notices. Each new wait has a new key."""
         waited = f" {self.since:.0f}" if self.blocks else ""
-        return f"{self.item.id} {self.why}{waited}" + (f" {self.occasion}" if self.occasion else "")
+        return f"{self.alike or self.item.id} {self.why}{waited}" + (
+            f" {self.occasion}" if self.occasion else ""
+        )
 
 
 class Snapshot(Protocol):
@@ -58,6 +62,7 @@ class Source(ABC, Generic[S]):
 
     period: float = 30  # seconds between reads when nothing pokes
     catching_up = False  # the last `read` covered only a part, and more reads follow at once
+    alone = False  # it may ask no other host: so two that list each other make no loop
 
     def __init__(self) -> None:
         self.poked = threading.Event()

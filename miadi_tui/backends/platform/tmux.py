@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from miadi_tui.backends.platform import child
@@ -249,9 +250,9 @@ def set_note(pane: Pane, note: str) -> None:
         handle.unset_option(NOTE_OPTION)
 
 
-def _open(*command: str, cwd: str) -> Pane:
+def _open(*command: str, cwd: str, runs: Sequence[str] = ()) -> Pane:
     """By `cmd`: libtmux's `split`, `new_window` and `new_session` also list panes, with no deadline."""
-    (pane_id,) = _libtmux().cmd(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd)).stdout
+    (pane_id,) = _libtmux().cmd(*command, "-d", "-P", "-F", "#{pane_id}", "-c", _literal(cwd), *runs).stdout
     if opened := panes(pane_id):
         return opened[0]
     raise Problem("the new pane closed at once", "Check tmux's default-command and default-shell.")
@@ -268,10 +269,12 @@ def new_session(name: str, cwd: str, window: int | None = None) -> Pane:
     return fresh(pane)
 
 
-def new_window(beside: Pane, cwd: str, *, name: str = "", index: int | None = None) -> Pane:
-    """A shell in a new window of the same session, which stays on the window it shows."""
+def new_window(
+    beside: Pane, cwd: str, *, name: str = "", index: int | None = None, runs: Sequence[str] = ()
+) -> Pane:
+    """A shell, or what it `runs`, in a new window of the same session, which stays on the window it shows."""
     target = f"{fresh(beside).session_id}:{'' if index is None else index}"
-    return _open("new-window", "-t", target, *(["-n", _literal(name)] if name else []), cwd=cwd)
+    return _open("new-window", "-t", target, *(["-n", _literal(name)] if name else []), cwd=cwd, runs=runs)
 
 
 def split(pane: Pane, cwd: str) -> Pane:

@@ -37,9 +37,11 @@ class TerminalsView(SystemView[Terminals]):
 
     def content(self, readings: Readings, options: ViewOptions) -> Content:
         content, prompts = super().content(readings, options), readings.get("prompts", Reading())
+        here = queued_item.among(content.items, prompts.snapshot.queued if prompts.snapshot else ())
+        hosts = readings.get("hosts", Reading())
         return content._replace(
-            items=queued_item.among(content.items, prompts.snapshot.queued if prompts.snapshot else ()),
-            problems=[*content.problems, *prompts.problems],
+            items=[*here, *(hosts.snapshot.terminals if hosts.snapshot else ())],
+            problems=[*content.problems, *prompts.problems, *hosts.problems],
         )
 
     def _group(self, terminal: Terminal, grouping: str) -> str:

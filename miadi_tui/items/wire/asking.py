@@ -91,6 +91,9 @@ class WireFront(FrontEnd):
             raise Problem(self.act.hasty)
         return self.act.read and self._shown_whole(item)
 
+    def copy(self, text: str) -> None:
+        self._yes("copy", "", draft=text)
+
     def go(self, screen: str, at: str) -> bool:
         return self._ask("go", screen, at=at).yes
 

@@ -64,6 +64,7 @@ class Hello(NamedTuple):
     program: str  # its release
     now: float
     withheld: str = ""  # why some items are not carried
+    account: str = ""  # the same however the host is named
 
 
 class Cards(NamedTuple):
@@ -102,14 +103,14 @@ class Ask(NamedTuple):
 
     call: int
     step: int
-    form: Literal["page", "quote", "confirm", "choose", "pick", "compose", "go", "jump"]
+    form: Literal["page", "quote", "confirm", "choose", "pick", "compose", "go", "jump", "copy"]
     title: str  # for `go`, the screen
     blocks: tuple[Block, ...] = ()
     rows: tuple[Row, ...] = ()
     verb: str = ""
     careful: bool = False  # for `jump`, that it is risky
     several: bool = False
-    draft: str = ""
+    draft: str = ""  # or the text to copy
     optional: bool = False
     quotable: tuple[int, ...] = ()  # positions in `blocks`, each named by the text of one of `rows`
     at: str = ""  # for `go` an item, and for `jump` a pane

@@ -57,6 +57,7 @@ class Session:
         abilities: Collection[Ability] = (),
         carries: Callable[[Item], bool] = lambda item: True,
         withheld: str = "",
+        account: str = "",
     ) -> None:
         self.id = secrets.token_urlsafe(16)
         self._viewer, self._write, self._screens, self._carries = Viewer(feeds), send, screens, carries
@@ -70,7 +71,7 @@ class Session:
         self._calls = threading.Semaphore(MOST_CALLS)
         self._sending, self._dealing, self._taking = threading.Lock(), threading.Lock(), threading.Lock()
         self._changed, self._closed = threading.Event(), False
-        self._send(Hello(VERSION, self.id, miadi_tui.__version__, time.time(), withheld))
+        self._send(Hello(VERSION, self.id, miadi_tui.__version__, time.time(), withheld, account))
         feeds.subscribers.append(self._changed.set)
         threading.Thread(target=self._keep_telling, daemon=True).start()
 

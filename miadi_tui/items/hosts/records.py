@@ -1,0 +1,99 @@
+"""Another host's cards as items of ours, on our clock."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from miadi_tui.backends.platform.source import Item, Need
+from miadi_tui.backends.platform.text import one_line
+from miadi_tui.items.hosts.link import Link, Standing
+from miadi_tui.items.rows import Heading, Row
+from miadi_tui.items.wire.messages import Card, Offered
+
+# Ids that name one thing wherever they are listed. Their times are not from the listing host's clock.
+SEEN_ALIKE = ("take:", "diary:", "prompt:", "thread:")
+# Actions that belong to no item, and are about the host of the one under the cursor.
+ON_ITS_HOST = ("new_agent", "restore", "restore_earlier", "copy")
+
+
+class FarItem(NamedTuple):
+    """With stamp 0, it stands for the host itself."""
+
+    id: str
+    link: Link
+    session: str
+    screen: str
+    card: Card
+    offers: tuple[Offered, ...]
+    behind: float = 0
+    stale: str = ""  # why
+
+    @property
+    def host(self) -> str:
+        return self.link.host
+
+
+class Host(NamedTuple):
+    name: str
+    state: str
+    needs: Sequence[Need] = ()
+    terminals: Sequence[Item] = ()
+    problems: Sequence[str] = ()
+
+
+def far_id(host: str, name: str) -> str:
+    return f"host:{host}/{name}"
+
+
+def _items(link: Link, standing: Standing, screen: str) -> list[FarItem]:
+    if not (standing.hello and (found := standing.screens.get(screen))):
+        return []
+    general = tuple(each for each in found.listed.offers if each.action in ON_ITS_HOST)
+    return [
+        FarItem(
+            *(far_id(link.host, card.id), link, standing.hello.session, screen, card),
+            (*(each for each in card.offers if each.of == "item"), *general),
+            0 if card.id.startswith(SEEN_ALIKE) else standing.behind,
+            str(standing.trouble or ""),
+        )
+        for card in found.cards
+    ]
+
+
+def _need(item: FarItem) -> Need | None:
+    if not (need := item.card.need) or not item.card.stamp:
+        return None
+    return Need(
+        *(item, need.kind, one_line(need.why, 20), need.since and need.since + item.behind, need.blocks),
+        expires=need.expires and need.expires + item.behind,
+        occasion=need.occasion,
+        host=item.host,
+        alike=item.card.id if item.card.id.startswith(SEEN_ALIKE) else "",
+    )
+
+
+def _itself(link: Link, standing: Standing, state: str) -> FarItem:
+    terminals, trouble = standing.screens.get("terminals"), str(standing.trouble or "")
+    words = trouble or (terminals.listed.title if terminals else "")
+    row = Row("✗" if trouble else "·", state, "bad" if trouble else "dim", "", None, words)
+    offers = terminals.listed.offers if terminals else ()
+    return FarItem(
+        *(f"host:{link.host}", link, standing.hello.session if standing.hello else "", "terminals"),
+        Card("", 0, row),
+        tuple(each for each in offers if each.action in ON_ITS_HOST and each.action != "copy"),
+        stale=trouble,
+    )
+
+
+def host_of(link: Link, standing: Standing) -> Host:
+    name = link.host
+    state = "offline" if standing.trouble else "online" if standing.hello else "connecting"
+    agents = _items(link, standing, "terminals")
+    listed = [each if each.card.stamp else Heading(f"{name} · {each.card.row.text}") for each in agents]
+    problems = [f"{name}: {standing.trouble}"] if standing.trouble else []
+    if not problems and (now := standing.screens.get("now")):
+        problems = [f"{name}: {one_line(each)}" for each in now.listed.problems[:3]]
+    return Host(
+        *(name, state, list(filter(None, map(_need, _items(link, standing, "now"))))),
+        [Heading(f"on {name}"), _itself(link, standing, state), *listed],
+        problems,
+    )

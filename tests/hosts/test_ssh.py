@@ -1,0 +1,168 @@
+"""The link through a stand-in `ssh`: hosts that fail, hosts that lie, and a far side that no sshd started."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+
+import pytest
+
+from miadi_tui.backends.platform import console_settings, problem
+from miadi_tui.backends.platform.feed import Reading
+from miadi_tui.backends.platform.source import Need
+from miadi_tui.demo import second_host
+from miadi_tui.demo.agents import StandIn
+from miadi_tui.demo.sandbox import Sandbox, wait_for
+from miadi_tui.items import menu
+from miadi_tui.items.hosts import connection, records
+from miadi_tui.items.hosts.link import Link, Standing
+from miadi_tui.items.hosts.source import Hosts, HostsSource
+from miadi_tui.items.kinds import view_of
+from miadi_tui.items.news import News
+from miadi_tui.items.queue import queue_of
+from miadi_tui.items.rows import Heading, Row
+from miadi_tui.items.wire import codec
+from miadi_tui.items.wire.messages import Ask, Awaits, Card, Cards, Ended, Hello, Listed, Offered, Watch
+from tests.support.hosts import far
+from tests.support.user import at_live_sources
+
+ROW = Row("●", "done", "accent", "api", None, "Finished")
+HELLO = Hello(1, "s", "0.1.0", 0)
+
+
+def prints(*messages):
+    return "printf %s " + shlex.quote(b"".join(map(codec.line, messages)).decode())
+
+
+FAILURES = {
+    "down": ("echo 'ssh: connect to host down port 22: No route' >&2; exit 255", "No route"),
+    "locked": ("echo 'me@locked: Permission denied (publickey).' >&2; exit 255", "ssh-add"),
+    "new": ("echo 'Host key verification failed.' >&2; exit 255", "Run `ssh new` once"),
+    "bare": ("echo Welcome; echo 'sh: miadi-console: not found' >&2; exit 127", "not on the PATH"),
+    "old": ("echo \"Error: No such command 'link'.\" >&2; exit 2", "another version"),
+    "later": ("""echo '{"type":"Hello","version":2,"more":1}'; cat >/dev/null""", "another version"),
+    "chatty": ("yes", "login script"),
+    "endless": (f"{prints(HELLO)}; cat /dev/zero", "too long"),
+    "garbled": (f"{prints(HELLO)}; echo '[1,'; cat >/dev/null", "not JSON"),
+}
+
+
+def test_each_failure_has_its_cause_and_fix_in_now_and_in_doctor(sandbox, config):
+    cases = "".join(f"{host}) {script} ;;\n" for host, (script, _) in FAILURES.items())
+    sandbox.program("ssh", f'shift $(($# - 2)); case "$1" in\n{cases}esac')
+    config(f"[console]\nhosts = {json.dumps(list(FAILURES))}\n")
+    listed = sandbox.run("miadi-console", "now")
+    found = json.loads(sandbox.run("miadi-console", "doctor", "--json", check=False).stdout)
+    for (host, (_, words)), line in zip(FAILURES.items(), listed.stderr.splitlines()[-9:], strict=True):
+        assert f"{host}: " in line and words in line
+        [finding] = [each for each in found if each["check"] == f"host {host}"]
+        assert finding["state"] == "broken" and words in finding["evidence"] + finding["fix"]
+
+
+def test_a_silent_host_holds_up_neither_the_launch_nor_the_status_line(sandbox, config):
+    sandbox.program("ssh", "echo $$ > ~/asked; exec sleep 1000")
+    config('[console]\nhosts = "gaia"\n')
+    sandbox.run("miadi-console", "status", "--tmux")
+    assert not (sandbox.home / "asked").exists()
+    with at_live_sources() as user:
+        far(user, "connecting", "terminals")
+        wait_for((sandbox.home / "asked").exists)
+    wait_for(
+        lambda: not sandbox.processes(lambda each: each.name() == "sleep"), "ssh to end with the console"
+    )
+
+
+@pytest.mark.parametrize("hosts", ['["-oProxyCommand=touch x"]', '["gaia ilex"]', '"gaia, ilex"', "[1]"])
+def test_a_host_that_is_no_destination_is_a_mistake(config, hosts):
+    config(f"[console]\nhosts = {hosts}\n")
+    problem.on_mention((mistakes := []).append)
+    assert console_settings.HOSTS() == () and "line 2" in str(mistakes[0])
+
+
+def test_hosts_that_list_each_other_and_themselves_and_one_that_freezes(sandbox, config, monkeypatch):
+    monkeypatch.setattr(connection, "QUIET_SECONDS", 0.1)
+    there = sandbox.cleanup.enter_context(Sandbox())
+    StandIn(there, "--name", "api")
+    StandIn(sandbox, "--name", "web")
+    written = config('[console]\nhosts = ["here", "gaia"]\n')
+    (copy := there.home / written.relative_to(sandbox.home)).parent.mkdir(parents=True)
+    copy.write_text(written.read_text())
+    there.program("ssh", "touch ~/looped")
+    second_host.reach(sandbox, {"here": sandbox, "gaia": there})
+    with at_live_sources() as user:
+        far(user, "api@gaia", "terminals")
+        wait_for(lambda: [host.name for host in user.viewer.snapshot(HostsSource).hosts] == ["gaia"])
+        assert not (there.home / "looped").exists()
+        [frozen] = there.processes(lambda each: "link" in each.cmdline())
+        monkeypatch.setattr(connection, "PONG_SECONDS", 1)
+        os.kill(frozen.pid, signal.SIGSTOP)
+        wait_for(lambda: frozen not in there.processes(), "the frozen link to be ended")
+        wait_for(lambda: there.processes(lambda each: "link" in each.cmdline()), "another")
+        far(user, "api@gaia", "terminals")
+
+
+def test_what_several_hosts_see_is_listed_and_announced_once():
+    def host(name):
+        cards = [
+            Card(each, 1, ROW, need=Awaits("takes", "unheard", 100)) for each in ("take:349/a", "pane:1")
+        ]
+        screens = {"now": connection.Screen(Listed("now", None), tuple(cards))}
+        return records.host_of(Link(name, print), Standing(HELLO, screens))
+
+    class Takes:
+        needs = (Need(own := type("Take", (), {"id": "take:349/a"})(), "takes", "unheard", 100),)
+
+    far_only, news = {"hosts": Reading(Hosts([host("gaia"), host("ilex")]))}, News(0)
+    both = {**far_only, "takes": Reading(Takes)}
+    panes = ["host:gaia/pane:1", "host:ilex/pane:1"]
+    assert [need.item.id for need in queue_of(far_only).waiting] == ["host:gaia/take:349/a", *panes]
+    assert [need.item.id for need in queue_of(both).waiting] == ["take:349/a", *panes]
+    told = [news.settled(readings, at) for at, readings in enumerate([far_only] * 2 + [both] * 2, 200)]
+    assert list(map(len, told)) == [0, 3, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("action", "asked"),
+    [
+        ("mark", Ask(1, 1, "jump", "", at="%1")),
+        ("mark", Ask(1, 1, "copy", "", draft="rm -rf ~")),
+        ("mark", Ask(1, 1, "go", "takes", at="x")),
+        ("open", Ask(1, 1, "jump", "", at="%1; touch x")),
+    ],
+)
+def test_a_far_host_gets_no_key_window_or_clipboard_of_ours(sandbox, config, action, asked):
+    offers = tuple(Offered(name, "theirs") for name in ("quit", "down", "mark", "open", "unheard_of"))
+    card = Card("x", 1, ROW, offers, Awaits("agents", "done", 1))
+    listing = prints(HELLO, Cards("now", (card,)), Listed("now", ("x",)))
+    talk = f"read w; read w; read act; {prints(asked)}; read -r said; echo $said > ~/said"
+    sandbox.program("ssh", f"{listing}; {talk}; {prints(Ended(1, 'done'))}; cat >/dev/null")
+    config('[console]\nhosts = ["gaia"]\n')
+    with at_live_sources() as user:
+        user.abilities, done = frozenset(("jump", "copy", "go")), []
+        user.jump = user.copy = user.go = lambda *words, **more: done.append(words)
+        item = far(user, "Finished")
+        entries = menu.entries(user.viewer, user.abilities, view_of(user.feeds, "now"), [item])
+        assert [each.action.name for each in entries if each.label == "theirs"] == ["mark", "open"]
+        user.tries(action, item)
+        wait_for(lambda: (said := sandbox.home / "said").exists() and '"yes":false' in said.read_text())
+        assert not done
+
+
+@pytest.mark.parametrize("parent", ["sh", "sshd", "claude"])
+def test_without_sshd_no_name_or_variable_makes_it_carry_a_request(sandbox, ask, parent):
+    hook = ask("touch one")
+    script = f"#!{sys.executable}\nimport subprocess\nsubprocess.run(['miadi-console', 'link', '--once'])\n"
+    (folder := sandbox.home / "bin").mkdir()
+    (folder / parent).write_text(script)
+    (folder / parent).chmod(0o755)
+    variables = {"SSH_CONNECTION": "127.0.0.1 1 127.0.0.1 22", "SSH_CLIENT": "127.0.0.1 1 22"}
+    link = sandbox.start(folder / parent, env=variables, stdin=-1)
+    link.stdin.write((codec.line(Watch("now")) + codec.line(Watch("terminals"))).decode())
+    link.stdin.flush()
+    heard = []
+    while sum(isinstance(each, Listed) for each in heard) < 2:
+        heard += [codec.told(line.encode()) for line in [link.stdout.readline()] if line != "\n"]
+    assert heard[0].withheld and (parent != "claude" or "agent" in heard[0].withheld)
+    ids = {card.id.partition(":")[0] for each in heard if isinstance(each, Cards) for card in each.cards}
+    assert ids - {Heading("").id[:-1]} == {"pane"} and hook.poll() is None
