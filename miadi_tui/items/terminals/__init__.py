@@ -40,6 +40,7 @@ class TerminalsView(SystemView[Terminals]):
         here = queued_item.among(content.items, prompts.snapshot.queued if prompts.snapshot else ())
         hosts = readings.get("hosts", Reading())
         return content._replace(
+            title=content.title + (" here" if hosts.snapshot and hosts.snapshot.hosts else ""),
             items=[*here, *(hosts.snapshot.terminals if hosts.snapshot else ())],
             problems=[*content.problems, *prompts.problems, *hosts.problems],
         )
