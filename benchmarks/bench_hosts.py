@@ -1,0 +1,83 @@
+"""Five other hosts, each with the world's panes, at 100 ms there and back. Pipes stand in for ssh."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Result, ratio
+from benchmarks.pane import TimedPane
+from miadi_tui.demo import panes, second_host, stand_in
+from miadi_tui.demo.agents import StandIn
+from miadi_tui.demo.sandbox import Sandbox
+from miadi_tui.demo.world import LARGE, Size
+
+HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
+ROUND_TRIP, TWO_FRAMES = 100, 1000 / 30
+ROUNDS, IDLE_SECONDS = 7, 30
+
+
+def _times(pane: TimedPane, where: Sandbox, agent: StandIn, name: str) -> tuple[float, float]:
+    """A change of status to the screen, and a prompt from its key to its confirmation."""
+    pane.type("/", *name, "Enter", "G")
+    changes, answers = [], []
+    for number in range(ROUNDS):
+        pipe = os.open(where.home / stand_in.PIPES / str(agent.pid), os.O_WRONLY)
+        pane.quiet(0.3)
+        line = f"/waiting wait{number}\n".encode()
+        changes.append(pane.until(f"wait{number}", lambda pipe=pipe, line=line: os.write(pipe, line)))
+        os.close(pipe)
+    agent.tell("/idle")
+    for _ in range(ROUNDS):
+        pane.terminal.wait_for("○ idle", "r prompt")
+        time.sleep(1)
+        pane.until("To ", lambda: pane.press("r"))
+        pane.type("x")
+        answers.append(pane.until("Sent to", lambda: pane.press("C-s")))
+        agent.tell("/busy")
+        pane.terminal.wait_for("◐ busy")
+        agent.tell("/clear")
+        agent.tell("/idle")
+    pane.type("Escape")
+    return statistics.median(changes), statistics.median(answers)
+
+
+def run(size: Size) -> Iterator[Result]:
+    size = min(size, LARGE)
+    with Sandbox() as sandbox:
+        hosts = {name: sandbox.cleanup.enter_context(Sandbox()) for name in HOSTS}
+        for each in (sandbox, *hosts.values()):
+            panes.build(each, size)
+        near, far = StandIn(sandbox, "--name", "qnear"), StandIn(hosts["gaia"], "--name", "qfar")
+        second_host.reach(sandbox, hosts)
+        direct = (sandbox.bin / "ssh").rename(sandbox.bin / "direct")
+        slow = f"{sys.executable} {Path(__file__).with_name('slow_line.py')} {ROUND_TRIP / 2000}"
+        sandbox.program("ssh", f'exec {slow} {direct} "$@"')
+        (config := sandbox.home / ".config/miadi-console/config.toml").parent.mkdir(parents=True)
+        launches: dict[bool, list[float]] = {False: [], True: []}
+        idle = {}
+        for number in range(ROUNDS):
+            for joined in launches:
+                config.write_text(f"[console]\nhosts = {list(HOSTS) * joined}\n")
+                with TimedPane(sandbox, "miadi-console", "--screen", "terminals") as pane:
+                    launches[joined].append(pane.launch("│▌"))
+                    if number < ROUNDS - 1:
+                        continue
+                    if joined:
+                        pane.terminal.wait_for(" · ".join(HOSTS), seconds=120)
+                    time.sleep(10)
+                    idle[joined] = pane.idle(IDLE_SECONDS)[0]
+                    if joined:
+                        here = _times(pane, sandbox, near, "qnear")
+                        there = _times(pane, hosts["gaia"], far, "qfar")
+        alone, together = map(statistics.median, launches.values())
+        yield ratio("Launch with five hosts", together, 1.1, alone, "the launch with none")
+        basis = f"of a core, beyond {idle[False]:.2f}% with none"
+        yield Result(f"Five hosts of {size.panes} panes, idle", idle[True] - idle[False], "%", 0.25, basis)
+        for what, local, value in zip(
+            ("Another host's change to screen", "An answer back"), here, there, strict=True
+        ):
+            basis = f"the local time ({local:.0f} ms), a round trip and two frames"
+            yield Result(what, value, "ms", local + ROUND_TRIP + TWO_FRAMES, basis)
