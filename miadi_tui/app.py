@@ -25,6 +25,7 @@ from miadi_tui.screens.keys import Keys
 from miadi_tui.widgets import keyboard, tones
 
 if TYPE_CHECKING:
+    from miadi_tui.items.index_upkeep import IndexUpkeep
     from miadi_tui.items.residence import Residence
 
 FIRST_PAINT_SECONDS, LOADING_SECONDS = 0.3, 20
@@ -43,6 +44,7 @@ class Console(App[None], inherit_bindings=False):
         self._first, self._painted = first, threading.Event()
         self._mistakes: list[str] = []
         self.keys: Keys | None = None
+        self._upkeep: IndexUpkeep | None = None
         on_mention(self._note_mistake)
         actions.remap(keyboard.NAMED_KEYS)
         self.register_theme(tones.THEME)
@@ -108,7 +110,10 @@ class Console(App[None], inherit_bindings=False):
         self._feeds.start()
         actions.check_remapped_names()
         from miadi_tui.items.announcer import Announcer  # redaction's patterns would slow the launch
+        from miadi_tui.items.index_upkeep import IndexUpkeep
 
+        self._upkeep = IndexUpkeep(self._feeds)
+        self._upkeep.start()
         Announcer(
             self._feeds,
             self._opened,
@@ -134,6 +139,8 @@ class Console(App[None], inherit_bindings=False):
             if self.keys:
                 self.keys.front.draft_writer.finish()
             drafts.save_the_rest()
+            if self._upkeep:
+                self._upkeep.close()
             self._feeds.close()
             published_counts.withdraw()
             if self.renewing:  # in place, so that an open window or popup stays

@@ -51,12 +51,16 @@ def say_json(value: object) -> None:
     print(json.dumps(value), flush=True)
 
 
-def say_table(rows: Iterable[Sequence[str]]) -> None:
+def table(rows: Iterable[Sequence[str]]) -> list[str]:
     """Aligned columns; the last may be long."""
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
+
+
+def say_table(rows: Iterable[Sequence[str]]) -> None:
+    for line in table(rows):
+        print(line.rstrip())
 
 
 def heed_settings(*required: "Section") -> None:

@@ -1,38 +1,108 @@
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
 import click
 
-from miadi_tui.backends.platform import clock
-from miadi_tui.backends.search import index_update, search_index
+from miadi_tui.backends.platform import clock, files, published_counts
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.search import finding, matching, query, search_index
+from miadi_tui.backends.search.finding import Hit, Progress
 from miadi_tui.cli import output
+
+
+def _update(afresh: bool) -> None:
+    from miadi_tui.backends.search import index_update  # it loads every system
+
+    def show(progress: Progress) -> None:
+        if sys.stderr.isatty():
+            bar = f"Indexing {progress.bar}" if progress.done < progress.total else ""
+            print(f"\r\x1b[K{bar}", end="", file=sys.stderr, flush=True)
+
+    for problem in index_update.update(afresh=afresh, tell=show):
+        output.warn(problem)
+
+
+def _from_a_consoles_index(wanted: query.Query, limit: int) -> list[Hit] | None:
+    """None unless a console keeps the index. Nothing found in one that is behind is no answer either."""
+    with suppress(OSError, Problem, sqlite3.DatabaseError):
+        mark = files.read_bytes(search_index.upkeep_mark(), 100)
+        if os.path.exists(search_index.path()) and published_counts.read() is not None:
+            return finding.search(wanted, limit) or ([] if mark == b"current" else None)
+    return None
+
+
+def _stored(hit: Hit) -> dict[str, object]:
+    return {
+        "kind": hit.kind,
+        "id": hit.id,
+        "label": hit.label,
+        "at": clock.iso(hit.at),
+        "excerpt": hit.excerpt,
+        "marks": matching.marks(hit.excerpt, hit.words),
+        "folder": hit.folder or None,
+        "episode": hit.episode or None,
+        "agent": hit.agent or None,
+    }
+
+
+def _marked(hit: Hit) -> Iterator[str]:
+    done = 0
+    for start, end in matching.marks(hit.excerpt, hit.words):
+        yield hit.excerpt[done:start] + click.style(hit.excerpt[start:end], bold=True, underline=True)
+        done = end
+    yield hit.excerpt[done:]
+
+
+def _say(hits: list[Hit]) -> None:
+    heads = output.table((hit.kind, hit.label[:24], clock.local(hit.at)) for hit in hits)
+    marking = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for head, hit in zip(heads, hits, strict=True):
+        print(f"{head}  {''.join(_marked(hit)) if marking else hit.excerpt}")
 
 
 @click.command("search")
 @click.argument("words", nargs=-1, metavar="TEXT")
 @output.json_option
+@click.option("--kind", "kinds", multiple=True, help=f"Only these: {', '.join(query.KINDS)}.")
+@click.option("--folder", default="", help="Only sessions in or under this folder, or with this in its path.")
+@click.option("--episode", default="", help="Only this episode, by its number or a part of its name.")
+@click.option("--since", default="", metavar="WHEN", help="From 2026-09-20, yesterday or 3d ago on.")
+@click.option("--until", default="", metavar="WHEN", help="Up to then. A day is included.")
 @click.option(
     "--limit", type=click.IntRange(1), default=100, show_default=True, help="Most hits of each kind."
 )
-@click.option("--update", is_flag=True, help="Only bring the index up to date.")
+@click.option("--update", is_flag=True, help="Bring the index up to date. No TEXT is needed.")
 @click.option("--rebuild", is_flag=True, help="Make the index again from nothing.")
-def command(words: tuple[str, ...], as_json: bool, limit: int, update: bool, rebuild: bool) -> None:
-    """Search takes, replies, the diary, peer messages, and captured prompts and answers.
+def command(
+    words: tuple[str, ...],
+    as_json: bool,
+    kinds: tuple[str, ...],
+    limit: int,
+    update: bool,
+    rebuild: bool,
+    **filters: str,
+) -> None:
+    """Search takes, replies, the diary, peer messages and your agents' conversations.
 
     Every word must occur, whole or as the start of a word. Case and accents do not matter.
     """
-    if not (" ".join(words).strip() or update or rebuild):
+    wanted = query.build(text := " ".join(words), ",".join(kinds), **filters)
+    asked = bool(text.strip()) or wanted != query.Query()
+    if not (asked or update or rebuild):
         raise click.UsageError("Give the text to search for.")
     output.heed_settings()
-    for problem in index_update.update(afresh=rebuild):
-        output.warn(problem)
-    if not words:
+    hits = None if update or rebuild else _from_a_consoles_index(wanted, limit)
+    if hits is None:
+        _update(rebuild)
+        hits = finding.search(wanted, limit)
+    if not asked:
         return
-    hits = search_index.SearchIndex().search(" ".join(words), limit)
     if as_json:
-        fields = ("kind", "id", "label", "at", "excerpt")
-        rows = [(text.kind, text.id, text.label, clock.iso(text.at), excerpt) for text, excerpt in hits]
-        output.say_json([dict(zip(fields, row, strict=True)) for row in rows])
+        output.say_json(list(map(_stored, hits)))
     elif hits:
-        output.say_table(
-            (text.kind, text.label[:24], clock.local(text.at), excerpt) for text, excerpt in hits
-        )
+        _say(hits)
     else:
         output.warn("Nothing matches.")

@@ -34,14 +34,14 @@ def copy(ui: Dialogue) -> str:
 @common.action(
     actions.SEARCH,
     "search",
-    "Search takes, replies, diary, peer messages and captures",
+    "Search takes, replies, diary, peer messages and conversations",
     footer=False,
     needs="find",
 )
-def search(ui: Dialogue) -> None:
+def search(ui: Dialogue) -> str | None:
     from miadi_tui.items.searching import search  # sqlite3 would slow the launch
 
-    search(ui)
+    return search(ui)
 
 
 @common.action(actions.NEW_AGENT, "new agent", "Start an agent in a new window", footer=False)

@@ -57,6 +57,13 @@ class FrontEnd(Protocol):
         self.page(title, blocks)
         raise Cancelled
 
+    def read(
+        self, title: str, above: Sequence[Block], below: Sequence[Block], words: tuple[str, ...], verb: str
+    ) -> bool:
+        """A page that opens at `below`, with `words` marked. True if the user leaves it to `verb`."""
+        self.page(title, below)
+        return False
+
     def pick(self, title: str, rows: Sequence[Row], *, several: bool) -> list[int]:
         """The positions of the options that answer a question: one, or with `several` at least one."""
         if not several:
@@ -85,9 +92,13 @@ class FrontEnd(Protocol):
         title: str,
         find: Callable[[str], Sequence[tuple[Row, T]]],
         empty: str,
-        updating: Callable[[], bool],
-    ) -> T:
-        """Like `choose`, with options looked up as the user types, and again while `updating`."""
+        progress: Callable[[], str],
+        verb: str,
+    ) -> tuple[T, bool]:
+        """Like `choose`, with options looked up as the user types, and again while `progress` tells of any.
+
+        With the option comes whether the user chose it in order to `verb` it.
+        """
         raise Problem(LACKING["find"])
 
     def jump(self, pane: Pane, *, risky: bool) -> str | None:

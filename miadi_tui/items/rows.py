@@ -18,6 +18,7 @@ class Row(NamedTuple):
     when: float | None  # shown as an age, or as the time left if it is still to come
     text: str
     figures: str = ""  # kept in sight at the right, if the text has room
+    marks: tuple[str, ...] = ()  # folded words that stand out in `text`
 
 
 class Heading(NamedTuple):

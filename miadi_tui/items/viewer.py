@@ -16,6 +16,7 @@ class ViewOptions:
     snoozed: bool = False
     baseline: bool = False
     all_panes: bool = False
+    past: bool = False  # past sessions in place of the panes
     agent_view: str = ""  # empty for the first that an agent has
     grouping: str = ""  # empty for that of the settings
 

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -19,9 +20,10 @@ from miadi_tui.items.preview import Block, Preview
 from miadi_tui.items.rows import Row, Tone
 from miadi_tui.screens import key_intent
 from miadi_tui.screens.board import Board
-from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Page, Picker, narrowing
+from miadi_tui.widgets.dialogs import Choice, Chooser, Dialog, Finder, Page, Picker, narrowing
 from miadi_tui.widgets.latest import Latest
 from miadi_tui.widgets.quoting_page import QuotingPage
+from miadi_tui.widgets.reading_page import ReadingPage
 
 T = TypeVar("T")
 
@@ -143,13 +145,24 @@ class ConsoleFront(FrontEnd):
         title: str,
         find: Callable[[str], Sequence[tuple[Row, T]]],
         empty: str,
-        updating: Callable[[], bool],
-    ) -> T:
+        progress: Callable[[], str],
+        verb: str,
+    ) -> tuple[T, bool]:
         def choices(query: str) -> list[Choice]:
-            return [Choice(str(number), *option) for number, option in enumerate(find(query))]
+            # Named by what they show, so that the cursor stays on its hit while others arrive above it.
+            found, seen = [], Counter[Row]()
+            for row, value in find(query):
+                seen[row] += 1
+                found.append(Choice(f"{hash(row)} {seen[row]}", row, value))
+            return found
 
-        chosen: T = self._ask(lambda: Chooser(title, choices, empty, updating)).value
-        return chosen
+        chosen, second = self._ask(lambda: Finder(title, choices, empty, progress, verb))
+        return chosen.value, second
+
+    def read(
+        self, title: str, above: Sequence[Block], below: Sequence[Block], words: tuple[str, ...], verb: str
+    ) -> bool:
+        return bool(self._ask(lambda: ReadingPage(title, above, below, words, verb), cancellable=False))
 
     def compose(self, title: str, draft: str, keep: Callable[[str], None], *, optional: bool) -> str:
         from miadi_tui.widgets.composer import Composer  # Textual's editor would slow the launch

@@ -37,9 +37,10 @@ _MOVES = {
 }
 _PAGES = {"pagedown": 1, "pageup": -1, "space": 1, "ctrl+d": 0.5, "ctrl+u": -0.5}
 AGAIN_SECONDS = 0.25
+SECOND_KEY = "ctrl+r"  # where letters are text
 
 
-def _scroll(pane: Panel, key: str) -> None:
+def scroll(pane: Panel, key: str) -> None:
     if key in _MOVES:
         pane.move(_MOVES[key])
     elif key in _PAGES:
@@ -95,7 +96,7 @@ class Page(Dialog):
         elif key in ("escape", "q", "n", "?", "ctrl+c"):
             self.answer.set_result(None)
         else:
-            _scroll(self._panel, key)
+            scroll(self._panel, key)
 
 
 class Choice(NamedTuple):
@@ -114,15 +115,15 @@ class Chooser(Dialog):
         title: str,
         find: Callable[[str], Sequence[Choice]],
         empty: str = "Nothing matches.",
-        updating: Callable[[], bool] = bool,
+        progress: Callable[[], str] = str,
     ) -> None:
         super().__init__()
-        self._title, self._find, self._empty, self._updating = title, find, empty, updating
+        self._title, self._find, self._empty, self._progress = title, find, empty, progress
         self._list, self.bar = ItemList(self._row), KeyBar()
         self._query = self._start_at = ""
         self._worker = Latest()
         self._found = asyncio.Event()
-        self._partial = False
+        self._partial = ""
 
     @property
     def numbered(self) -> bool:
@@ -150,17 +151,18 @@ class Chooser(Dialog):
     def _search(self) -> None:
         query = self._query
 
-        def show(choices: Sequence[Choice], empty: str, partial: bool) -> None:
+        def show(choices: Sequence[Choice], empty: str, partial: str) -> None:
             if query == self._query:
-                title = f"{self._title} · still reading…" if partial else self._title
+                title = f"{self._title} · reading {partial}" if partial else self._title
                 at = None if self._found.is_set() else self._start_at
                 self._list.show(listed(choices, title, empty), at=at)
                 self._partial = partial
                 self._found.set()
 
         def find() -> None:
-            partial = self._updating()
+            partial = self._partial
             try:
+                partial = self._progress()
                 self.call_later(show, self._find(query), self._empty, partial)
             except Exception as error:
                 self.call_later(show, (), explain(error), partial)
@@ -176,12 +178,38 @@ class Chooser(Dialog):
         elif isinstance(event, events.Key):
             await self._found.wait()  # these keys mean the rows of what was just typed
             if key != "enter":
-                _scroll(self._list, key)
+                scroll(self._list, key)
             elif isinstance(self._list.current, Choice):
                 self._choose(self._list.current)
 
     def _choose(self, choice: Choice) -> None:
         self.answer.set_result(choice)
+
+
+class Finder(Chooser):
+    """Its answer is the choice, and whether that was made with the key for `verb`."""
+
+    def __init__(
+        self,
+        title: str,
+        find: Callable[[str], Sequence[Choice]],
+        empty: str,
+        progress: Callable[[], str],
+        verb: str,
+    ) -> None:
+        super().__init__(title, find, empty, progress)
+        self.hints = [Hint("enter", "open"), Hint(SECOND_KEY, verb), Hint("esc", "close")]
+
+    async def take(self, event: Input) -> None:
+        if key_name(event) != SECOND_KEY:
+            await super().take(event)
+            return
+        await self._found.wait()
+        if self._list.current:
+            self.answer.set_result((self._list.current, True))
+
+    def _choose(self, choice: Choice) -> None:
+        self.answer.set_result((choice, False))
 
 
 class Picker(Chooser):
@@ -212,7 +240,7 @@ class Picker(Chooser):
             return
         await self._found.wait()
         if key in ("j", "k"):
-            _scroll(self._list, key)
+            scroll(self._list, key)
         elif key == "space":
             if self._several and isinstance(self._list.current, Choice):
                 self._choose(self._list.current)

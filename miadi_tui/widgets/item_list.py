@@ -14,7 +14,7 @@ from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.items.rows import Heading, Listed, Row
-from miadi_tui.widgets.panel import Line, Panel, cell, length
+from miadi_tui.widgets.panel import Line, Panel, cell, length, marked
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
@@ -40,7 +40,7 @@ def _drawn(row: Row, age: str, widths: tuple[int, ...], width: int, current: boo
         line += [cell(cell(words, tone, size).text + "  ", tone)] if size else []
     room = width - length(line)
     figures = f" {row.figures} " if row.figures and room - cell_len(row.figures) >= _LEAST_TEXT else ""
-    line.append(cell(row.text, "plain" if current else quiet, room - cell_len(figures)))
+    line += marked([cell(row.text, "plain" if current else quiet, room - cell_len(figures))], row.marks)
     line += [cell(figures, "dim")] if figures else []
     return list(Segment.apply_style(line, STYLES["cursor"])) if current else line
 

@@ -10,6 +10,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.backends.search import matching
 from miadi_tui.widgets.tones import STYLES
 
 Line = list[Segment]
@@ -21,6 +22,19 @@ def cell(words: str, tone: str = "plain", width: int | None = None) -> Segment:
         fitted = set_cell_size(words, max(width, 0))
         words = fitted if fitted.startswith(words) else set_cell_size(words, max(width - 1, 0)) + "…"
     return Segment(words, STYLES[tone])
+
+
+def marked(line: Line, words: tuple[str, ...]) -> Line:
+    """With the words that were searched for standing out."""
+    found: Line = []
+    for part in line:
+        done = 0
+        for start, end in matching.marks(part.text, words) if words else ():
+            style = part.style + STYLES["mark"] if part.style else STYLES["mark"]
+            found += [Segment(part.text[done:start], part.style), Segment(part.text[start:end], style)]
+            done = end
+        found.append(Segment(part.text[done:], part.style))
+    return found
 
 
 def length(line: Line) -> int:

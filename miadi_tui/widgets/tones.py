@@ -32,6 +32,7 @@ def adopt(variables: dict[str, str]) -> None:
     )
     STYLES.update(plain=Style(), strong=Style(bold=True), dim=Style(dim=True), cursor=Style(bold=True))
     STYLES.update(rule=Style(dim=True), title=STYLES["info"] + STYLES["strong"])
+    STYLES["mark"] = STYLES["accent"] + Style(bold=True, underline=True)
     if ink.ansi is None and paper.ansi is None:  # the terminal's own colours cannot be mixed
         STYLES["dim"] = Style(color=paper.blend(ink, 0.6).rich_color)
         STYLES["rule"] = Style(color=paper.blend(ink, 0.27).rich_color)

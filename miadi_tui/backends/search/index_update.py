@@ -1,66 +1,97 @@
-"""Brings the index up to date in small commits, so it can be searched, or stopped, meanwhile."""
+"""Brings the index up to date, the newest first and in small commits: it can be searched, or stopped, meanwhile."""
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import storable
-from miadi_tui.backends.search import corpora, search_index
-from miadi_tui.backends.search.search_index import SearchIndex
+from miadi_tui.backends.search import corpora, search_index, session_texts
+from miadi_tui.backends.search.corpora import Unit
+from miadi_tui.backends.search.finding import Progress
+from miadi_tui.backends.search.index_writer import IndexWriter
 
-COMMIT_SECONDS = 0.5
-
-
-def _changes(target: SearchIndex, corpus: str, problems: list[str]) -> Iterator[bool]:
-    """Makes one change each time it is advanced."""
-    known = target.stamps(corpus)
-    try:
-        for unit in corpora.EVERY[corpus]():
-            name = storable(unit.name)
-            try:
-                for step in unit.steps(stamp := known.pop(name, "")):
-                    if step.afresh and stamp:
-                        target.remove(corpus, name)
-                    target.add(corpus, name, step.stamp, step.texts)
-                    yield True
-            except (Problem, OSError) as error:
-                problems.append(explain(error))
-    except NotInUse:
-        return
-    except (Problem, OSError) as error:  # what it held stays searchable
-        problems.append(f"{corpus}: {explain(error)}")
-        return
-    for name in known:
-        target.remove(corpus, name)
-        yield True
+COMMIT_SECONDS = 0.4
+RECENT_SECONDS = 2 * 86_400
+FIRST_SECONDS = 1.5  # that recent talk has to itself, before the other sources are even listed
+CORPORA: dict[str, Callable[[], Iterator[Unit]]] = {
+    "sessions": session_texts.sessions,
+    "diary": corpora.diary,
+    "replies": corpora.take_replies,
+    "messages": corpora.messages,
+    "takes": corpora.takes,
+}
 
 
-def _update() -> list[str]:
-    problems: list[str] = []
-    with closing(SearchIndex()) as target:
-        for corpus in corpora.EVERY:
-            changes, more = _changes(target, corpus, problems), True
-            while more:
-                deadline = time.monotonic() + COMMIT_SECONDS
-                with target.changing():
-                    while (more := next(changes, False)) and time.monotonic() < deadline:
-                        pass
-    return problems
+class _Update:
+    def __init__(self, index: IndexWriter, tell: Callable[[Progress], object]) -> None:
+        self._index, self._tell = index, tell
+        self._due: list[tuple[str, Unit]] = []  # the newest last
+        self._done, self._committed = 0, time.monotonic()
+        self._problems: list[str] = []
+
+    def _survey(self, corpus: str) -> None:
+        known = self._index.stamps(corpus)
+        try:
+            for unit in CORPORA[corpus]():
+                if known.pop(name := storable(unit.name), None) != unit.stamp:
+                    self._due.append((corpus, unit._replace(name=name)))
+        except NotInUse:
+            known = {}
+        except (Problem, OSError) as error:  # what it held stays searchable
+            self._problems.append(f"{corpus}: {explain(error)}")
+            known = {}
+        for name in known:
+            self._index.remove(corpus, name)
+        self._due.sort(key=lambda due: due[1].at)
+
+    def _commit(self) -> None:
+        self._index.commit(*(progress := Progress(self._done, self._done + len(self._due))))
+        self._committed = time.monotonic()
+        self._tell(progress)
+
+    def _take_next(self) -> None:
+        corpus, unit = self._due.pop()
+        try:
+            self._index.replace(corpus, unit.name, unit.stamp, *unit.read())
+        except (Problem, OSError) as error:
+            self._problems.append(explain(error))
+        self._done += 1
+        if time.monotonic() - self._committed > COMMIT_SECONDS:
+            self._commit()
+
+    def run(self) -> list[str]:
+        first, *others = CORPORA
+        self._survey(first)
+        deadline = time.monotonic() + FIRST_SECONDS
+        while self._due and self._due[-1][1].at > time.time() - RECENT_SECONDS and time.monotonic() < deadline:
+            self._take_next()
+        self._commit()
+        for corpus in others:
+            self._survey(corpus)
+        while self._due:
+            self._take_next()
+        self._commit()
+        return self._problems
 
 
-def update(*, afresh: bool = False) -> list[str]:
+def update(*, afresh: bool = False, tell: Callable[[Progress], object] = lambda _: None) -> list[str]:
     """Returns what could not be read."""
+
+    def run() -> list[str]:
+        with closing(IndexWriter()) as index:
+            return _Update(index, tell).run()
+
     with files.Lock(places.state("locks", "search-update.lock"), wait=None):
         if not afresh:
             try:
-                return _update()
+                return run()
             except sqlite3.OperationalError as error:  # a full disk, which starting again would not mend
                 raise Problem(f"{search_index.path()}: {error}") from None
             except (sqlite3.DatabaseError, Problem):
                 pass
         search_index.discard()
-        return _update()
+        return run()

@@ -1,0 +1,106 @@
+"""A redacted copy of what was said in a session. An agent removes its old transcripts, and this stays."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from miadi_tui.backends.agents.kind import AgentKind, Said
+from miadi_tui.backends.platform import clock, files, places
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.store import Document
+from miadi_tui.backends.search.query import TextKind
+
+OVERLAP = 4 * files.MIB  # of a transcript that has grown, read again in case turns were rewound
+_KINDS: dict[str, TextKind] = {
+    "person": "prompt",
+    "mid_work": "prompt",
+    "answer": "prompt",
+    "agent": "answer",
+    "question": "answer",
+    "plan": "plan",
+    "error": "notice",
+    "notification": "notice",
+}
+
+
+class Piece(NamedTuple):
+    key: str  # tells it from all others in its session
+    kind: TextKind
+    at: float
+    text: str
+
+
+class Talk(NamedTuple):
+    agent: str = ""
+    folder: str = ""
+    episode: str = ""
+    title: str = ""  # given by the user
+    auto_title: str = ""
+    read: dict[str, list[int]] = {}  # noqa: RUF012 - each transcript's inode and size, when it was read
+    pieces: Sequence[Piece] = ()
+
+
+def folder() -> str:
+    return places.state("conversations")
+
+
+def path(session: str) -> str:
+    return os.path.join(folder(), f"{quote(session, safe='', errors='replace')}.json")
+
+
+def sessions() -> list[str]:
+    names = os.listdir(folder()) if os.path.isdir(folder()) else []
+    return [unquote(name[:-5]) for name in names if name.endswith(".json")]
+
+
+def load(session: str) -> Talk:
+    try:
+        talk = Talk(**Document(path(session)).read())
+        return talk._replace(pieces=[Piece(*each) for each in talk.pieces])
+    except TypeError:
+        raise Problem(f"{path(session)} is damaged", "Repair it, or move it aside.") from None
+
+
+def save(session: str, talk: Talk) -> None:
+    Document(path(session)).write(talk._asdict())
+
+
+def _heard(talk: Talk, spoken: Iterable[Said], written: float) -> Talk:
+    """With these pieces alone. Only those that it lacks need redacting."""
+    known, pieces, at = {piece.key: piece for piece in talk.pieces}, [], 0.0
+    for said in spoken:
+        if said.role == "title":
+            talk = talk._replace(title=redact(said.text))
+        elif said.role == "auto_title":
+            talk = talk._replace(auto_title=redact(said.text))
+        at = clock.parse(said.at) or at
+        kind = _KINDS.get(said.role, "command")
+        if (words := said.command if kind == "command" else said.text).strip():
+            whole = f"{said.role} {said.at} {said.record_id} {words}".encode(errors="replace")
+            key = hashlib.blake2b(whole, digest_size=8).hexdigest()
+            pieces.append(known.get(key) or Piece(key, kind, at or written, redact(words)))
+    return talk._replace(pieces=pieces)
+
+
+def caught_up(talk: Talk, kind: AgentKind, transcript: str) -> Talk:
+    """With what a transcript holds now. A turn goes only if it was rewound, never because the file shrank."""
+    facts, (inode, size) = os.stat(transcript), talk.read.get(transcript, (0, 0))
+    grown = inode == facts.st_ino and facts.st_size > size
+    places_of = {piece.key: at for at, piece in reversed(list(enumerate(talk.pieces)))}
+    for last in (facts.st_size - size + OVERLAP, None) if grown and size > OVERLAP else (None,):
+        new = _heard(talk, kind.conversation(transcript, last), facts.st_mtime)
+        if (joint := places_of.get(new.pieces[0].key) if new.pieces else None) is not None:
+            break
+    if grown and len(talk.read) == 1 and joint is not None:
+        pieces = [*talk.pieces[:joint], *new.pieces]
+    else:
+        pieces = [*talk.pieces, *(piece for piece in new.pieces if piece.key not in places_of)]
+    return new._replace(
+        agent=kind.name,
+        folder=talk.folder or kind.started_in(transcript),
+        read={**talk.read, transcript: [facts.st_ino, facts.st_size]},
+        pieces=pieces,
+    )

@@ -1,0 +1,95 @@
+"""A console keeps the search index current, so a search need not wait, and talk is kept without one."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+
+from miadi_tui.backends.agents import capture_paths, registry
+from miadi_tui.backends.chronicle import replies
+from miadi_tui.backends.network import message_log
+from miadi_tui.backends.platform import child, files
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.watch import Watcher
+from miadi_tui.backends.search import past_sessions, search_index
+from miadi_tui.items.feeds import Feeds
+
+LEAST_REST = 5.0  # also before the first update, which would slow the launch
+REST_RATIO, LONGEST_REST = 40, 300  # however busy the agents, updates take a small part of a core
+UNWATCHED_SECONDS = 1800
+WATCHED_SESSIONS = 100
+
+
+def _watched() -> set[str]:
+    """Where the latest sessions are written, and where new ones appear."""
+    folders = {capture_paths.root(), replies.folder()}
+    for session in past_sessions.latest(WATCHED_SESSIONS):
+        folders.add(os.path.join(capture_paths.root(), session.session_id))
+        if folder := os.path.dirname(session.transcript):
+            folders |= {folder, os.path.dirname(folder)}
+    if not any(folder.startswith(registry.DEFAULT.config()) for folder in folders):
+        folders.add(registry.DEFAULT.config())
+    return set(filter(os.path.isdir, folders))
+
+
+class IndexUpkeep:
+    def __init__(self, feeds: Feeds) -> None:
+        self._feeds, self._closed = feeds, False
+        self._behind, self._marking = threading.Event(), threading.Lock()
+        self._updater: child.Background | None = None
+        self._basis: object = None
+        self._complete = False
+
+    def start(self) -> None:
+        self._mark()
+        self._feeds.subscribers.append(self._compare)
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        if self._updater:
+            self._updater.end()
+
+    def _compare(self) -> None:
+        takes, diary = (getattr(self._feeds.readings.get(name), "snapshot", None) for name in ("takes", "diary"))
+        with suppress(OSError, Problem):
+            if self._basis != (basis := (takes and takes.takes, diary, message_log.stamp())):
+                self._basis = basis
+                self._changed()
+
+    def _changed(self, *_: object) -> None:
+        if not self._behind.is_set():
+            self._behind.set()
+            self._mark()
+
+    def _mark(self) -> None:
+        with self._marking, suppress(OSError, Problem):
+            if self._complete:
+                behind = self._behind.is_set() or self._updater
+                files.write(search_index.upkeep_mark(), "behind" if behind else "current", sync=False)
+            else:
+                files.remove(search_index.upkeep_mark())
+
+    def _update(self, watcher: Watcher) -> None:
+        self._behind.clear()
+        self._updater = past_sessions.start_update()
+        self._mark()
+        while (code := self._updater.wait(UNWATCHED_SECONDS)) is None:
+            pass
+        if watcher.watch(_watched()):
+            self._behind.set()  # something may have changed before the watch began
+        self._complete = code == 0
+
+    def _run(self) -> None:
+        watcher = Watcher(self._changed)
+        time.sleep(LEAST_REST)
+        while not self._closed:
+            began = time.monotonic()
+            try:
+                self._update(watcher)
+            except Exception:  # a search then updates the index itself, and reports what is wrong
+                self._complete = False
+            self._updater = None
+            self._mark()
+            time.sleep(min(max(LEAST_REST, REST_RATIO * (time.monotonic() - began)), LONGEST_REST))
+            self._behind.wait(UNWATCHED_SECONDS)
