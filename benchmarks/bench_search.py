@@ -1,20 +1,26 @@
-"""Search, on the world plus 200 MB of captured prompts and answers."""
+"""Search, on the world plus 200 MB of transcripts."""
 
 import itertools
+import os
 import random
+import sqlite3
 import statistics
 import string
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
 
-from benchmarks.measure import Result, milliseconds, scaled, side_by_side
+from benchmarks.measure import Result, importing, milliseconds, ratio, scaled, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui.backends.platform import jsonl
-from miadi_tui.demo import chronicle, permission, whole_world, world
+from miadi_tui.backends.platform import clock, files, jsonl
+from miadi_tui.backends.search import search_index
+from miadi_tui.demo import chronicle, panes, permission, whole_world, world
 from miadi_tui.demo.sandbox import Sandbox
 
 BYTES_AN_EPISODE = 500_000
+YESTERDAY = "marmalade"
 
 
 def _vocabulary(chance: random.Random) -> list[str]:
@@ -26,19 +32,46 @@ def _vocabulary(chance: random.Random) -> list[str]:
     return list(dict.fromkeys([*spoken, *invented]))
 
 
-def _capture(sandbox: Sandbox, sessions: int, words: list[str], chance: random.Random) -> None:
-    weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
+def _converse(sandbox: Sandbox, sessions: int, words: list[str], chance: random.Random) -> list[str]:
+    """A transcript a day, from yesterday back. Returns what was said."""
+    weights, said = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1))), []
     for session in range(sessions):
-        folder = Path(sandbox.env["CLAUDE_SESSIONDATA_ROOT"], f"session-{session}")
-        for stem, field, share in (
-            ("user_inputs", "prompt", 1),
-            ("AssistantResponse", "last_assistant_message", 4),
-        ):
-            written = 0
-            while written < BYTES_AN_EPISODE * share // 5:
-                text = " ".join(chance.choices(words, cum_weights=weights, k=chance.randint(10, 150) * share))
-                jsonl.append(folder / f"_claude_{stem}.jsonl", {"cwd": "/srv/garden", field: text})
-                written += len(text) + 50
+        path = panes.transcript(sandbox, f"session-{session}", "/srv/garden")
+        at, lines, written = time.time() - (session + 1) * 86_400, list[bytes](), 0
+        for role, share in itertools.cycle((("user", 1), ("assistant", 4))):
+            text = " ".join(chance.choices(words, cum_weights=weights, k=chance.randint(10, 150) * share))
+            said.append(text := text if said else f"{YESTERDAY} {text}")
+            facts = {"uuid": f"{session}-{len(lines)}", "timestamp": clock.iso(at := at + 20)}
+            lines.append(jsonl.encode({"type": role, "message": {"content": text}, "cwd": "/srv", **facts}))
+            if (written := written + len(text)) > BYTES_AN_EPISODE:
+                break
+        files.write(path, b"".join(lines), sync=False)
+        os.utime(path, (at, at))
+    return said
+
+
+def _bare_fts5(path: Path, said: list[str]) -> None:
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE VIRTUAL TABLE texts USING fts5(words, prefix=3)")
+        database.executemany("INSERT INTO texts VALUES (?)", zip(said))
+
+
+def _first_index(sandbox: Sandbox, said: list[str]) -> Iterator[Result]:
+    index = Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search", Path(search_index.path()).name)
+
+    def has_yesterday() -> bool:
+        with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{index}?mode=ro", uri=True)) as database:
+            return bool(database.execute(f"SELECT rowid FROM prompt_words('{YESTERDAY}')").fetchone())
+        return False
+
+    with ThreadPoolExecutor() as pool:
+        update = ("miadi-console", "search", "--update")
+        first = pool.submit(milliseconds, lambda: sandbox.run(*update, timeout=3600))
+        found = milliseconds(lambda: clock.until(has_yesterday, 600))
+    yield Result("First index, until yesterday's talk is found", found, "ms", 2000)
+    floor = milliseconds(lambda: _bare_fts5(sandbox.root / "bare.sqlite3", said))
+    what = f"First index, with {sum(map(len, said)) / 1e6:.0f} MB of talk"
+    yield ratio(what, first.result(), 2.5, floor, "bare FTS5")
 
 
 def run(size: world.Size) -> Iterator[Result]:
@@ -46,16 +79,19 @@ def run(size: world.Size) -> Iterator[Result]:
     words = _vocabulary(chance)
     with Sandbox() as sandbox:
         whole_world.build(sandbox, size)
-        _capture(sandbox, size.episodes, words, chance)
-        first = milliseconds(lambda: sandbox.run("miadi-console", "search", "--update", timeout=3600))
-        yield Result(
-            f"First index, with {size.episodes * BYTES_AN_EPISODE / 1e6:g} MB of captures", first / 1000, "s"
-        )
-        [command] = side_by_side(lambda: sandbox.run("miadi-console", "search", "--json", "river"), rounds=3)
-        yield Result("miadi-console search, index current", command)
+        yield from _first_index(sandbox, _converse(sandbox, size.episodes, words, chance))
+
+        def search() -> None:
+            sandbox.run("miadi-console", "search", "--json", "river")
+
+        [command] = side_by_side(search, rounds=3)
+        yield Result("miadi-console search, no console, index current", command)
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch("│▌")
             permission.wait_for_console(sandbox, "*.json", 600)
+            clock.until(Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search/upkeep").exists, 600)
+            kept, floor = side_by_side(search, importing(sandbox, "sqlite3, click"))
+            yield ratio("miadi-console search, with a console", kept, 2, floor, "import sqlite3, click")
             pane.type("s")
             time.sleep(5 * command / 1000)
             times, pause = [], scaled(100, size) / 1000 + 0.1  # the hits follow the letter's echo

@@ -51,7 +51,9 @@ class IndexUpkeep:
             self._updater.end()
 
     def _compare(self) -> None:
-        takes, diary = (getattr(self._feeds.readings.get(name), "snapshot", None) for name in ("takes", "diary"))
+        takes, diary = (
+            getattr(self._feeds.readings.get(name), "snapshot", None) for name in ("takes", "diary")
+        )
         with suppress(OSError, Problem):
             if self._basis != (basis := (takes and takes.takes, diary, message_log.stamp())):
                 self._basis = basis

@@ -17,6 +17,7 @@ SYSTEMS = {
     "takes": RegisteredSystem("takes", "items.recorder_source:TakesAndRecorderSource", "takes"),
     "diary": RegisteredSystem("diary", "backends.diary.source:DiarySource", "diary"),
     "room": RegisteredSystem("room", "backends.network.source:RoomSource", "prompts"),
+    "sessions": RegisteredSystem("terminals", "backends.search.past_sessions:PastSource"),
     "prompts": RegisteredSystem("terminals", "backends.terminals.prompt_source:PromptsSource"),
     "hosts": RegisteredSystem("terminals", "items.hosts.source:HostsSource"),
     "terminals": RegisteredSystem("terminals", "backends.terminals.source:TerminalsSource", "agents"),

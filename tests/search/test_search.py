@@ -7,7 +7,9 @@ import pytest
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import files, jsonl, places
-from miadi_tui.backends.search import search_index
+from miadi_tui.backends.search import finding, search_index
+from miadi_tui.backends.search.index_writer import IndexWriter
+from miadi_tui.backends.search.query import KINDS
 from miadi_tui.demo import chronicle, diary, whole_world, world
 from tests.support.console import wait_for_cursor
 from tests.support.redact import Inventor
@@ -109,18 +111,20 @@ def test_one_failing_source_leaves_the_rest_searchable(sandbox):
         ("heron envol", "take  ", "▌2 Takes", "About yesterday's cut"),
         ("grandmother", "diary  ", "▌3 Diary", "The bridge, again"),
         ("keep it whole", "message  ", "▌4 Room", "Keep it whole"),
-        ("214 packets", "answer  ", "▌5 Terminals", "lab:1.0"),
+        ("214 packets", "answer  ", "▌5 Terminals", "seed-index"),
     ],
 )
 def test_a_hit_opens_in_its_screen(sandbox, console, query, hit, screen, row):
     whole_world.build(sandbox)
     terminal = console("now")
-    terminal.wait_for("Terminals 2", "Room 2")
+    terminal.wait_for("Terminals 4", "Room 2")
     terminal.type("s" + query)
     terminal.wait_for("▌" + hit)
     terminal.press("Enter")
+    if hit == "answer  ":  # its conversation covers the screen
+        terminal.wait_for("you   Index every packet")
+        terminal.press("Escape")
     terminal.wait_for(screen)
-    terminal.press("Escape")
     wait_for_cursor(terminal, row)
 
 
@@ -128,11 +132,11 @@ def test_a_reference_opens_its_episodes_terminals_and_takes(sandbox, console):
     whole_world.build(sandbox)
     chronicle.local_take(sandbox, "See miadi-chronicle://350.")
     terminal = console("takes")
-    terminal.wait_for("o open reference", "Terminals 2")
+    terminal.wait_for("o open reference", "Terminals 4")
     terminal.press("o")
     terminal.wait_for("Episode 350", "seed-index", "Two minutes shorter")
     terminal.press("Enter")
-    wait_for_cursor(terminal, "lab:1.0")
+    wait_for_cursor(terminal, "seed-index")
 
 
 def test_other_references_go_to_the_opener_where_it_is_installed(sandbox, console):
@@ -148,12 +152,14 @@ def test_other_references_go_to_the_opener_where_it_is_installed(sandbox, consol
     assert (sandbox.home / "opened").read_text() == "miadi-ceremony://opening?x=1\n"
 
 
-@pytest.mark.parametrize("corpus", search_index.CORPORA)
-def test_every_source_is_redacted_and_an_index_from_before_that_goes(corpus):
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_source_is_redacted_and_an_index_from_before_that_goes(kind):
     token, former = Inventor().token(), Path(places.cache("search", "index.sqlite3"))
     files.write(former, token)
-    with closing(search_index.SearchIndex()) as index:
-        index.add(corpus, "unit", "1", [search_index.Text("message", "a", token, 0, f"deploy with {token}")])
-        assert [hit.excerpt for hit in index.search("deploy", 5)] == ["deploy with [redacted]"]
+    with closing(IndexWriter()) as index:
+        texts = [search_index.Text(kind, "a", token, 0, f"deploy with {token}")]
+        index.replace("any", "unit", "1", search_index.About(title=token, opening=token), texts)
+        index.commit(1, 1)
+    assert [hit.excerpt for hit in finding.find("deploy", 5)] == ["deploy with [redacted]"]
     stored = b"".join(path.read_bytes() for path in former.parent.iterdir())
     assert token[4:].lower().encode() not in stored.lower()

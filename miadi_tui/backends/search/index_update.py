@@ -1,4 +1,4 @@
-"""Brings the index up to date, the newest first and in small commits: it can be searched, or stopped, meanwhile."""
+"""Brings the index up to date, newest first, in small commits: it can be searched or stopped meanwhile."""
 
 import sqlite3
 import time
@@ -67,7 +67,9 @@ class _Update:
         first, *others = CORPORA
         self._survey(first)
         deadline = time.monotonic() + FIRST_SECONDS
-        while self._due and self._due[-1][1].at > time.time() - RECENT_SECONDS and time.monotonic() < deadline:
+        while (
+            self._due and self._due[-1][1].at > time.time() - RECENT_SECONDS and time.monotonic() < deadline
+        ):
             self._take_next()
         self._commit()
         for corpus in others:

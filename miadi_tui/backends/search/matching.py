@@ -116,7 +116,7 @@ def relevance(plain: str, words: tuple[str, ...]) -> float:
     """As in BM25, repeats count less and less, and for less in a long text. The very phrase counts double."""
     if not words:
         return 1
-    damping = 0.9 + len(plain) / 1500
+    damping = 0.9 + len(plain) // 150 / 10
     repeats = [plain.count(word) or 1 for word in words]
     phrase = _places(plain, " ".join(words), 1)
     exact = 2 if phrase and _is_edge(plain, phrase[0][1]) else 1

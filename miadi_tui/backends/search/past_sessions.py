@@ -1,4 +1,4 @@
-"""The sessions that the index knows, and their conversations. The console's launch has no time for sqlite3."""
+"""The sessions that the index knows, and their conversations. sqlite3 loads on first use."""
 
 from collections.abc import Sequence
 from contextlib import closing

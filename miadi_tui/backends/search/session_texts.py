@@ -11,7 +11,7 @@ from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.chronicle import agent_episode
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
-from miadi_tui.backends.platform import clock, fields, files, jsonl
+from miadi_tui.backends.platform import clock, fields, jsonl
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.text import storable
@@ -95,7 +95,9 @@ def _read(
     folder, title = talk.folder, talk.title
     if extra := list(_captured(session, capture, texts)) if capture else []:
         folder = folder or fields.text(extra[0][1], "cwd")
-        title = title or next(filter(None, (fields.text(each, "session_title") for _, each in extra[::-1])), "")
+        title = title or next(
+            filter(None, (fields.text(each, "session_title") for _, each in extra[::-1])), ""
+        )
         texts = sorted([*texts, *(text for text, _ in extra)], key=lambda text: text.at)
     prompts = [text.text for text in texts if text.kind == "prompt"]
     about = About(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from miadi_tui.backends.agents.registry import DEFAULT
 from miadi_tui.backends.platform.feed import Reading
 from miadi_tui.backends.platform.source import Item
+from miadi_tui.backends.search.past_sessions import PastSource
 from miadi_tui.backends.terminals.settings import GROUP
 from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
 from miadi_tui.items import actions
@@ -19,6 +20,7 @@ from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind 
     agent_reading,
     agent_row,
     failure_item,
+    past_item,
     queued_item,
     restore_actions,
     steering_actions,
@@ -36,6 +38,8 @@ class TerminalsView(SystemView[Terminals]):
     name = "terminals"
 
     def content(self, readings: Readings, options: ViewOptions) -> Content:
+        if options.past:
+            return past_item.content(readings, (options.grouping or GROUP()) == "episode")
         content, prompts = super().content(readings, options), readings.get("prompts", Reading())
         here = queued_item.among(content.items, prompts.snapshot.queued if prompts.snapshot else ())
         hosts = readings.get("hosts", Reading())
@@ -44,6 +48,9 @@ class TerminalsView(SystemView[Terminals]):
             items=[*here, *(hosts.snapshot.terminals if hosts.snapshot else ())],
             problems=[*content.problems, *prompts.problems, *hosts.problems],
         )
+
+    def reveal(self, item_id: str, options: ViewOptions) -> None:
+        options.past = False
 
     def _group(self, terminal: Terminal, grouping: str) -> str:
         if grouping == "session":
@@ -88,8 +95,19 @@ view = TerminalsView()
 
 @view.action(REGROUP, "group", "Group by tmux session, team or episode")
 def regroup(ui: Dialogue) -> str:
+    if ui.options.past:
+        by_episode = (ui.options.grouping or GROUP()) != "episode"
+        ui.options.grouping = "episode" if by_episode else "session"
+        return "Grouped by episode." if by_episode else "The latest first."
     ui.options.grouping = GROUPINGS[(GROUPINGS.index(ui.options.grouping or GROUP()) + 1) % len(GROUPINGS)]
     return f"Grouped by {ui.options.grouping}."
+
+
+@view.action(past_item.HISTORY, "history", "Show past sessions, or the panes again")
+def history(ui: Dialogue) -> None:
+    ui.options.past = not ui.options.past
+    if ui.options.past:
+        ui.source(PastSource).wanted()
 
 
 @view.action(actions.SHOW_ALL, "all panes", "Show or hide the panes without an agent")

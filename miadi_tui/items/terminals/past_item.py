@@ -5,6 +5,7 @@ from itertools import groupby
 
 from miadi_tui.backends.launching import resuming
 from miadi_tui.backends.platform import clock, places
+from miadi_tui.backends.platform.feed import Reading
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.search import matching, past_sessions
@@ -12,6 +13,7 @@ from miadi_tui.backends.search.past_sessions import Line, PastSession, PastSessi
 from miadi_tui.items import actions, agent_panes
 from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
+from miadi_tui.items.feeds import Readings
 from miadi_tui.items.kinds import Content, Kind
 from miadi_tui.items.preview import GAP, Block, Preview, fact, heading, markdown, speech, text
 from miadi_tui.items.rows import Heading, Row
@@ -94,7 +96,9 @@ def _split(line: Line, words: tuple[str, ...]) -> tuple[list[Block], list[Block]
     return _blocks(line._replace(text=line.text[:cut]))[:-1], [text(f"…{line.text[cut:]}"), GAP]
 
 
-def read(ui: Dialogue, session: PastSession, row: int | None = None, words: tuple[str, ...] = ()) -> str | None:
+def read(
+    ui: Dialogue, session: PastSession, row: int | None = None, words: tuple[str, ...] = ()
+) -> str | None:
     """Its conversation, opened at one text or else at its start."""
     lines = past_sessions.conversation(session.session_id)
     at = next((at for at, line in enumerate(lines) if line.row == row), 0)
@@ -119,11 +123,14 @@ def _by_episode(sessions: Sequence[PastSession]) -> Iterator[Item]:
         yield from group
 
 
-def content(past: PastSessions, live: set[str], by_episode: bool) -> Content:
+def content(readings: Readings, by_episode: bool) -> Content:
+    reading, panes = readings.get("sessions", Reading()), readings.get("terminals", Reading()).snapshot
+    past = reading.snapshot or PastSessions()
+    live = {each.session_id for each in panes.terminals if each.live} if panes else set()
     sessions = [each for each in past.sessions if each.session_id not in live]
     return Content(
         list(_by_episode(sessions)) if by_episode else sessions,
         count(len(sessions), "past session") + (f" · reading {past.progress}" if past.progress else ""),
         "Reading…" if past.progress else f"No session has ended yet. {HISTORY.key} shows the panes again.",
-        past.problems,
+        reading.problems,
     )
