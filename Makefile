@@ -2,6 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 CLAUDE_CODE := 2.1.358
+NODE := 22
+pi := @earendil-works/pi-coding-agent@1.11.0
+codex := @openai/codex@0.177.4
+gemini := @google/gemini-cli@0.72.0
+OTHER_AGENTS := $(foreach name,pi codex gemini,.tools/$(name)/node_modules/.bin/$(name))
 TIDE := 0.9.48
 OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
 # 3.4 has faults of its own.
@@ -30,8 +35,8 @@ bench: $(READY) .tools/posting/bin/posting .tools/tide/bin/tide
 churn: $(READY)
 	$(BIN)/python -m benchmarks.churn
 
-# In a network namespace with loopback alone, so Claude Code can reach nothing but its stand-in model.
-test-real: $(BIN)/playwright .tools/tide/bin/tide .tools/claude/node_modules/.bin/claude
+# In a network namespace with loopback alone, so an agent can reach nothing but its stand-in model.
+test-real: $(BIN)/playwright .tools/tide/bin/tide .tools/claude/node_modules/.bin/claude .tools/node/bin/node $(OTHER_AGENTS)
 	unshare --net --map-root-user sh -c 'ip link set lo up && exec $(BIN)/pytest -m real tests/real'
 
 test-installed: $(READY)
@@ -64,6 +69,15 @@ $(BIN)/playwright: | $(READY)
 
 .tools/claude/node_modules/.bin/claude:
 	npm install --no-audit --no-fund --prefix .tools/claude @anthropic-ai/claude-code@$(CLAUDE_CODE)
+
+$(OTHER_AGENTS):
+	npm install --no-audit --no-fund --ignore-scripts --loglevel error --prefix .tools/$(@F) $($(@F))
+
+# Pi needs 22.19 or later: the machine's own if it will do, else conda-forge's.
+.tools/node/bin/node:
+	if node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+(a * 100 + b < 2219))'; \
+	then mkdir -p $(@D) && ln -s "$$(command -v node)" $@; \
+	else micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/node" -c conda-forge nodejs=$(NODE); fi
 
 # torch and transformers serve only to convert the model.
 .tools/whisper-tiny/model.bin:

@@ -15,7 +15,7 @@ from miadi_tui.backends.setup.change import Part, SwitchOffer, Wishes
 from miadi_tui.backends.setup.tmux_part import KEY
 from miadi_tui.cli import output
 
-PARTS = ("settings", "plugins", "tmux", "boot")
+PARTS = ("settings", "plugins", "agents", "tmux", "boot")
 
 
 def _key(_: click.Context, __: click.Parameter, key: str) -> str:
@@ -88,6 +88,7 @@ def command(
     Name the parts, or get all that the host supports:
       settings  the chronicle and your exported settings, in config.toml
       plugins   the four Claude Code plugins
+      agents    Pi, Codex and Gemini, where they are installed
       tmux      a resident console, its popup and window, and the status segment
       boot      tmux, its layout and its agents return after a reboot
     """

@@ -50,9 +50,9 @@ def test_a_new_kind_reads_its_own_conversation(sandbox, wren):
 
 def test_a_line_cannot_give_a_config_folder_to_a_kind_that_has_none(sandbox):
     settings(sandbox)
-    past(sandbox, "abc", agent="pi", argv=["pi"], env={"": "sh", "CLAUDE_CONFIG_DIR": "/"})
+    past(sandbox, "abc", agent="hermes", argv=["hermes"], env={"": "sh", "CLAUDE_CONFIG_DIR": "/"})
     (step,) = restore_plan.plan(restore_plan.RestoreChoice()).steps
-    assert step.candidate.launch.command.endswith(" && pi --session abc")
+    assert step.candidate.launch.command.endswith(" && hermes --resume abc")
 
 
 def test_the_end_of_a_conversation_is_read_alone(sandbox):

@@ -96,7 +96,7 @@ def test_the_config_folder_shows_in_a_kit_lines_transcript(sandbox):
 def test_other_agents_resume_by_their_own_flag(sandbox):
     assert call(sandbox, agent="pi", argv=["pi", "--model", "m", "hi"]) == "pi --model m --session abc"
     assert call(sandbox, agent="hermes", argv=["hermes", "-p", "w"], ago=90) == "hermes -p w --resume abc"
-    assert "no known way" in planned(sandbox, agent="codex", ago=60).reason
+    assert "no known way" in planned(sandbox, agent="wren", ago=60).reason
 
 
 def test_a_session_without_its_transcript_or_its_folder_is_not_started(sandbox):

@@ -17,12 +17,14 @@ from tests.support.model import Model
 KEY = "invented-key-for-a-loopback-model-0123456789"
 
 
+def require_loopback_alone():
+    if [name for name, link in psutil.net_if_stats().items() if link.isup] != ["lo"]:
+        pytest.fail("a real agent runs only in a network namespace with loopback alone; use `make test-real`")
+
+
 class RealClaude:
     def __init__(self, sandbox):
-        if [name for name, link in psutil.net_if_stats().items() if link.isup] != ["lo"]:
-            pytest.fail(
-                "Claude Code runs only in a network namespace with loopback alone; use `make test-real`"
-            )
+        require_loopback_alone()
         self.sandbox, self.model = sandbox, Model(sandbox)
         (sandbox.bin / "claude").unlink()
         (sandbox.bin / "claude").symlink_to(os.path.realpath(tools.program("claude")))

@@ -185,3 +185,9 @@ def twenty_agents(sandbox, *flags):
         else:
             running[agent.session_id] = str(cwd)
     return running, exited
+
+
+def kill_server(sandbox, *pids):
+    """Those are hung up on. A daemon that one of them started lives on."""
+    _family(sandbox)[0].kill()
+    gone(*pids)

@@ -1,4 +1,4 @@
-"""Real outside programs. `make test-real` installs tide and Claude Code under .tools/."""
+"""Real outside programs. `make test-real` installs tide, Node and the agents under .tools/."""
 
 import shutil
 
@@ -8,7 +8,11 @@ from tests.support import REPOSITORY
 
 _INSTALLED = {
     "tide": REPOSITORY / ".tools/tide/bin/tide",
-    "claude": REPOSITORY / ".tools/claude/node_modules/.bin/claude",
+    "node": REPOSITORY / ".tools/node/bin/node",
+    **{
+        agent: REPOSITORY / f".tools/{agent}/node_modules/.bin/{agent}"
+        for agent in ("claude", "pi", "codex", "gemini")
+    },
 }
 
 

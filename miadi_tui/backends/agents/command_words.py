@@ -42,6 +42,8 @@ def options_in(arguments: Sequence[str], rules: FlagRules) -> Iterator[tuple[str
     known = rules.switches | rules.values | rules.optional | rules.lists
     while rest:
         flag, values = rest.pop(0), []
+        if flag in rules.commands:
+            yield (flag,)
         if not re.match(r"--?\w[\w-]*(=|\Z)", flag):
             continue
         if flag in rules.values:
@@ -90,7 +92,7 @@ def owned(path: str, *owners: int) -> bool:
 def program_of(run: Run) -> tuple[str, Sequence[str]]:
     """What to run, and the arguments it had. An interpreter before the agent's own file is left out."""
     for index, word in enumerate(run.argv[:4]):
-        if os.path.basename(word) in (run.agent, f"{run.agent}.exe", "cli.js"):
+        if os.path.basename(word) in (run.agent, f"{run.agent}.exe", f"{run.agent}.js", "cli.js"):
             own = os.path.isabs(word) and os.path.basename(word) == run.agent and owned(word, 0)
             return word if own and not which(run.agent) else run.agent, run.argv[index + 1 :]
     return run.agent, run.argv[1:]

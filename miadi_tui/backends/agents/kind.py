@@ -49,6 +49,8 @@ class Session(NamedTuple):
     interactive: bool = True
     parked: bool = False  # its conversation has moved to the background, under another id
     unnamed: bool = False  # it made `name` up, and will make up another when resumed
+    asks: str = ""  # the command or question that it waits on
+    transcript: str = ""  # if it names one
 
 
 class DeadSession(NamedTuple):
@@ -157,6 +159,12 @@ class FlagRules(NamedTuple):
     harmless: frozenset[str] = frozenset()  # run no program and grant no permission
     overriding: frozenset[str] = frozenset()  # grant a permission that no later flag takes back
     paths: frozenset[str] = frozenset()  # may name files, from the folder where it was launched
+    commands: frozenset[str] = frozenset()  # subcommands that the flags after them belong to
+
+    @classmethod
+    def of(cls, **listed: str) -> "FlagRules":
+        """Each set as words with spaces between."""
+        return cls(**{name: frozenset(words.split()) for name, words in listed.items()})
 
 
 class AgentKind:
@@ -175,6 +183,7 @@ class AgentKind:
     input_box: InputBox | None = None
     provider = ProviderRules()
     makes_worktrees = False  # whether `start_arguments` can ask for one
+    tells_of_exit = True  # whether a binding line records it when the user leaves
 
     def __init__(self, name: str, resume_flags: Sequence[str] = (), flags: FlagRules | None = None) -> None:
         """`name` is also its program. Of the flags that resume a session, we type the first."""
@@ -188,6 +197,10 @@ class AgentKind:
 
     def is_headless(self, argv: Sequence[str]) -> bool:
         return False
+
+    def command_line(self, pid: int, argv: tuple[str, ...]) -> tuple[str, ...]:
+        """As it was typed. `argv` is what its process shows now."""
+        return argv
 
     def resumed_in(self, argv: Sequence[str]) -> str:
         return next((name for flag, name in pairwise(argv) if flag in self.resume_flags), "")
@@ -215,6 +228,9 @@ class AgentKind:
 
     def sessions(self, config: str) -> list[Session]:
         return [found for pid in self.registered(config) if (found := self.session(pid, config))]
+
+    def witness(self, process: Process, config: str) -> None:
+        """It runs, and has no binding line. Write one, if no hook is going to."""
 
     def dead_session(self, pid: int, config: str) -> DeadSession | None:
         """For a process that is gone. None if it left cleanly."""

@@ -5,27 +5,37 @@ from collections.abc import Sequence
 
 from miadi_tui.backends.agents import capture_paths, settings, teams
 from miadi_tui.backends.agents.claude.claude_kind import ClaudeCode
-from miadi_tui.backends.agents.kind import AgentKind
+from miadi_tui.backends.agents.codex.codex_kind import Codex
+from miadi_tui.backends.agents.gemini.gemini_kind import Gemini
+from miadi_tui.backends.agents.hooked.hooked_kind import HookedKind
+from miadi_tui.backends.agents.kind import AgentKind, FlagRules
+from miadi_tui.backends.agents.pi.pi_kind import Pi
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 
 DEFAULT = ClaudeCode()  # the one we start, and the one meant by a line or a note that names none
-# Elsewhere these letters may take a value.
-_BORROWED = DEFAULT.flags._replace(switches=DEFAULT.flags.switches - {"-h", "-p", "-v"})
+_HERMES = FlagRules.of(
+    commands="chat",
+    switches="--checkpoints --pass-session-id --quiet --tui --verbose --worktree --yolo -Q -v -w",
+    values="--model --profile --provider --query --resume --skills --toolsets -m -p -q -r -s -t",
+    optional="--continue -c",
+    dropped="--continue --query --resume --worktree -c -q -r -w",
+    harmless="chat --model --verbose -m -v",
+)
 KINDS = {
     kind.name: kind
-    for kind in (
-        DEFAULT,
-        AgentKind("codex"),
-        AgentKind("hermes", ("--resume", "-r"), _BORROWED),
-        AgentKind("pi", ("--session",), _BORROWED),
-    )
+    for kind in (DEFAULT, Codex(), Gemini(), AgentKind("hermes", ("--resume", "-r"), _HERMES), Pi())
 }
 
 
 def named(name: str) -> AgentKind:
     """A binding line may name any agent at all."""
     return KINDS.get(name or DEFAULT.name) or AgentKind(name)
+
+
+def hooked() -> list[HookedKind]:
+    """Those that `setup agents` connects."""
+    return [kind for kind in KINDS.values() if isinstance(kind, HookedKind)]
 
 
 def running(argv: Sequence[str]) -> AgentKind | None:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.doctor import (
+    agent_checks,
     claude_checks,
     disk_checks,
     mode_checks,
@@ -72,6 +73,7 @@ _CHECKS: tuple[tuple[str, Check], ...] = (
     ("project settings", claude_checks.projects),
     ("hook failures", claude_checks.failed_hooks),
     ("restarts", claude_checks.restarts),
+    ("other agents", agent_checks.check),
     ("tmux", tmux_checks.version),
     ("tmux keys", tmux_checks.our_file),
     ("resident console", tmux_checks.resident_console),

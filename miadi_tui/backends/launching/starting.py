@@ -1,6 +1,7 @@
 """Starting an agent in a new window. It starts from a shell, so it gets the user's own environment."""
 
 import os
+import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -43,7 +44,7 @@ def run_of(terminal: Terminal) -> Run:
         agent=terminal.kind.name,
         name=terminal.name,
         cwd=terminal.cwd,
-        argv=argv,
+        argv=terminal.kind.command_line(terminal.pid or 0, argv),
         alias=variables.get("MIADI_LAUNCH_ALIAS", ""),
         config=variables.get(variable, ""),
         declared=tuple((name, variables[name]) for name in _DECLARED if variables.get(name)),
@@ -71,9 +72,8 @@ def habits(live: Sequence[Terminal]) -> Habits:
     used = [launchers.of_run(run) for run in sorted(typed, key=lambda run: -run.began)]
     usual = {(kind.config_variable, kind.config()) for kind in registry.KINDS.values()}
     found: dict[str, Launcher] = {}
-    for each in dict.fromkeys(
-        (*used, *launchers.aliases(), Launcher(registry.DEFAULT.name, registry.DEFAULT.name))
-    ):
+    plain = [name for name in registry.KINDS if name == registry.DEFAULT.name or shutil.which(name)]
+    for each in dict.fromkeys((*used, *launchers.aliases(), *(Launcher(name, name) for name in plain))):
         command = each.command(each.flags)
         if each.agent in registry.KINDS and not is_redacted(command):
             label = each._replace(variables=tuple(set(each.variables) - usual)).command(each.flags)

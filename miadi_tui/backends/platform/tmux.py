@@ -139,6 +139,14 @@ def panes(pane_id: str = "") -> list[Pane]:
     return list(found.values())
 
 
+def panes_with(*more: str) -> list[tuple[Pane, list[str]]]:
+    """Every pane at each of its addresses, with those fields of it."""
+    return [
+        (_pane(row[len(more) :]), row[: len(more)])
+        for row in rows((*more, *_FIELDS), "list-panes", "-a", "-F")
+    ]
+
+
 def server() -> Server:
     ((path, pid, started),) = rows(_FIELDS[:3], "display-message", "-p")
     return Server(path, int(pid), int(started))

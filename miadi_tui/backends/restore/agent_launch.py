@@ -82,6 +82,9 @@ class Launched:
         confirmed = self._watch(SURVIVES, UNCONFIRMED if self._run.kind.reports_sessions else SURVIVES)
         doubt = "" if confirmed else "it runs, but has not named its session: look at its pane"
         restore_state.record(self._pane.server, self._run.session_id, "relaunched", doubt, self.began)
+        with suppress(Problem, OSError):
+            if process := processes.find(self._census.confirmed([self._run]).get(self._run.session_id, 0)):
+                self._run.kind.witness(process, self._run.config_folder)
         with suppress(Problem):
             tmux.set_note(self._pane, "")
         return doubt

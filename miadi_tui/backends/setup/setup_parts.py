@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.backends.setup import boot_part, plugins_part, settings_part, tmux_part
+from miadi_tui.backends.setup import agents_part, boot_part, plugins_part, settings_part, tmux_part
 from miadi_tui.backends.setup.change import Change, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 
 _PLANNERS = {
     "settings": settings_part.plan,
     "plugins": plugins_part.plan,
+    "agents": agents_part.plan,
     "tmux": tmux_part.plan,
     "boot": boot_part.plan,
 }

@@ -23,7 +23,8 @@ def signs(server: tmux.Server | None, pids: Iterable[int]) -> object:
     return _gone(server.pid), procfs.children(server.pid), list(filter(_gone, pids))
 
 
-_PLACE = "#{pane_id} #{window_index} #{pane_index} #{session_name} #{@miadi-team}"
+_TITLE = "#{s/[^A-Za-z0-9 ]//:pane_title}"  # an agent's state may be in it; a spinner's turning is no change
+_PLACE = "#{pane_id} #{window_index} #{pane_index} #{session_name} #{@miadi-team} " + _TITLE
 
 
 class ServerWatch:
@@ -35,7 +36,7 @@ class ServerWatch:
         self._layout = b""
 
     def layout(self, server: tmux.Server) -> bytes:
-        """Changes when a pane is moved or its session renamed. Calls `also` whenever it asks."""
+        """Changes when a pane is moved or retitled, or its session renamed. Calls `also` whenever it asks."""
         if self._wakes is None or procfs.wakes(server.pid) != self._wakes:
             self._also()
             self._layout = tmux.run("list-panes", "-a", "-F", _PLACE)

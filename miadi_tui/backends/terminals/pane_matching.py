@@ -153,12 +153,14 @@ class PaneMatcher:
                 evidence=session.evidence,
                 since=session.status_since,
                 agent=kind.name,
-                session_id=session.session_id,
+                session_id=session.session_id or kind.resumed_in(self._launch(process).argv),
                 name=session.name or found.name,
                 unnamed=session.unnamed,
                 cwd=session.cwd or found.cwd,
                 waiting_for=session.waiting_for if session.status == "waiting" else "",
+                asks=session.asks,
                 config=session.config,
+                transcript=session.transcript or found.transcript,
             )
         elif run:
             found = found._replace(evidence="its process runs, and reports no status", since=run.at)
@@ -203,7 +205,7 @@ class PaneMatcher:
 def _after_run(terminal: Terminal, run: Run) -> Terminal:
     evidence = {"": "its process is gone, and wrote no end line", "exit": "it was exited here"}
     return described(terminal, run)._replace(
-        state="exited" if run.ending else "lost",
+        state="exited" if run.ending or not run.kind.tells_of_exit else "lost",
         evidence=evidence.get(run.ending, "it wrote an end line"),
         since=run.at,
     )
@@ -223,7 +225,7 @@ def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
 
 def _just_ended(terminal: Terminal) -> Terminal:
     """An agent without the plugin, which only this reader saw running."""
-    ended = terminal._replace(since=time.time(), process=None, waiting_for="")
+    ended = terminal._replace(since=time.time(), process=None, waiting_for="", asks="")
     if dead := terminal.kind.dead_session(terminal.pid or 0, terminal.config):
         return ended._replace(state="lost", evidence=_FILE_LEFT, since=dead.at)
     return ended._replace(state="exited", evidence="its process ended")

@@ -44,7 +44,9 @@ def unwritable(terminal: Terminal) -> str:
         return "no agent runs in this pane"
     if terminal.kind.input_box is None:
         return f"there is no known way to write to {terminal.agent}"
-    return "this agent does not say whether it is idle" if terminal.state == "unknown" else ""
+    if terminal.state == "unknown":
+        return "this agent does not say whether it is idle"
+    return "" if terminal.session_id else "this agent does not say which session it has"
 
 
 def runs_in_shell(terminal: Terminal, text: str) -> bool:

@@ -79,12 +79,20 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     return turn_tracking.TurnTracker().follow(terminals, problems, hurried=False) if turns else terminals
 
 
+def _bind_the_rest(terminals: Iterable[Terminal], runs: Iterable[Run]) -> None:
+    bound = {(run.pid, run.session_id) for run in runs if not run.ending}
+    for each in terminals:
+        if each.process and each.session_id and (each.pid, each.session_id) not in bound:
+            each.kind.witness(each.process, each.config)
+
+
 def witness_deaths() -> None:
     """For a timer, on a host where no console is open."""
     if server := tmux.server_and_panes()[0]:
         runs = [run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server)]
         restore_state.witness(runs)
         mode_witness.look(runs)
+        _bind_the_rest(glance([]), runs)
 
 
 class TerminalsSource(Source[Terminals]):
@@ -193,6 +201,9 @@ class TerminalsSource(Source[Terminals]):
             self._lost = list(_crashed(evidence(runs, server, tried), tried))
             self._announced = self._matcher.announced(self._current)
         terminals = self._matcher.terminals(panes, self._current, self._announced)
+        if self._turns.witnessing_since is not None:
+            with _noting(problems):
+                _bind_the_rest(terminals, self._current)
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]

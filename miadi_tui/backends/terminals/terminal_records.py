@@ -40,6 +40,7 @@ class Terminal(NamedTuple):
     unseen: Outcome = ""  # how its turn ended, while that is news to the user
     changed: tuple[int, int] | None = None  # lines added and removed in its folder
     branch: str = ""
+    asks: str = ""  # the command or question that it waits on, if its kind tells
 
     @property
     def label(self) -> str:

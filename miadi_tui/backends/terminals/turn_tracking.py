@@ -96,9 +96,14 @@ class TurnTracker:
             return known
         known = self._with_marks(terminal, known)
         turn, since = known.turn, self.witnessing_since
-        if since is None or terminal.state not in ("idle", "unknown"):
+        if terminal.state not in ("idle", "unknown"):
             return known
-        if turn.outcome and turn.at > max(since, known.marks.stopped_at):
+        # A hook heard this turn begin, and its agent calls none when one fails.
+        unheard = known.marks.began and turn.outcome == "error" and turn.at > known.marks.stopped_at
+        if since is None:
+            failed = turn._replace(last_message=redact(turn.last_message)) if unheard else None
+            return known._replace(log=None, marks=Marks(failed)) if failed else known
+        if unheard or (turn.outcome and turn.at > max(since, known.marks.stopped_at)):
             if turn.prompted_at > known.marks.stopped_at or turn.unprompted:
                 turn_log.began(terminal.session_id, by_user=not turn.unprompted)
             words, watched = redact(turn.last_message), self._is_watched(terminal)

@@ -22,7 +22,7 @@ def _state(terminal: Terminal, evidence: str) -> list[Block]:
 
 
 def _facts(ui: Viewer, terminal: Terminal) -> list[Block]:
-    facts = []
+    facts = [fact("asks", terminal.asks, "warn")] if terminal.asks else []
     if terminal.failure:
         facts.append(fact("failed", terminal.failure, "bad"))
     if terminal.episode or terminal.team:
@@ -73,13 +73,12 @@ def chosen(ui: Viewer, offered: Sequence[str]) -> str:
 
 def preview_of(ui: Viewer, terminal: Terminal) -> Preview:
     view, title = chosen(ui, views(terminal)), _title(terminal)
+    reason = terminal.evidence if terminal.state == "unknown" or not terminal.live else ""
     if view == "talk" and (latest := exchange_blocks.latest(terminal)):
-        state = (
-            [] if terminal.state == "idle" else _state(terminal, "" if terminal.live else terminal.evidence)
-        )
+        state = [] if terminal.state == "idle" else _state(terminal, reason)
         asking = _pane(terminal) if terminal.state == "waiting" else []  # a dialog is in no transcript
         return Preview(title, [*latest.blocks, *state, *_facts(ui, terminal), *asking], latest.earlier)
-    blocks = [*_state(terminal, terminal.evidence if view == "timeline" or not terminal.live else "")]
+    blocks = [*_state(terminal, terminal.evidence if view == "timeline" else reason)]
     blocks += _facts(ui, terminal)
     if view == "pane":
         return Preview(title, [*blocks, *_pane(terminal)])

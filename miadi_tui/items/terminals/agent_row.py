@@ -44,7 +44,8 @@ def _doing(terminal: Terminal) -> tuple[str, ...]:
     if terminal.unseen:
         return (turn.last_message or turn.title,)
     tool = turn.tool if terminal.state in ("busy", "waiting") else ""
-    return terminal.wants, terminal.failure, tool or turn.title or last_sentence(turn.last_message)
+    doing = terminal.asks or tool or turn.title or last_sentence(turn.last_message)
+    return terminal.wants, terminal.failure, doing
 
 
 def _figures(terminal: Terminal) -> str:

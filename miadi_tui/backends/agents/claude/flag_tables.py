@@ -3,44 +3,29 @@
 from miadi_tui.backends.agents.claude import permission_mode
 from miadi_tui.backends.agents.kind import FlagRules
 
-
-def _flags(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-FLAGS = FlagRules(
-    switches=_flags(
-        """--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background --bare
-        --bg --brief --chrome --continue --dangerously-skip-permissions --desktop --disable-slash-commands
-        --exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text --help --ide
-        --include-hook-events --include-partial-messages --no-chrome --no-session-persistence --print
-        --replay-user-messages --restricted --safe-mode --strict-mcp-config --tmux --verbose --version
-        -c -h -p -v"""
-    ),
-    values=_flags(
-        """--agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file
+FLAGS = FlagRules.of(
+    switches="""--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --background
+        --bare --bg --brief --chrome --continue --dangerously-skip-permissions --desktop
+        --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session
+        --forward-subagent-text --help --ide --include-hook-events --include-partial-messages --no-chrome
+        --no-session-persistence --print --replay-user-messages --restricted --safe-mode --strict-mcp-config
+        --tmux --verbose --version -c -h -p -v""",
+    values="""--agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file
         --effort --environment --fallback-model --input-format --json-schema --max-budget-usd --model --name
         --output-format --permission-mode --permission-prompts --plugin-dir --plugin-url
         --remote-control-session-name-prefix --session-id --setting-sources --settings --system-prompt
-        --system-prompt-file --system-prompt-snapshot -n"""
-    ),
-    optional=_flags(
-        """--cloud --debug --from-pr --prompt-suggestions --remote-control --resume --teleport --worktree
-        -d -r -w"""
-    ),
-    lists=_flags(
-        """--add-dir --allowedTools --allowed-tools --betas --channels --dangerously-load-development-channels
-        --disallowedTools --disallowed-tools --file --mcp-config --tools"""
-    ),
+        --system-prompt-file --system-prompt-snapshot -n""",
+    optional="""--cloud --debug --from-pr --prompt-suggestions --remote-control --resume --teleport --worktree
+        -d -r -w""",
+    lists="""--add-dir --allowedTools --allowed-tools --betas --channels
+        --dangerously-load-development-channels --disallowedTools --disallowed-tools --file --mcp-config
+        --tools""",
     # A resumed session keeps its latest name.
-    dropped=_flags(
-        """--background --bg --cloud --continue --desktop --environment --file --fork --fork-session --from-pr
-        --name --query --resume --session --session-id --teleport --tmux --worktree -c -n -q -r -w"""
-    ),
-    harmless=_flags("--model --fallback-model --effort --verbose --ide --no-chrome"),
-    overriding=_flags(permission_mode.BYPASS),
-    paths=_flags(
-        """--add-dir --agents --append-system-prompt-file --debug-file --mcp-config --plugin-dir --settings
-        --system-prompt-file"""
-    ),
+    dropped="""--background --bg --cloud --continue --desktop --environment --file --fork --fork-session
+        --from-pr --name --query --resume --session --session-id --teleport --tmux --worktree -c -n -q -r
+        -w""",
+    harmless="--model --fallback-model --effort --verbose --ide --no-chrome",
+    overriding=permission_mode.BYPASS,
+    paths="""--add-dir --agents --append-system-prompt-file --debug-file --mcp-config --plugin-dir --settings
+        --system-prompt-file""",
 )

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping
 
 from miadi_tui.backends.agents.claude import claude_sessions, conversation, transcripts
 from miadi_tui.backends.agents.kind import Session, TypedText
+from miadi_tui.backends.agents.typed_text import STYLE, letters
 from miadi_tui.backends.platform import jsonl, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.text import fold, one_line
+from miadi_tui.backends.platform.text import one_line
 
 INTERRUPT, CLEAR = "\x1b", "\x03"
 _PROMPT, _SHELL = "❯\xa0", "!\xa0"  # its lists and dialogs put a plain space after the same sign
 _FOLDED = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]]*\]")
-_STYLE = re.compile(r"\x1b\[([0-9;:]*)m|\x1b\][^\x1b]*\x1b\\")
 _CODE = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
 _COLOUR = re.compile(r"3\d|9\d|38;.*")
 _GREY = re.compile(r"37|90|38;5;(?:8|102|145|24\d)|38;2;(\d+);\1;\1")
@@ -22,15 +22,10 @@ _REJECTED = re.compile(r"Unknown (?:command|skill)|UserPromptSubmit operation bl
 _UNDER_WAY = 1.0  # a command that it does not know keeps it busy for less than this
 
 
-def _letters(text: str) -> str:
-    """What survives wrapping, tabs and a terminal's idea of an emoji."""
-    return "".join(filter(str.isalnum, fold(text)))
-
-
 def _typed(styled: str) -> list[str]:
     """The rows of a screen, with blanks for what is greyed or under the cursor, which hides its colour."""
     kept, faint, grey, cursor = [], False, False, False
-    for index, piece in enumerate(_STYLE.split(styled)):
+    for index, piece in enumerate(STYLE.split(styled)):
         if index % 2 == 0:
             kept.append(re.sub(".", " ", piece) if faint or grey or cursor else piece)
         elif piece is not None:
@@ -46,7 +41,7 @@ def _typed(styled: str) -> list[str]:
 
 def read(screen: tmux_screen.Screen) -> TypedText | None:
     """None unless the cursor is in the agent's own input: a sign and indented rows, between two rules."""
-    rows = _STYLE.sub("", screen.styled).split("\n")
+    rows = STYLE.sub("", screen.styled).split("\n")
     edges = [number for number, row in enumerate(rows) if row[:2].strip()]
     first = max((number for number in edges if number <= screen.y), default=0)
     end = min((number for number in edges if number > screen.y), default=0)
@@ -76,7 +71,7 @@ def as_pasted(text: str) -> str:
 
 def shows(found: TypedText, text: str) -> bool:
     """Whether the input holds `text` and nothing else. It folds a long paste, and scrolls in a small pane."""
-    return bool(found.text) and _letters(text).endswith(_letters(_FOLDED.sub("", found.text)))
+    return bool(found.text) and letters(text).endswith(letters(_FOLDED.sub("", found.text)))
 
 
 def check(session: Session, address: str) -> None:
@@ -108,7 +103,7 @@ class _Receipt:
     def _is_ours(self, words: str) -> bool:
         if self._text.startswith("/") and "<command-name>" in words:  # under its full name, not an alias
             return True
-        return _letters(self._text) in _letters(words) or bool(_FOLDED.match(words))
+        return letters(self._text) in letters(words) or bool(_FOLDED.match(words))
 
     def _command_under_way(self) -> bool:
         """One that ends the session, opens a dialog or runs long is in the transcript late, or never."""
