@@ -18,6 +18,7 @@ LEAST_REST = 5.0  # also before the first update, which would slow the launch
 REST_RATIO, LONGEST_REST = 40, 300  # however busy the agents, updates take a small part of a core
 UNWATCHED_SECONDS = 1800
 WATCHED_SESSIONS = 100
+_SYSTEMS = ("takes", "diary", "terminals")
 
 
 def _watched() -> set[str]:
@@ -51,11 +52,11 @@ class IndexUpkeep:
             self._updater.end()
 
     def _compare(self) -> None:
-        takes, diary = (
-            getattr(self._feeds.readings.get(name), "snapshot", None) for name in ("takes", "diary")
-        )
+        readings = self._feeds.readings
+        takes, diary, panes = (getattr(readings.get(name), "snapshot", None) for name in _SYSTEMS)
+        turns = [(each.session_id, each.turn.at) for each in panes.terminals] if panes else []
         with suppress(OSError, Problem):
-            if self._basis != (basis := (takes and takes.takes, diary, message_log.stamp())):
+            if self._basis != (basis := (takes and takes.takes, diary, turns, message_log.stamp())):
                 self._basis = basis
                 self._changed()
 

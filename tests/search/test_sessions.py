@@ -77,6 +77,16 @@ def test_a_text_is_found_once_and_a_rewound_one_not_at_all():
     assert sorted(excerpts("beans")) == ["beans sown", "sow the beans", "water the beans"]
 
 
+def test_a_rewind_to_the_start_drops_all_that_this_file_held_and_no_more():
+    path = transcript("s1", he("beans of long ago"))
+    found("beans")
+    path.unlink()
+    transcript("s1", *chained(None, he("burn the beans", 10), reply("beans burnt", 11)))
+    assert len(found("beans")) == 3
+    transcript("s1", *chained(None, he("water the beans", 20)))
+    assert sorted(excerpts("beans")) == ["beans of long ago", "water the beans"]
+
+
 def test_a_captured_text_has_the_time_of_its_event():
     for at in (0, DAY):
         captured("s1", "UserPromptSubmit", at, prompt="water the beans")
@@ -118,7 +128,7 @@ def test_only_the_end_of_a_long_transcript_is_read_again(monkeypatch):
     path = transcript("s1", *(he(f"beans {number}", number) for number in range(40)))
     found("beans")
     with path.open("r+b") as file:
-        file.write(path.read_bytes().replace(b"beans 0", b"peas  0"))
+        file.write(path.read_bytes().replace(b"beans 25", b"peas  25"))
     transcript("s1", he("beans 40", 40))
     assert len(found("beans")) == 41 and found("peas") == []
 

@@ -56,9 +56,11 @@ class _Update:
     def _take_next(self) -> None:
         corpus, unit = self._due.pop()
         try:
-            self._index.replace(corpus, unit.name, unit.stamp, *unit.read())
-        except (Problem, OSError) as error:
-            self._problems.append(explain(error))
+            about, texts = unit.read()
+        except Exception as error:  # one odd file leaves the rest searchable
+            self._problems.append(f"{unit.name}: {explain(error)}")
+        else:
+            self._index.replace(corpus, unit.name, unit.stamp, about, texts)
         self._done += 1
         if time.monotonic() - self._committed > COMMIT_SECONDS:
             self._commit()

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -39,7 +40,7 @@ class Talk(NamedTuple):
     episode: str = ""
     title: str = ""  # given by the user
     auto_title: str = ""
-    read: dict[str, list[int]] = {}  # noqa: RUF012 - each transcript's inode and size, when it was read
+    read: dict[str, list[int]] = {}  # noqa: RUF012 - each transcript's head, size and first piece's position
     pieces: Sequence[Piece] = ()
 
 
@@ -85,22 +86,33 @@ def _heard(talk: Talk, spoken: Iterable[Said], written: float) -> Talk:
     return talk._replace(pieces=pieces)
 
 
+def _head(transcript: str, size: int) -> int:
+    """Tells whether it is still the same file. An inode may be used again."""
+    with open(transcript, "rb") as file:
+        return zlib.crc32(file.read(min(size, 4096)))
+
+
 def caught_up(talk: Talk, kind: AgentKind, transcript: str) -> Talk:
     """With what a transcript holds now. A turn goes only if it was rewound, never because the file shrank."""
-    facts, (inode, size) = os.stat(transcript), talk.read.get(transcript, (0, 0))
-    grown = inode == facts.st_ino and facts.st_size > size
-    places_of = {piece.key: at for at, piece in reversed(list(enumerate(talk.pieces)))}
-    for last in (facts.st_size - size + OVERLAP, None) if grown and size > OVERLAP else (None,):
+    facts, (head, size, first) = os.stat(transcript), talk.read.get(transcript, (-1, 0, 0))
+    same = facts.st_size >= size and head == _head(transcript, size)
+    if same and facts.st_size == size:
+        return talk
+    positions = {piece.key: at for at, piece in reversed(list(enumerate(talk.pieces)))}
+    for last in (facts.st_size - size + OVERLAP, None) if same and size > OVERLAP else (None,):
         new = _heard(talk, kind.conversation(transcript, last), facts.st_mtime)
-        if (joint := places_of.get(new.pieces[0].key) if new.pieces else None) is not None:
+        if (joint := positions.get(new.pieces[0].key) if new.pieces else None) is not None:
             break
-    if grown and len(talk.read) == 1 and joint is not None:
-        pieces = [*talk.pieces[:joint], *new.pieces]
+    if same and len(talk.read) == 1 and new.pieces:
+        pieces = [*talk.pieces[: first if joint is None else joint], *new.pieces]
     else:
-        pieces = [*talk.pieces, *(piece for piece in new.pieces if piece.key not in places_of)]
+        first = len(talk.pieces) if joint is None else joint
+        held = {piece[1:] for piece in talk.pieces}  # an archive's are redacted, so their keys may differ
+        added = (piece for piece in new.pieces if piece.key not in positions and piece[1:] not in held)
+        pieces = [*talk.pieces, *added]
     return new._replace(
         agent=kind.name,
         folder=talk.folder or kind.started_in(transcript),
-        read={**talk.read, transcript: [facts.st_ino, facts.st_size]},
+        read={**talk.read, transcript: [_head(transcript, facts.st_size), facts.st_size, first]},
         pieces=pieces,
     )
