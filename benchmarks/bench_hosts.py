@@ -3,7 +3,6 @@
 import os
 import statistics
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,12 +10,17 @@ from benchmarks.measure import Result, ratio
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import panes, second_host, stand_in
 from miadi_tui.demo.agents import StandIn
-from miadi_tui.demo.sandbox import Sandbox
+from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import LARGE, Size
 
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
 ROUND_TRIP, TWO_FRAMES = 100, 1000 / 30
 ROUNDS, IDLE_SECONDS = 7, 30
+
+
+def _shows(pane: TimedPane, *texts: str) -> None:
+    """tmux holds the console's output back unless the pane's client reads it."""
+    wait_for(lambda: pane.quiet() and all(text in pane.terminal.screen() for text in texts), str(texts), 60)
 
 
 def _times(pane: TimedPane, where: Sandbox, agent: StandIn, name: str) -> tuple[float, float]:
@@ -31,13 +35,13 @@ def _times(pane: TimedPane, where: Sandbox, agent: StandIn, name: str) -> tuple[
         os.close(pipe)
     agent.tell("/idle")
     for _ in range(ROUNDS):
-        pane.terminal.wait_for("○ idle", "r prompt")
-        time.sleep(1)
+        _shows(pane, "○ idle", "r prompt")
+        pane.idle(1)
         pane.until("To ", lambda: pane.press("r"))
         pane.type("x")
         answers.append(pane.until("Sent to", lambda: pane.press("C-s")))
         agent.tell("/busy")
-        pane.terminal.wait_for("◐ busy")
+        _shows(pane, "◐ busy")
         agent.tell("/clear")
         agent.tell("/idle")
     pane.type("Escape")
@@ -66,8 +70,8 @@ def run(size: Size) -> Iterator[Result]:
                     if number < ROUNDS - 1:
                         continue
                     if joined:
-                        pane.terminal.wait_for(" · ".join(HOSTS), seconds=120)
-                    time.sleep(10)
+                        _shows(pane, " · ".join(HOSTS))
+                    pane.idle(10)
                     idle[joined] = pane.idle(IDLE_SECONDS)[0]
                     if joined:
                         here = _times(pane, sandbox, near, "qnear")
