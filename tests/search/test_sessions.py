@@ -164,7 +164,7 @@ def test_relevance_and_recency_both_count():
     transcript(
         "s1", he("the seed library", now - 300 * DAY), he("our seed library", now - DAY), he(passing, now)
     )
-    assert [text[:6] for text in excerpts("seed library")] == ["our se", "the se", "a seed"]
+    assert [text[:6] for text in excerpts("seed library")] == ["our se", "the se", "…so on"]
 
 
 @pytest.mark.parametrize(

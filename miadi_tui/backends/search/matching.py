@@ -103,8 +103,11 @@ def marks(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
 
 
 def first_match(text: str, plain: str, words: tuple[str, ...]) -> int:
-    places = (_places(plain, " ".join(words), 1) or _all_places(plain, words, 1)) if words else []
-    return _unfolded(text, plain, places[0][0]) if places else 0
+    """Of the phrase, or else of the longest word, which tells most."""
+    for word in sorted(words, key=len, reverse=True):
+        if places := _places(plain, " ".join(words), 1) or _all_places(plain, (word,), 1):
+            return _unfolded(text, plain, places[0][0])
+    return 0
 
 
 def excerpt(text: str, at: int) -> str:

@@ -99,6 +99,8 @@ def _read(
             filter(None, (fields.text(each, "session_title") for _, each in extra[::-1])), ""
         )
         texts = sorted([*texts, *(text for text, _ in extra)], key=lambda text: text.at)
+    if run:
+        folder, title = folder or run.cwd, title or ("" if run.unnamed else run.name)
     prompts = [text.text for text in texts if text.kind == "prompt"]
     about = About(
         folder,
