@@ -1,14 +1,18 @@
 """Each route of the phone service, a take from upload to text, and the hook's call to `ensure`."""
 
 import itertools
+import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measure import Result, importing, side_by_side
-from miadi_tui.demo import chronicle, world
+from miadi_tui.demo import agents, chronicle, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import EPISODE, Phone, silence, tailscale, voice_service
+from tests.support.pocket import OpenPage, granted
 
+BUDGET = 0.5
 ENSURE = "from miadi_tui.backends.phone.service_start import ensure; ensure()"
 
 
@@ -44,6 +48,33 @@ def _take_to_text(phone):
         time.sleep(0.002)
 
 
+def _changes(phone):
+    """Each from its cause until the open page has the news."""
+    agent, page = agents.StandIn(phone.sandbox, status="busy"), OpenPage(granted(phone))
+    page.told("Listed", loaded=True)
+    took = []
+    for line in ["/wait", "/busy"] * 4:
+        time.sleep(0.3)
+        heard, began = len(page.heard), time.perf_counter()
+        agent.tell(line)
+        while not any(each.get("order") is not None for each in page.heard[heard:]):
+            time.sleep(0.002)
+        took.append(time.perf_counter() - began)
+    yield Result("phone: an agent's wait to the open page", statistics.median(took), BUDGET)
+
+    def changes(seen):
+        return phone.http.get("/api/changes", params={"episode": EPISODE, "seen": seen}).json()["seen"]
+
+    with ThreadPoolExecutor(1) as pool:
+        changed = pool.submit(changes, changes(""))
+        time.sleep(0.05)  # just after a look, which is the worst time
+        began = time.perf_counter()
+        phone.reply()
+        changed.result()
+        phone.thread()
+    yield Result("phone: a reply to the open page", time.perf_counter() - began, BUDGET)
+
+
 def run(size: world.Size):
     with Sandbox() as sandbox:
         chronicle.build(sandbox, size)
@@ -68,3 +99,4 @@ def run(size: world.Size):
         for name, call in _routes(phone):
             (took,) = side_by_side(lambda call=call: call().raise_for_status())
             yield Result(f"phone: {name}", took)
+        yield from _changes(phone)

@@ -7,7 +7,15 @@ import click
 
 from miadi_tui.backends.chronicle import episodes, transcriptions
 from miadi_tui.backends.chronicle.settings import TAKES
-from miadi_tui.backends.phone import address, pairing, running_service, service_start, settings, unsent
+from miadi_tui.backends.phone import (
+    address,
+    pairing,
+    queue_right,
+    running_service,
+    service_start,
+    settings,
+    unsent,
+)
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
@@ -94,13 +102,17 @@ def status(as_json: bool) -> None:
     from miadi_tui.backends.phone import transcribe, voice  # these load httpx
 
     health, phones, waiting = running_service.health(), pairing.phones(), transcriptions.read_all().values()
-    unfinished = unsent.read().unfinished
+    unfinished, holder = unsent.read().unfinished, queue_right.holder()
+    granted = holder and holder.claim.phone[:8]
     if as_json:
         output.say_json(
             {
                 "service": health,
                 "link": address.link(),
-                "phones": [phone._asdict() | {"paired": clock.iso(phone.paired)} for phone in phones],
+                "phones": [
+                    phone._asdict() | {"paired": clock.iso(phone.paired), "queue": phone.id == granted}
+                    for phone in phones
+                ],
                 "jobs": [
                     {key: getattr(job, key) for key in ("episode", "take", "state", "error")}
                     for job in waiting
@@ -125,6 +137,7 @@ def status(as_json: bool) -> None:
             ("transcriber", transcribe.described()),
             ("voice", voice.unconfigured() or "configured"),
             *(("phone", f"{phone.id} {phone.name}, paired {clock.local(phone.paired)}") for phone in phones),
+            ("queue", f"answered from {granted}" if granted else "granted to no phone"),
             *(("take", f"{job.take} in {job.episode}: {job.reason}") for job in waiting),
             *(("unfinished", f"begun {clock.local(each.began)} in {each.episode}") for each in unfinished),
         ]

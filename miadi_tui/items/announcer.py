@@ -6,10 +6,8 @@ from collections.abc import Callable
 
 from miadi_tui.backends.platform import console_settings, published_counts, tmux, tmux_status
 from miadi_tui.backends.platform.problem import explain
-from miadi_tui.backends.platform.source import Need
 from miadi_tui.items import notices
 from miadi_tui.items.feeds import Feeds
-from miadi_tui.items.kinds import kind_of
 from miadi_tui.items.news import SETTLE_SECONDS, News
 from miadi_tui.items.queue import queue_of
 
@@ -59,10 +57,5 @@ class Announcer:
             if ours and console_settings.BELL():
                 self._ring()
             if ours:
-                notices.send([_notice(need) for need in new if need.key in ours])
+                notices.send([notices.of(need) for need in new if need.key in ours])
         return SETTLE_SECONDS if self._news.settling else None
-
-
-def _notice(need: Need) -> notices.Notice:
-    row = kind_of(need.item).row(need.item)
-    return notices.Notice(need.kind, f"{need.why} · {row.label}" if row.label else need.why, row.text)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from miadi_tui.backends.platform import child, console_settings, files, places, tmux, tmux_status
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact_strictly
+from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.items.kinds import kind_of
 
 COMMAND_SECONDS = 20
 MOST_COMMANDS = 10  # at a time; a flood becomes one notice
@@ -36,11 +38,18 @@ def claim(keys: Sequence[str]) -> set[str]:
     return set(keys) - known.keys()
 
 
+def of(need: Need) -> Notice:
+    row = kind_of(need.item).row(need.item)
+    return Notice(need.kind, f"{need.why} · {row.label}" if row.label else need.why, row.text)
+
+
+def redacted(notice: Notice) -> Notice:
+    kind, title, text = notice
+    return Notice(kind, one_line(redact_strictly(title), 80), one_line(redact_strictly(text)))
+
+
 def send(notices: Sequence[Notice]) -> None:
-    safe = [
-        Notice(kind, one_line(redact_strictly(title), 80), one_line(redact_strictly(text)))
-        for kind, title, text in notices
-    ]
+    safe = list(map(redacted, notices))
     more = f" (and {len(safe) - 1} more)" if len(safe) > 1 else ""
     if tmux.inside() and console_settings.TMUX_MESSAGE():
         tmux_status.show(f"miadi · {safe[0].title}: {one_line(safe[0].text, 100)}{more}")

@@ -27,22 +27,22 @@ class PairingOffer(NamedTuple):
     link: str
 
 
-def _document() -> Document:
+def document() -> Document:
     return Document(places.state("phone", "pairing.json"))
 
 
-def _hash(secret: str) -> str:
+def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _code_hash(typed: str) -> str:
-    return _hash(re.sub(r"\W", "", typed.upper()).translate(_MISREAD))
+    return hashed(re.sub(r"\W", "", typed.upper()).translate(_MISREAD))
 
 
 def offer(episode: str = "") -> PairingOffer:
     """A new single-use code, which withdraws the last. In a link's fragment, it reaches no log or preview."""
     code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(3))
-    with _document().edit() as content:
+    with document().edit() as content:
         content["code"] = {"hash": _code_hash(code), "until": time.time() + CODE_MINUTES * 60}
     return PairingOffer(code, f"{address.short_link(episode)}#pair={code}")
 
@@ -56,29 +56,32 @@ def offer_on_service(episode: str = "") -> PairingOffer:
 
 def redeem(code: str, name: str) -> str | None:
     """The lasting token that a good code buys."""
-    with _document().edit() as content:
+    with document().edit() as content:
         offered = content.get("code")
         if not offered or offered["hash"] != _code_hash(code) or offered["until"] < time.time():
             return None
         token = secrets.token_urlsafe(32)
         del content["code"]
-        content.setdefault("phones", {})[_hash(token)] = {"name": one_line(name, 80), "paired": time.time()}
+        content.setdefault("phones", {})[hashed(token)] = {"name": one_line(name, 80), "paired": time.time()}
     return token
 
 
 def is_paired(token: str) -> bool:
-    return bool(token) and _hash(token) in _document().read().get("phones", {})
+    return bool(token) and hashed(token) in document().read().get("phones", {})
 
 
 def phones() -> list[Phone]:
-    return [Phone(key[:8], **phone) for key, phone in _document().read().get("phones", {}).items()]
+    return [Phone(key[:8], **phone) for key, phone in document().read().get("phones", {}).items()]
 
 
 def unpair(phone_id: str | None) -> int:
     """Forget one phone, or with None every phone and any unused code. Returns how many went."""
-    with _document().edit() as content:
+    with document().edit() as content:
         before = content.get("phones", {})
         content["phones"] = {key: phone for key, phone in before.items() if phone_id not in (None, key[:8])}
         if phone_id is None:
             content.pop("code", None)
+        for key in ("asking", "holder"):  # see queue_right
+            if key in content and content[key]["claim"][0] not in content["phones"]:
+                del content[key]
         return len(before) - len(content["phones"])

@@ -47,6 +47,7 @@ translate_model = SECTION.text("translate_model", "MIADI_TRANSLATE_MODEL")
 whisper_model = SECTION.text("whisper_model", "MIADI_WHISPER_MODEL", "small")
 voice_url = Setting(SECTION, "voice_url", "MIADI_API_URL", "http://127.0.0.1:3335", _url)
 registry_url = Setting(SECTION, "registry_url", "MIADI_CHRONICLE_MW_URL", "http://127.0.0.1:8040", _url)
+push_url = Setting(SECTION, "push_url", _ENV + "PUSH_URL", "", _url)
 _inbox = SECTION.path("inbox", "MIADI_CAPTURE_INBOX")
 
 

@@ -14,6 +14,7 @@ from miadi_tui.items.takes import take_actions  # noqa: F401 - registers the kin
 from miadi_tui.items.viewer import ViewOptions
 
 PHONE_LINK, PAIR = actions.Action("phone_link", "L"), actions.Action("pair_phone", "P")
+GRANT = actions.Action("grant_phone", "Q")
 
 
 class TakesView(SystemView[Takes]):
@@ -85,3 +86,11 @@ def pair_phone(ui: Dialogue) -> None:
     from miadi_tui.items import phone_codes  # the first rows do not wait for the phone service
 
     phone_codes.show_pairing(ui, _episode(ui))
+
+
+# Here and not on Now, because no phone and no other host is served this screen.
+@view.action(GRANT, "phone's Now", "Let a phone see and answer the queue, or end that", footer=False)
+def grant_phone(ui: Dialogue) -> str | None:
+    from miadi_tui.items import phone_codes  # the first rows do not wait for the phone service
+
+    return phone_codes.grant_queue(ui)

@@ -3,10 +3,10 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from miadi_tui.backends.phone import address, pairing, poster
+from miadi_tui.backends.phone import address, pairing, poster, queue_right
 from miadi_tui.backends.phone.address import RefusedRequest
 
-COOKIE = "miadi_phone"
+COOKIE, SECRET = "miadi_phone", "x-miadi-secret"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renews it
 _RELAYED = ("x-forwarded-for", "x-forwarded-host", "forwarded", "tailscale-user-login")
 
@@ -50,6 +50,17 @@ def paired(request: Request) -> None:
         raise RefusedRequest(
             401, "this phone is not paired", "Scan the code from `miadi-console phone pair`."
         )
+
+
+def claim(request: Request) -> queue_right.Claim:
+    secret = request.headers.get(SECRET, "")
+    return queue_right.claim_of(request.cookies.get(COOKIE, ""), secret, request.headers["host"])
+
+
+def granted(request: Request) -> None:
+    paired(request)
+    if not queue_right.holds(claim(request)):
+        raise RefusedRequest(403, "this phone may not see the queue", "Ask for that in its Now tab.")
 
 
 def local_program(request: Request) -> None:

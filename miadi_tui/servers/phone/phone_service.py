@@ -31,13 +31,25 @@ from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.servers import serving
-from miadi_tui.servers.phone import guard, routes
+from miadi_tui.servers.phone import guard, now_routes, routes
+from miadi_tui.servers.phone.live_queue import LiveQueue
 
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webmanifest": "application/manifest+json",
+}
 _EVERY_ANSWER = {
     "content-security-policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; object-src 'none'; frame-src 'none'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
     ),
+    "x-frame-options": "DENY",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
@@ -129,7 +141,8 @@ def serve() -> None:
         os.environ[pinned.env] = str(value)
     page = [_page_route(file) for file in Path(__file__).with_name("page").iterdir() if file.suffix in _TYPES]
     app = Starlette(
-        routes=[*(_route(*row) for row in routes.TABLE), *page], exception_handlers={HTTPException: _no_route}
+        routes=[*(_route(*row) for row in (*routes.TABLE, *now_routes.TABLE)), *page],
+        exception_handlers={HTTPException: _no_route},
     )
     app.router.redirect_slashes = False
     with serving.listen(settings.host(), settings.port(), settings.port.how) as listener:
@@ -140,6 +153,8 @@ def serve() -> None:
         _repeat("transcription", lambda: transcription_worker.work(transcribed.set), app.state.queued, 1)
         _repeat("registration", capture_registry.flush, transcribed, REGISTRY_SECONDS)
         threading.Thread(target=_announce, daemon=True).start()
-        serving.run(app, listener)
+        live = app.state.live = LiveQueue()
+        _repeat("the queue", live.follow, live.changed, 60)
+        serving.run(app, listener, live.close)
     for program in (sys.executable, "ffmpeg"):  # the queue resumes at the next start
         child.end_running(program)

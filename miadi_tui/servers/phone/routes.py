@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Callable
+from hashlib import sha256
 from typing import IO, Any, TypeVar
 from uuid import uuid4
 
@@ -32,13 +33,15 @@ from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, rich_text
 
 T = TypeVar("T")
+Table = tuple[tuple[str, str, Callable[[Request], None], Callable[[Request], Any]], ...]
 LARGEST_JSON = 256 * 1024
 TEXT_SECONDS, LONGEST_TEXT_SECONDS = 1.5, 600  # that an upload waits for its transcription
 REGISTRY_SECONDS = 0.25
+CHANGE_SECONDS, LOOK_SECONDS = 4, 0.2
 _MEDIA = {"cache-control": "private, no-cache"}
 
 
-def _ok(**fields: object) -> Response:
+def ok(**fields: object) -> Response:
     return serving.answer({"success": True, **fields})
 
 
@@ -46,7 +49,7 @@ def _episode(request: Request) -> str:
     return request.query_params.get("episode") or settings.episode()
 
 
-async def _json(request: Request) -> dict[str, Any]:
+async def json_body(request: Request) -> dict[str, Any]:
     try:
         body = json.loads(await serving.read_body(request, LARGEST_JSON))
     except serving.TooLarge:
@@ -62,7 +65,7 @@ async def health(request: Request) -> Response:
     """No `pid`: the kit's hook kills the process named there when the build is not its own."""
     busy = any(job.state != "failed" for job in transcriptions.read_all().values())
     known = guard.is_local_program(request) or guard.is_paired(request)
-    return _ok(
+    return ok(
         service=running_service.NAME,
         build=__version__,
         defaultEpisode=settings.episode() if known else "",
@@ -71,13 +74,13 @@ async def health(request: Request) -> Response:
 
 
 async def pair(request: Request) -> Response:
-    code, headers = str((await _json(request)).get("code")), request.headers
+    code, headers = str((await json_body(request)).get("code")), request.headers
     agent = headers.get("user-agent", "")
     kind = next((kind for kind in ("iPhone", "iPad", "Android", "Macintosh") if kind in agent), "browser")
     token = await run_in_threadpool(pairing.redeem, code, f"{kind} {headers.get('tailscale-user-login', '')}")
     if not token:
         raise RefusedRequest(403, "that code is wrong, used or out of date", "Ask for a new one.")
-    return guard.with_cookie(request, _ok(), token)
+    return guard.with_cookie(request, ok(), token)
 
 
 def list_episodes(request: Request) -> Response:
@@ -85,7 +88,7 @@ def list_episodes(request: Request) -> Response:
         {"path": each.name, "number": episodes.parts(each.name)[0], "title": each.title, "slug": each.slug}
         for each in take_storage.choices()
     ]
-    response = _ok(defaultEpisode=settings.episode(), episodes=listed)
+    response = ok(defaultEpisode=settings.episode(), episodes=listed)
     return guard.with_cookie(request, response, request.cookies[guard.COOKIE])
 
 
@@ -95,14 +98,33 @@ def read_thread(request: Request) -> Response:
         reply["rich"] = rich_text.tree(reply["text"])
         for related in reply["related"]:
             related["href"] = rich_text.safe_link(related["url"])
-    return _ok(**thread)
+    return ok(**thread)
+
+
+def _digest(episode: str) -> str:
+    try:
+        thread = episode_thread.read(episode) if episode else None
+    except RefusedRequest:
+        thread = None
+    return sha256(json.dumps([thread, episode_thread.waiting()]).encode()).hexdigest()[:16]
+
+
+async def await_change(request: Request) -> Response:
+    """Answers once the thread or what waits is no longer as it was `seen`, or after a while."""
+    episode, seen = (request.query_params.get(name, "") for name in ("episode", "seen"))
+    deadline = time.monotonic() + CHANGE_SECONDS
+    while (digest := await run_in_threadpool(_digest, episode)) == seen and time.monotonic() < deadline:
+        await asyncio.sleep(LOOK_SECONDS)
+        if request.app.state.live.closed or await request.is_disconnected():
+            break
+    return ok(seen=digest)
 
 
 def list_waiting(request: Request) -> Response:
-    return _ok(**episode_thread.waiting())
+    return ok(**episode_thread.waiting())
 
 
-def _number(request: Request, name: str, unit: str) -> int | None:
+def number(request: Request, name: str, unit: str) -> int | None:
     if (digits := request.query_params.get(name)) is None:
         return None
     if not digits.isdecimal() or len(digits) > 13:
@@ -112,13 +134,13 @@ def _number(request: Request, name: str, unit: str) -> int | None:
 
 def _began(request: Request) -> float:
     """By this host's clock. A small difference from the phone's is the network's delay, and is left alone."""
-    began, clock = (_number(request, name, "milliseconds") for name in ("began", "clock"))
+    began, clock = (number(request, name, "milliseconds") for name in ("began", "clock"))
     behind = time.time() - clock / 1000 if clock else 0
     return began / 1000 + (behind if not -2 < behind < 90 else 0) if began else 0
 
 
 async def _receive(request: Request, rec: str, keep: Callable[[uploads.Recording, int, IO[bytes]], T]) -> T:
-    headers, offset = request.headers, _number(request, "offset", "bytes") or 0
+    headers, offset = request.headers, number(request, "offset", "bytes") or 0
     recording = uploads.describe(
         rec,
         _episode(request),
@@ -138,7 +160,7 @@ async def _receive(request: Request, rec: str, keep: Callable[[uploads.Recording
 async def add_part(request: Request) -> Response:
     rec = request.query_params.get("rec", "")
     held, known = await _receive(request, rec, uploads.add), uploads.known(rec)
-    return _ok(rec=rec, bytes=held, **({"take": known.take} if known and known.stored == held > 0 else {}))
+    return ok(rec=rec, bytes=held, **({"take": known.take} if known and known.stored == held > 0 else {}))
 
 
 def unfinished_audio(request: Request) -> Response:
@@ -154,7 +176,7 @@ def _recorded(path: str, name: str) -> Response:
 
 def discard_parts(request: Request) -> Response:
     uploads.discard(request.query_params.get("rec", ""))
-    return _ok()
+    return ok()
 
 
 def _stored(recording: uploads.Recording) -> Response:
@@ -163,7 +185,7 @@ def _stored(recording: uploads.Recording) -> Response:
         episode = take_storage.followed(recording.episode)
     except Problem:  # the audio is safe in the inbox, and the job says the rest
         episode = None
-    return _ok(
+    return ok(
         episode=episode.name if episode else recording.episode,
         take=recording.take,
         filename=recording.filename,
@@ -184,7 +206,7 @@ async def _while(condition: Callable[[], object], seconds: float) -> None:
 
 async def finish_take(request: Request) -> Response:
     """Once the audio is safe, a quick transcription is waited for. A slow one goes on after the answer."""
-    asked = _number(request, "wait", "seconds")
+    asked = number(request, "wait", "seconds")
     seconds = TEXT_SECONDS if asked is None else min(asked, LONGEST_TEXT_SECONDS)
     recording = await _receive(request, request.query_params.get("rec") or str(uuid4()), uploads.finish)
     request.app.state.queued.set()
@@ -200,7 +222,7 @@ def retry_take(request: Request) -> Response:
     except transcriptions.NotQueued as problem:
         raise RefusedRequest(404, problem.cause) from None
     request.app.state.queued.set()
-    return _ok()
+    return ok()
 
 
 def take_audio(request: Request) -> Response:
@@ -236,13 +258,13 @@ def _store_reply(request: Request, body: dict[str, Any]) -> str:
 
 
 async def post_reply(request: Request) -> Response:
-    return _ok(id=await run_in_threadpool(_store_reply, request, await _json(request)))
+    return ok(id=await run_in_threadpool(_store_reply, request, await json_body(request)))
 
 
 def list_replies(request: Request) -> Response:
     episode, take = take_storage.named(_episode(request)).name, request.query_params.get("take")
     found = [reply for reply in reversed(replies.read(episode)) if not take or reply.take == take]
-    return _ok(episode=episode, replies=[episode_thread.shown_reply(reply) for reply in found[:10]])
+    return ok(episode=episode, replies=[episode_thread.shown_reply(reply) for reply in found[:10]])
 
 
 def _voiced(request: Request) -> str:
@@ -253,24 +275,25 @@ def _voiced(request: Request) -> str:
 
 
 def voice_reply(request: Request) -> Response:
-    return _ok(audio=f"api/replies/{_voiced(request)}/audio")
+    return ok(audio=f"api/replies/{_voiced(request)}/audio")
 
 
 def forget_voice(request: Request) -> Response:
     voice.forget(episode_thread.find_reply(request.path_params["id"]).id)
-    return _ok()
+    return ok()
 
 
 def reply_audio(request: Request) -> Response:
     return FileResponse(voice.path(_voiced(request)), headers=_MEDIA, media_type="audio/mpeg")
 
 
-TABLE: tuple[tuple[str, str, Callable[[Request], None], Callable[[Request], Any]], ...] = (
+TABLE: Table = (
     ("GET", "/api/health", guard.anyone, health),
     ("POST", "/api/pair", guard.anyone, pair),
     ("POST", "/api/replies", guard.local_program, post_reply),
     ("GET", "/api/episodes", guard.paired, list_episodes),
     ("GET", "/api/thread", guard.paired, read_thread),
+    ("GET", "/api/changes", guard.paired, await_change),
     ("GET", "/api/waiting", guard.paired, list_waiting),
     ("POST", "/api/takes", guard.paired, finish_take),
     ("POST", "/api/takes/part", guard.paired, add_part),

@@ -1,12 +1,24 @@
 // Calls to the service. A failure has the service's `status`, or is `offline` if no answer came.
 
+// Storage belongs to this origin alone, whereas the cookie goes to every port of the host.
+export function credentials() {
+  return kept("secret") ? { "X-Miadi-Secret": kept("secret") } : {};
+}
+
+export function kept(name, value) {
+  try {
+    if (value !== undefined) localStorage[name] = value;
+    return localStorage[name];
+  } catch {} // storage is switched off
+}
+
 export async function api(method, path, { query = {}, body, type, seconds = 30 } = {}) {
   let response, answer;
   try {
     response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
       method,
       body,
-      headers: type ? { "Content-Type": type } : {},
+      headers: { ...credentials(), ...(type && { "Content-Type": type }) },
       signal: AbortSignal.timeout(seconds * 1000),
     });
     answer = await response.json();

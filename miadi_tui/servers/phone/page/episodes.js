@@ -1,6 +1,6 @@
 // The list of episodes in the header, and which one is open.
 
-import { api } from "./api.js";
+import { api, kept } from "./api.js";
 import { ui } from "./dom.js";
 
 function titleOf({ slug, path, title }) {
@@ -31,9 +31,7 @@ export class Episodes {
     ui.episode.value = chosen?.path ?? "";
     if (chosen) {
       history.replaceState(null, "", `?${new URLSearchParams({ episode: chosen.path })}`);
-      try {
-        localStorage.episode = chosen.path;
-      } catch {} // storage is switched off
+      kept("episode", chosen.path);
     }
     if (other) this.switched();
   }
@@ -42,10 +40,7 @@ export class Episodes {
     const answer = await api("GET", "episodes", { seconds: 10 });
     [this.all, this.fresh] = [answer.episodes, true];
     ui.episode.replaceChildren(...this.all.map((each) => new Option(labelOf(each), each.path)));
-    let wanted = new URLSearchParams(location.search).get("episode") || answer.defaultEpisode;
-    try {
-      wanted ||= localStorage.episode;
-    } catch {}
+    const wanted = new URLSearchParams(location.search).get("episode") || answer.defaultEpisode || kept("episode");
     // A link that names no single episode selects none: a take must not land in another by mistake.
     const matches = wanted ? this.all.filter(({ path, number }) => path === wanted || number === +wanted) : [this.all[0]];
     this.choose(matches.length === 1 ? matches[0] : null);

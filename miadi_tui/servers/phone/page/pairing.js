@@ -9,7 +9,8 @@ export function ask() {
   [ui.app.hidden, ui.pairing.hidden] = [true, false];
 }
 
-export async function pair(code) {
+export async function pair(typed) {
+  const code = typed.split("#pair=").at(-1); // the whole link may be pasted
   try {
     await api("POST", "pair", { body: JSON.stringify({ code }), type: "application/json" });
     [ui.pairing.hidden, ui.code.value, ui["pairing-error"].textContent] = [true, "", ""];

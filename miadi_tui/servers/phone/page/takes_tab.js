@@ -21,9 +21,9 @@ const PRESENCE = {
 let waiting = { unfinished: [], takes: [] };
 let offline = "";
 let notice = null;
-let lastTake = 0;
 let asked = 0;
 let timer;
+let seen = "";
 
 const episodes = new Episodes(() => {
   [tab.thread, notice] = [null, null];
@@ -127,7 +127,6 @@ function say(error) {
 async function carry(upload) {
   uploads.add(upload);
   await upload.run();
-  lastTake = Date.now();
   waiting.unfinished = waiting.unfinished.filter(({ rec }) => rec !== upload.id);
   await poll();
   uploads.delete(upload);
@@ -144,7 +143,16 @@ async function readThread() {
   }
 }
 
-// Each second while an answer is expected, else every four; never while the page is out of sight.
+async function pollOnChange(turn) {
+  try {
+    ({ seen } = await api("GET", "changes", { query: { episode: episodes.open?.path ?? "", seen }, seconds: 15 }));
+    if (turn === asked) timer = setTimeout(poll, 0);
+  } catch {
+    if (turn === asked) timer = setTimeout(poll, 1000);
+  }
+}
+
+// Again at each change; never while the page is out of sight.
 async function poll() {
   clearTimeout(timer);
   const turn = ++asked;
@@ -165,9 +173,8 @@ async function poll() {
   }
   ui.app.hidden = false;
   show();
-  const working = tab.thread?.items.some((item) => item.state === "queued" || item.state === "transcribing");
-  const expecting = working || tab.thread?.listener.state === "answering" || Date.now() - lastTake < 60_000;
-  timer = setTimeout(poll, expecting ? 1000 : 4000);
+  if (offline || ui.app.dataset.tab !== "takes") timer = setTimeout(poll, 4000);
+  else pollOnChange(turn);
 }
 
 export function refresh() {
