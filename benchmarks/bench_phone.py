@@ -1,10 +1,12 @@
 """Each route of the phone service, a take from upload to text, and the hook's call to `ensure`."""
 
 import itertools
+import os
 import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 from benchmarks.measure import Result, importing, side_by_side
 from miadi_tui.demo import agents, chronicle, world
@@ -12,7 +14,7 @@ from miadi_tui.demo.sandbox import Sandbox
 from tests.support.phone import EPISODE, Phone, silence, tailscale, voice_service
 from tests.support.pocket import OpenPage, granted
 
-BUDGET = 0.5
+BUDGET = 500
 ENSURE = "from miadi_tui.backends.phone.service_start import ensure; ensure()"
 
 
@@ -53,14 +55,14 @@ def _changes(phone):
     agent, page = agents.StandIn(phone.sandbox, status="busy"), OpenPage(granted(phone))
     page.told("Listed", loaded=True)
     took = []
-    for line in ["/wait", "/busy"] * 4:
+    for line in ["/waiting", "/busy"] * 4:
         time.sleep(0.3)
         heard, began = len(page.heard), time.perf_counter()
         agent.tell(line)
         while not any(each.get("order") is not None for each in page.heard[heard:]):
             time.sleep(0.002)
         took.append(time.perf_counter() - began)
-    yield Result("phone: an agent's wait to the open page", statistics.median(took), BUDGET)
+    yield Result("phone: an agent's wait to the open page", 1000 * statistics.median(took), budget=BUDGET)
 
     def changes(seen):
         return phone.http.get("/api/changes", params={"episode": EPISODE, "seen": seen}).json()["seen"]
@@ -72,7 +74,7 @@ def _changes(phone):
         phone.reply()
         changed.result()
         phone.thread()
-    yield Result("phone: a reply to the open page", time.perf_counter() - began, BUDGET)
+    yield Result("phone: a reply to the open page", 1000 * (time.perf_counter() - began), budget=BUDGET)
 
 
 def run(size: world.Size):
@@ -99,4 +101,5 @@ def run(size: world.Size):
         for name, call in _routes(phone):
             (took,) = side_by_side(lambda call=call: call().raise_for_status())
             yield Result(f"phone: {name}", took)
-        yield from _changes(phone)
+        with mock.patch.dict(os.environ, sandbox.env, clear=True):
+            yield from _changes(phone)
