@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
+from benchmarks.measure import Result, milliseconds, scaled, side_by_side
 from miadi_tui.backends.hub import settings, storage
 from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.platform import store
@@ -63,7 +63,7 @@ def fill(path: str, messages: int, peers: int) -> None:
 
 
 def flusher(sandbox: Sandbox) -> Callable[[], None]:
-    """What this disk takes to flush a write: about what a power cut can cost, and no part of a send."""
+    """What this disk takes to flush a write, as every send must."""
     file = sandbox.cleanup.enter_context(open(sandbox.root / "flushed", "ab", buffering=0))  # noqa: SIM115
 
     def flush() -> None:
@@ -99,17 +99,19 @@ def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
     for peer in range(peers):
         call("POST", "/v1/agents/register", card(peer))
     sent: list[dict[str, Any]] = []
-    health, send = side_by_side(
+    health, flush, send = side_by_side(
         lambda: call("GET", "/health"),
+        flusher(sandbox),
         lambda: sent.append(call("POST", "/v1/messages", prompt(len(sent), peers))),
         rounds=ROUNDS,
     )
-    yield ratio(f"hub, one send, {label}", send, 3, health, "/health")
-    # Now and then SQLite folds its log into the store, and that send does wait for the disk.
+    basis = f"at most 3× /health ({health:.2f} ms) plus one fsync ({flush:.2f} ms)"
+    yield Result(f"hub, one send, {label}", send, "ms", 3 * health + flush, basis)
+    # Now and then SQLite folds its log into the store, and that send waits longer.
     times = sorted(
         milliseconds(lambda: call("POST", "/v1/messages", prompt(0, peers))) for _ in range(ROUNDS)
     )
-    yield Result(f"hub, a send that waits for the disk (99th percentile), {label}", times[-ROUNDS // 100])
+    yield Result(f"hub, a slow send (99th percentile), {label}", times[-ROUNDS // 100])
     others = {
         "read a message": lambda: call(
             "GET", f"/v1/messages/{sent[-1]['msg_id']}?caller_session={sent[-1]['target_session']}"
@@ -118,7 +120,6 @@ def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
         "heartbeat": lambda: call("POST", "/v1/agents/s-1/heartbeat", {"project": ROOM}),
         "register again": lambda: call("POST", "/v1/agents/register", card(1)),
         f"list {peers} peers": lambda: call("GET", f"/v1/agents?project={ROOM}"),
-        "the disk alone, to append and fsync": flusher(sandbox),
     }
     health, *times = side_by_side(lambda: call("GET", "/health"), *others.values(), rounds=ROUNDS)
     for what, taken in zip(others, times, strict=True):

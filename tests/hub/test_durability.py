@@ -1,18 +1,13 @@
-import errno
 import os
 import random
 import sqlite3
 import stat
 import threading
-import time
 from contextlib import closing, suppress
 from http.client import HTTPException
-from types import SimpleNamespace
 
 import pytest
 
-from miadi_tui.backends.hub import flusher
-from miadi_tui.backends.hub.storage import WriteFailed
 from miadi_tui.backends.hub.store_opening import open_storage
 from miadi_tui.demo import sample_hub
 from miadi_tui.demo.sandbox import wait_for
@@ -55,59 +50,12 @@ def test_sigkill_in_mid_write_loses_nothing_acknowledged_and_leaves_no_stray_fil
     assert endings == {"", "-wal", "-shm", ".lock", ".owner"}
 
 
-class Disk:
-    """Stands in for `fsync`: it can stall or fail, and notes the log as each flush found it."""
-
-    def __init__(self, sandbox, monkeypatch):
-        self.store, self.flushed, self.broken = str(sandbox.home / "store"), b"", False
-        self.ready = threading.Event()
-        self.ready.set()
-        monkeypatch.setattr(os, "fsync", self._fsync)
-
-    def _fsync(self, descriptor):
-        found = os.pread(descriptor, 10**7, 0)
-        self.ready.wait()
-        if self.broken:
-            raise OSError(errno.EIO, "Input/output error")
-        self.flushed = found
-
-
-@pytest.fixture
-def disk(sandbox, monkeypatch):
-    return Disk(sandbox, monkeypatch)
-
-
-def test_every_write_is_flushed_without_waiting_for_another(disk):
-    for name in ("created", "reopened"):
-        with open_storage(disk.store, pytest.fail) as storage:
-            storage.keep_name("s", "room", name)
-            wait_for(lambda name=name: name.encode() in disk.flushed, "the flush")
-
-
-def test_writes_go_on_during_a_flush_until_the_disk_is_too_far_behind(disk, monkeypatch):
-    with open_storage(disk.store, pytest.fail) as storage:
-        storage.keep_name("s-1", "room", "first")
-        disk.ready.clear()
-        monkeypatch.setattr(flusher, "LAG_SECONDS", 3600)
-        storage.keep_name("s-2", "room", "second")
-        monkeypatch.setattr(flusher, "LAG_SECONDS", 0)
-        threading.Timer(0.1, disk.ready.set).start()
-        storage.keep_name("s-3", "room", "third")
-        assert b"second" in disk.flushed
-
-
-def test_a_disk_that_cannot_be_flushed_refuses_writes_until_it_can(disk):
-    def refused():
-        try:
-            storage.keep_name("s", "room", str(time.time()))
-        except WriteFailed as failure:
-            return failure.cause
-
-    with open_storage(disk.store, pytest.fail) as storage:
-        disk.broken = True
-        assert "Input/output error" in wait_for(refused, "a refusal")
-        disk.broken = False
-        assert not refused()
+def test_a_write_returns_only_once_sqlite_has_flushed_it(sandbox):
+    for _ in ("created", "reopened"):
+        with open_storage(str(sandbox.home / "store"), pytest.fail) as storage:
+            storage.keep_name("s", "room", "otter")
+            assert storage._db.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL
+            assert not storage._db.in_transaction
 
 
 def test_a_send_refused_by_a_full_disk_reaches_nobody_and_can_be_retried(sandbox, start, caller):
@@ -234,18 +182,3 @@ def test_an_answered_prompt_leaves_the_disk_and_its_answer_follows_at_the_purge(
     assert b"still open" in stored_bytes()
     clock.advance(3600)
     wait_for(lambda: b"private answer" not in stored_bytes())
-
-
-def test_a_store_closed_while_writes_are_gathered_leaves_no_thread(sandbox, monkeypatch):
-    gathering, closed = [], threading.Event()
-
-    def gather(_):
-        gathering.append(threading.current_thread())
-        closed.wait()
-
-    monkeypatch.setattr(flusher, "time", SimpleNamespace(monotonic=time.monotonic, sleep=gather))
-    with open_storage(str(sandbox.home / "store"), pytest.fail) as storage:
-        storage.keep_name("s", "room", "otter")
-        (thread,) = wait_for(lambda: gathering, "a flush to begin")
-    closed.set()
-    wait_for(lambda: not thread.is_alive(), "the flusher to end")

@@ -1,4 +1,4 @@
-"""Messages and names in SQLite. When a call returns, its change outlives the process, or was not made."""
+"""Messages and names in SQLite. When a call returns, its change is on the disk, or was not made."""
 
 import json
 import sqlite3
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from miadi_tui.backends.hub import wire
-from miadi_tui.backends.hub.flusher import Flusher
 from miadi_tui.backends.hub.stored_message import StoredMessage
 from miadi_tui.backends.platform.problem import Problem
 
@@ -38,7 +37,7 @@ INSERT = f"INSERT INTO messages ({COLUMNS}) VALUES ({', '.join('?' * len(StoredM
 BATCH = 500  # rows changed by one step of a sweep, so that requests get their turn
 
 _PRAGMAS = """
-PRAGMA synchronous = NORMAL;      -- SQLite flushes checkpoints, and the Flusher commits
+PRAGMA synchronous = FULL;        -- a commit returns once it is flushed
 PRAGMA fullfsync = ON;            -- for macOS
 PRAGMA wal_autocheckpoint = 250;  -- a short log is soon reused, and flushing it in place costs half as much
 PRAGMA secure_delete = ON;        -- erased text is overwritten
@@ -61,22 +60,12 @@ class Storage:
         connection.executescript(_PRAGMAS)
         self.count: int = connection.execute("SELECT count(*) FROM messages").fetchone()[0]
         self._log_holds_erased_text = True  # a killed hub may have left some
-        self._flusher = Flusher(path + "-wal") if path else None
-
-    def close(self) -> None:
-        if self._flusher:
-            self._flusher.close()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        changes = self._db.total_changes
         try:
-            if self._flusher:
-                self._flusher.before_write()
             yield
-            if self._flusher and self._db.total_changes != changes:
-                self._flusher.written()
-        except (sqlite3.DatabaseError, OSError) as error:
+        except sqlite3.DatabaseError as error:
             self._db.rollback()
             raise WriteFailed(
                 f"{self.path} cannot be written ({error})", "Check the free space on its disk."

@@ -67,4 +67,4 @@ def open_storage(path: str | None, report: Callable[[str], None]) -> Iterator[St
             connection = stack.enter_context(closing(store.database(path, SCHEMA, VERSION)))
             if kept:
                 report(f"recovered {count(_salvage(kept, connection), 'message')} from it")
-        yield stack.enter_context(closing(Storage(connection, path)))
+        yield Storage(connection, path)
