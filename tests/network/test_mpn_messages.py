@@ -159,6 +159,20 @@ def test_a_sender_killed_before_the_reply_can_be_run_again(room):
     assert len(room.prompts("otter")) == 1
 
 
+def test_a_sender_killed_while_it_awaits_takes_up_the_same_prompt(room):
+    room.join()
+    room.enter("otter")
+    command, log = ("send", "otter", "Once", "--json", "--await"), MessageLog()
+    sending = room.background(*command)
+    ((message, *_),) = wait_for(lambda: log.unfinished(PROJECT), "the send to be acknowledged")
+    sending.kill()
+    sending.wait()
+    room.hub.respond(message.msg_id, "s-otter", "Heard.")
+    again = json.loads(room.mpn(*command).stdout)
+    assert (again["msg_id"], again["response"]) == (message.msg_id, "Heard.")
+    assert sent_id(room.mpn("send", "otter", "Once")) != message.msg_id
+
+
 def test_a_full_disk_stops_a_send_before_it_is_attempted(room):
     room.join()
     room.enter("otter")

@@ -11,7 +11,7 @@ from miadi_tui.backends.network import client, room_presence
 from miadi_tui.backends.network.identity import memory_file
 from miadi_tui.backends.network.message_log import MessageLog
 from miadi_tui.backends.network.source import RoomSource
-from miadi_tui.backends.platform import feed
+from miadi_tui.backends.platform import feed, places
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.demo import room as demo_room
 from miadi_tui.demo import world
@@ -257,3 +257,19 @@ def test_the_sample_room_asks_and_answers(sandbox):
     assert demo_room.outcome(sandbox, msg_id).response == "Yes"
     you.ask("archivist", "Are you there?")
     live.until(lambda now: "Are you there? Done." in now.threads[0].words)
+
+
+def test_a_damaged_draft_is_named_and_costs_no_prompt(room, config):
+    config('[network]\nperson = "Noor"')
+    RoomSource().read()
+    first, _ = room.ask("Noor", "First"), room.ask("Noor", "Second")
+    (source := RoomSource()).read()
+    source.person.restore_draft(first, "Half an answer")
+    (draft,) = Path(places.state("drafts")).glob("*.json")
+    whole = draft.read_text()
+    draft.write_text(whole[:20])
+    seen = source.read()
+    assert texts(seen.needs) == ["First", "Second"]
+    assert [problem.partition(" (")[0] for problem in seen.problems] == [f"{draft} is damaged"]
+    draft.write_text(whole)
+    assert source.read().prompts[0].has_draft

@@ -3,9 +3,13 @@
 import json
 import re
 import socket
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -32,14 +36,16 @@ from miadi_tui.backends.platform.text import one_line
 T = TypeVar("T")
 
 REQUEST_SECONDS = 15.0
+LAST_CALL_SECONDS = 3.0  # for a request made as a wait ends
 SILENT_STREAM_SECONDS = 35  # a hub sends a comment every 10 s
 # A hub may then skip heartbeats that change no card, all but a stream's first. The kit's ignores this.
 FEWER_HEARTBEATS = "presence=changes"
 _BEAT_TIME = re.compile('"heartbeat_at":"[^"]*')  # all that sets one heartbeat apart from the last
+_wait_ends = ContextVar("wait_ends", default=float("inf"))
 
 
 class HubClient:
-    """Safe to share between threads."""
+    """Safe to share between threads. `timeout` covers a whole request, however slowly it is answered."""
 
     def __init__(self, url: str, token: str, timeout: float = REQUEST_SECONDS) -> None:
         self.url, self._token, self._timeout = url.strip().rstrip("/"), token, timeout
@@ -57,19 +63,35 @@ class HubClient:
             raise Problem(
                 f"{url!r} is not a hub's address", f"Set {settings.URL.how}, to http://HOST:PORT."
             ) from None
-        self._http = httpx.Client(
-            base_url=base,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=timeout,
+        transport = partial(
+            httpx.HTTPTransport,
             # Loading certificates would take longer than the rest of a command.
-            verify=base.scheme == "https",
-            trust_env=False,  # a proxy must not see the token
+            verify=httpx.create_ssl_context(verify=base.scheme == "https", trust_env=False),
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
         )
+        client = partial(
+            httpx.Client,
+            base_url=base,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(timeout, connect=timeout * 0.9),  # so that "never sent" can be told
+            trust_env=False,  # a proxy must not see the token
+        )
+        self._connections = transport()
+        self._http, self._streams = client(transport=self._connections), client(transport=transport())
         self._understood_once = lru_cache(maxsize=256)(self._understood)
 
     def close(self) -> None:
         self._http.close()
+        self._streams.close()
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """This thread's requests do not outlast a wait of that length by more than a last call."""
+        before = _wait_ends.set(time.monotonic() + seconds)
+        try:
+            yield
+        finally:
+            _wait_ends.reset(before)
 
     def health(self) -> Health:
         return self._ask("GET", "/health", lambda data: Health(*(int(data[key]) for key in Health._fields)))
@@ -141,7 +163,7 @@ class HubClient:
         with (
             self._translated(),
             connect_sse(
-                self._http,
+                self._streams,
                 "GET",
                 "/v1/events",
                 params={"project": project, "session_id": session_id},
@@ -166,16 +188,34 @@ class HubClient:
         self, method: str, path: str, parse: Callable[[Any], T], body: Json | None = None, **query: str
     ) -> T:
         content = body and jsonl.encode({key: value for key, value in body.items() if value is not None})
+        headers = {"Content-Type": "application/json"} if content else None
+        request = self._http.build_request(
+            method, path, params=query, content=content or None, headers=headers
+        )
         with self._translated():
-            reply = self._http.request(
-                method,
-                path,
-                params=query,
-                content=content or None,
-                headers={"Content-Type": "application/json"} if content else None,
-            )
-            self._check(reply)
+            self._check(reply := self._in_time(request))
         return self._understood(reply.text, parse)
+
+    def _in_time(self, request: httpx.Request) -> httpx.Response:
+        """httpx times each read alone, and a name's lookup not at all, so the request gets a thread."""
+        outcomes: SimpleQueue[httpx.Response | Exception] = SimpleQueue()
+
+        def send() -> None:
+            try:
+                outcomes.put(self._http.send(request))
+            except Exception as error:
+                outcomes.put(error)
+
+        threading.Thread(target=send, daemon=True).start()
+        left = max(_wait_ends.get() - time.monotonic(), LAST_CALL_SECONDS)
+        try:
+            outcome = outcomes.get(timeout=min(self._timeout, left))
+        except Empty:
+            self._connections.close()  # which ends that thread; the next request connects anew
+            raise Unreachable(self.url, "no answer in time", unsent=False) from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
     def _understood(self, text: str, parse: Callable[[Any], T]) -> T:
         try:

@@ -92,8 +92,12 @@ def send(
     schema: Json | None = None,
     key: str | None = None,
     patience: float = PATIENCE_SECONDS,
+    settled: bool = True,
 ) -> Sent:
-    """Every try carries one key. So does a later call that repeats a send left in doubt."""
+    """Every try carries one key. So does a later call that repeats a send left in doubt.
+
+    Unless `settled`, even a delivered send stays in doubt until `log.settle_sends`.
+    """
     text, own = storable(text.strip()), peer.profile
     if not text:
         raise Problem("the prompt is empty")
@@ -137,7 +141,8 @@ def send(
     # The prompt is delivered: a disk that fills now must not make that look like a failure.
     with suppress(Problem), log.transaction():
         log.record(message, text)
-        log.end_send(attempt, in_doubt=False)
+        if settled:
+            log.end_send(attempt, in_doubt=False)
     return sent
 
 

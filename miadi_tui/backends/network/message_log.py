@@ -159,6 +159,11 @@ class MessageLog:
         change = "UPDATE unconfirmed SET started = ''" if in_doubt else "DELETE FROM unconfirmed"
         self.query(f"{change} WHERE key = ?", (key,))
 
+    def settle_sends(self) -> None:
+        """This process has told how its sends ended, so the same text is a new prompt from now on."""
+        with suppress(Problem):  # they are delivered, whatever the disk says
+            self.query("DELETE FROM unconfirmed WHERE pid = ? AND started = ?", (*me(),))
+
     def keep_answer(self, msg_id: str, response: object, error: str) -> None:
         self.query("REPLACE INTO undelivered VALUES (?, ?, ?)", (msg_id, json.dumps(response), error))
 

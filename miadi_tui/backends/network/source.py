@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, Wr
 from miadi_tui.backends.network.room_presence import RoomPresence
 from miadi_tui.backends.network.room_records import Asked, Member, Outage, Room, Stranded, Thread, draft_of
 from miadi_tui.backends.platform import drafts, files, places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, NotInUse, Source
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
@@ -113,19 +115,19 @@ class RoomSource(Source[Room]):
         basis = (log.revision, *map(files.stamp, (places.state("drafts"), awaited_answers.document().path)))
         if basis != self._written.basis:
             recent = log.latest(own.project, message_threads.LISTED_ENTRIES, message_threads.KEPT_CHARACTERS)
-            drafted = {
-                entry.message.msg_id: (entry, text)
-                for entry in log.drafted(own.project)
-                if (text := drafts.read(draft_of(entry.message.msg_id)))
-            }
-            try:
-                awaited, problems = awaited_answers.read(), []
-            except Problem as problem:
-                awaited, problems = set(), [str(problem)]
+            problems: list[str] = []
+            drafted, awaited = {}, set[str]()
+            for entry in log.drafted(own.project):
+                with _noted_in(problems):
+                    if text := drafts.read(draft_of(entry.message.msg_id)):
+                        drafted[entry.message.msg_id] = entry, text
+            with _noted_in(problems):
+                awaited = awaited_answers.read()
             conversations = message_threads.gather(recent, own.session_id, awaited)
             latest = message_threads.latest_by_peer(recent)
+            basis_kept = None if problems else basis  # a file repaired in place changes no stamp of these
             self._written = _Written(
-                basis, log.unfinished(own.project), drafted, conversations, latest, problems
+                basis_kept, log.unfinished(own.project), drafted, conversations, latest, problems
             )
         return self._written
 
@@ -187,6 +189,15 @@ class RoomSource(Source[Room]):
             for message, text, _, thread in pending
         ]
         return sorted(prompts, key=lambda asked: asked.message.expires_at)
+
+
+@contextmanager
+def _noted_in(problems: list[str]) -> Iterator[None]:
+    """A file that cannot be read costs only what it holds."""
+    try:
+        yield
+    except (Problem, OSError) as error:
+        problems.append(explain(error))
 
 
 def _outage(problem: HubProblem) -> tuple[Outage, str]:

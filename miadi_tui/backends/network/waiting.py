@@ -21,13 +21,13 @@ POLL_SECONDS = 2  # only a prompt's sender is told how it ended
 def await_reply(peer: Peer, log: MessageLog, msg_id: str, seconds: float) -> Message:
     """The message once it is final, or as it stands when the time is up."""
     deadline, session = time.monotonic() + seconds, peer.profile.session_id
-    with LivePeer(peer, log) as live:
+    with peer.hub.within(seconds), LivePeer(peer, log) as live:
         while True:
             last_look = time.monotonic() >= deadline
             try:
                 message = exchange.look_up(peer.hub, log, session, msg_id)
             except Unreachable:
-                if (message := _recalled(log, msg_id)) is None and last_look:
+                if (message := _recalled(log, msg_id)) is None and time.monotonic() >= deadline:
                     if not live.may_be_restarting or time.monotonic() > deadline + CONNECT_SECONDS:
                         raise
                     live.step()
@@ -95,7 +95,8 @@ def wake(
         prompts.extend(live.take(own))
         return bool(prompts)
 
-    with claims.listening(log, peer.profile.session_id, own), LivePeer(peer, log) as live:
+    listening = claims.listening(log, peer.profile.session_id, own)
+    with listening, peer.hub.within(seconds), LivePeer(peer, log) as live:
         if not _attend(live, seconds, arrived):
             return False
     # The claims stay ours until the prompts are out, so being killed now releases them.

@@ -29,10 +29,12 @@ def append(path: files.AnyPath, record: object, *, mode: int = files.PRIVATE, sy
     files.append(path, encode(record), mode=mode, sync=sync)
 
 
-def parse(data: bytes) -> Iterator[dict[str, Any]]:
-    """Every whole object in `data`: glued, indented and blank lines pass, half-written ones are skipped."""
-    text = decode(data)
-    start = 0 if text.startswith("{") else _next_record(text, 0)
+def parse(data: bytes, skipped: list[int] | None = None) -> Iterator[dict[str, Any]]:
+    """Every whole object in `data`: glued, indented and blank lines pass, half-written ones are skipped.
+
+    `skipped` receives the number of each line at which that happened.
+    """
+    text, start = decode(data), 0
     while start >= 0:
         # A parse error counts the lines before it, so each record is parsed from its own slice.
         following = _next_record(text, start)
@@ -44,6 +46,8 @@ def parse(data: bytes) -> Iterator[dict[str, Any]]:
             except (ValueError, RecursionError):
                 break
             yield record
+        if skipped is not None and (rest := piece[at:].lstrip()):
+            skipped.append(text.count("\n", 0, start + len(piece) - len(rest)) + 1)
         start = following
 
 
@@ -52,15 +56,17 @@ def _next_record(text: str, start: int) -> int:
     return found + 1 if found >= 0 else -1
 
 
-def read(path: files.AnyPath, *, last: int | None = None) -> list[dict[str, Any]]:
+def read(
+    path: files.AnyPath, *, last: int | None = None, skipped: list[int] | None = None
+) -> list[dict[str, Any]]:
     """The records of a file, or of its `last` bytes. A missing file has none."""
     try:
         with open(path, "rb") as file:
-            skipped = 0 if last is None else os.fstat(file.fileno()).st_size - last
-            if skipped > 0:
-                file.seek(skipped - 1)
+            unread = 0 if last is None else os.fstat(file.fileno()).st_size - last
+            if unread > 0:
+                file.seek(unread - 1)
                 file.readline()
-            return list(parse(file.read()))
+            return list(parse(file.read(), skipped))
     except FileNotFoundError:
         return []
 

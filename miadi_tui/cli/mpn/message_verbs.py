@@ -77,7 +77,7 @@ def send(
     )
     hops = waiting.onward_hops(peer, log) if hops is None else hops
     sent = exchange.send(
-        peer, log, target, text, hops=hops, conversation=conversation, schema=schema, key=key
+        peer, log, target, text, hops=hops, conversation=conversation, schema=schema, key=key, settled=False
     )
     if not as_json:
         say(f"sent {sent.msg_id} -> {peer_text.name(sent.target_name)} [{sent.status}]")
@@ -85,15 +85,15 @@ def send(
         say_json(sent._asdict())
     if sent.duplicate:
         warn("mpn: the hub already had this prompt, and did not deliver it again")
-    if wait is not None:
-        return _await(peer, sent.msg_id, wait, as_json)
-    with suppress(HubProblem):
-        peer.beat()
-    return 0
+    code = 0 if wait is None else _await(peer, sent.msg_id, wait, as_json)
+    log.settle_sends()  # killed before this, the same command takes up the same prompt
+    if wait is None:
+        with suppress(HubProblem):
+            peer.beat()
+    return code
 
 
 def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
-
     try:
         message = waiting.await_reply(peer, MessageLog(), msg_id, seconds)
     except HubProblem as problem:
