@@ -5,10 +5,10 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if len(arguments) == 2 and arguments[0] == "hook":
+    if arguments[:1] == ["hook"]:  # a newer plugin may pass more, and a usage error would block the agent
         from miadi_tui.hooks import run
 
-        run(arguments[1])
+        run("".join(arguments[1:2]))
     if arguments == ["status", "--tmux"]:
         from miadi_tui.backends.platform import published_counts
 

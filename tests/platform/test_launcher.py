@@ -41,3 +41,9 @@ def test_without_an_install_a_hook_is_silent_and_leaves_one_note(sandbox):
         assert done.stdout + done.stderr == ""
     assert [where for _, where, _ in hook_failures.recent()] == ["launcher"]
     assert sandbox.run(LAUNCH, "mpn", env=BARE, check=False).returncode == 127
+
+
+@pytest.mark.parametrize("words", [["capture", "--later-flag"], ["later_hook", "x"], ["--help"], []])
+def test_a_hook_from_a_newer_plugin_blocks_nothing(sandbox, words):
+    done = sandbox.run(LAUNCH, "hook", *words, input="{}", check=False)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
