@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +22,30 @@ _CLASSES = {
     "lower": "a-z",
     "space": r"\s",
 }
+_RULES = ("sessions", "folders", "name_patterns")
+
+
+def _bare(key: str) -> str:
+    """What `Name Patterns`, `namePatterns` and `name_pattern` have in common."""
+    return "".join(filter(str.isalnum, key.lower())).removesuffix("s")
+
+
+def _values(entry: object, key: str) -> list[object]:
+    """What stands under every spelling of `key`, in one list."""
+    pairs = entry.items() if isinstance(entry, dict) else ()
+    found = [value for name, value in pairs if _bare(name) == _bare(key) and value is not None]
+    return [item for value in found for item in (value if isinstance(value, list) else [value])]
+
+
+def _misspelt(entry: dict[str, object]) -> Iterator[tuple[str, str]]:
+    """Other keys are notes for people, but one that is nearly a rule's was meant as that rule."""
+    rules = {_bare(rule): rule for rule in _RULES}
+    for key, value in entry.items():
+        if isinstance(value, list) and _bare(key) not in rules:
+            from difflib import get_close_matches
+
+            for near in get_close_matches(_bare(key), rules, 1, 0.75):
+                yield key, rules[near]
 
 
 def _composed(text: str) -> str:
@@ -70,18 +94,21 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 def _team(entry: object, path: str, source: str, problems: list[Problem]) -> Team | None:
-    if not isinstance(entry, dict) or not isinstance(entry.get("id"), str) or not entry["id"]:
+    id = next(iter(_values(entry, "id")), None)
+    if not (isinstance(entry, dict) and isinstance(id, str) and id):
         problems.append(Problem(f"{path}: a team has no id", 'Give each team an "id" in quotes.'))
         return None
+    for key, rule in _misspelt(entry):
+        problems.append(Problem(f"{path}: {key!r} of team {id} is ignored", f'Did you mean "{rule}"?'))
 
     def texts(key: str) -> list[str]:
-        listed = entry.get(key) or []
-        listed = listed if isinstance(listed, list) else [listed]
+        listed = _values(entry, key)
         if not all(isinstance(item, str) for item in listed):
-            problems.append(
-                Problem(f"{path}: {key} of team {entry['id']} holds more than text", "Quote each item.")
-            )
+            problems.append(Problem(f"{path}: {key} of team {id} holds more than text", "Quote each item."))
         return [_composed(item) for item in listed if isinstance(item, str) and item]
+
+    def names(key: str) -> list[str]:
+        return [name for text in texts(key) if (name := text.strip())]
 
     patterns = []
     for pattern in texts("name_patterns"):
@@ -89,12 +116,10 @@ def _team(entry: object, path: str, source: str, problems: list[Problem]) -> Tea
             patterns.append(_compile(pattern))
         except (re.error, OverflowError) as error:
             line = source.count("\n", 0, max(0, source.find(json.dumps(pattern, ensure_ascii=False)))) + 1
-            cause = (
-                f"{path}, line {line}: the pattern {pattern!r} of team {entry['id']} is not valid ({error})"
-            )
+            cause = f"{path}, line {line}: the pattern {pattern!r} of team {id} is not valid ({error})"
             problems.append(Problem(cause, "Correct it; the other rules still apply."))
-    folders = tuple(os.path.expanduser(folder).rstrip("/") for folder in texts("folders"))
-    return Team(entry["id"], tuple(texts("sessions")), folders, tuple(patterns))
+    folders = tuple(os.path.expanduser(folder).rstrip("/") for folder in names("folders"))
+    return Team(id.strip(), tuple(names("sessions")), folders, tuple(patterns))
 
 
 def _unreadable(cause: str) -> Teams:
@@ -114,10 +139,14 @@ def _read(path: str, _stamp: object) -> Teams:
         return _unreadable(f"{path}, line {error.lineno}: {error.msg}")
     except (OSError, Problem, RecursionError) as error:
         return _unreadable(explain(error))
-    if not isinstance(content, dict) or not isinstance(content.get("teams"), list):
+    if not isinstance(content, dict) or not any(
+        _bare(key) == "team" and isinstance(value, list) for key, value in content.items()
+    ):
         return _unreadable(f'{path} has no "teams" list')
     problems: list[Problem] = []
-    teams = tuple(team for entry in content["teams"] if (team := _team(entry, path, source, problems)))
+    teams = tuple(
+        team for entry in _values(content, "teams") if (team := _team(entry, path, source, problems))
+    )
     return Teams(teams, problems=tuple(problems))
 
 
