@@ -1,5 +1,6 @@
 """What the list and the reader share: a titled box that draws only its visible lines."""
 
+import re
 from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
@@ -14,6 +15,10 @@ from miadi_tui.backends.search import matching
 from miadi_tui.widgets.tones import STYLES
 
 Line = list[Segment]
+# A character, then emoji selectors, keycaps, skin tones or joined emoji. Terminals disagree on its width.
+_SEQUENCE = re.compile(
+    "(.)(?:[\ufe0f\u20e3\U0001f3fb-\U0001f3ff]|\u200d[\u2190-\u2bff\U0001f000-\U0001faff])+"
+)
 
 
 def cell(words: str, tone: str = "plain", width: int | None = None) -> Segment:
@@ -43,6 +48,15 @@ def length(line: Line) -> int:
 
 def fit(line: Line, width: int) -> Line:
     return Segment.adjust_line_length(line, max(width, 0))
+
+
+def _steady(part: Segment) -> Segment:
+    """Each sequence as its first character, in the cells that were counted for the whole."""
+    if part.text.isascii():
+        return part
+    return part._replace(
+        text=_SEQUENCE.sub(lambda found: set_cell_size(found[1], cell_len(found[0])), part.text)
+    )
 
 
 class Lines(Widget):
@@ -78,7 +92,7 @@ class Lines(Widget):
         for y in crop.line_range:
             if y not in self._strips or self._strips[y].cell_length != width:
                 line = fit(self._lines[y] if y < len(self._lines) else [], width)
-                line = list(Segment.apply_style(line, base))
+                line = list(Segment.apply_style(map(_steady, line), base))
                 for line_filter in self.get_line_filters():  # NO_COLOR is one
                     line = line_filter.apply(line, paper)
                 self._strips[y] = Strip(line, width)

@@ -30,6 +30,16 @@ class _Page(NamedTuple):
     failed: bool = False  # it tells why the item cannot be shown, and so is no reading of it
 
 
+class _Builder:
+    """A thread, and what only it touches. One that is stuck on an item is left to it, and replaced."""
+
+    def __init__(self) -> None:
+        self.worker = Latest()
+        self.newest = _Page("", Preview("", ()), Size(), [], iter(()))
+        self.built: object = None
+        self.busy_with: str | None = None
+
+
 def _conversation(preview: Preview, size: Size) -> Iterator[Line]:
     """From the foot up. A short last exchange starts at the top, with what came before it out of sight."""
     latest = upwards(reversed(preview.blocks), *size)
@@ -52,12 +62,11 @@ class PreviewPanel(Panel):
     def __init__(self, shown: Callable[[], object] = lambda: None) -> None:
         super().__init__()
         self._tell_shown = shown
-        self._page = self._newest = _Page("", Preview("", ()), Size(), [], iter(()))
+        self._builder = _Builder()
+        self._page = self._builder.newest
         self._about = ""
         self._build: Callable[[], Preview] = lambda: Preview("", ())
-        self._built: object = None
         self._top = 0  # how many lines have been scrolled past
-        self._worker = Latest()
         self._live = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._shown_at = 0.0
@@ -107,30 +116,33 @@ class PreviewPanel(Panel):
 
     def _request(self, rebuild: bool) -> None:
         about, build, size, loop = self._about, self._build, self.inner, asyncio.get_running_loop()
-        wanted, context = self._top + size.height + 1, copy_context()
+        wanted, context, builder = self._top + size.height + 1, copy_context(), self._builder
         reading_back = self._upwards and self._top > 0
         if not size.width:
             return
 
         def prepare() -> None:
+            builder.busy_with = about
             try:
-                page = self._newest
-                stale = rebuild or page.about != about or build is not self._built
+                page = builder.newest
+                stale = rebuild or page.about != about or build is not builder.built
                 preview = build() if stale else page.preview
-                self._built = build
+                builder.built = build
                 if reading_back and page.about == about and preview.earlier is not None:
-                    preview, self._built = page.preview, None  # new words would move those being read
+                    preview, builder.built = page.preview, None  # new words would move those being read
                 if page[:3] != (about, preview, size):
                     page = _Page(about, preview, size, [], _lines(preview, size))
                 page.lines.extend(list(islice(page.rest, max(0, wanted - len(page.lines)))))
             except Exception as error:
                 failed = Preview("cannot be shown", [text(explain(error), "bad")])
                 page = _Page(about, failed, size, list(_lines(failed, size)), iter(()), True)
-            self._newest = page
+            builder.newest, builder.busy_with = page, None
+            if builder is not self._builder:
+                return
             with suppress(RuntimeError):  # the console has closed
                 loop.call_soon_threadsafe(self._arrived, page, wanted, context=context)
 
-        self._worker.submit(prepare)
+        builder.worker.submit(prepare)
         if about != self._page.about:
             self.caught_up.clear()
             self._later(_SLOW, self._clear)
@@ -138,6 +150,9 @@ class PreviewPanel(Panel):
     def _clear(self) -> None:
         self._page = _Page("", Preview("…", ()), self.inner, [], iter(()))
         self.redraw()
+        if self._builder.busy_with not in (None, self._about):
+            self._builder = _Builder()
+            self._request(rebuild=True)
 
     def _arrived(self, page: _Page, wanted: int) -> None:
         if page.about != self._about or not self.is_attached:

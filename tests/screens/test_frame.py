@@ -4,6 +4,7 @@ import resource
 import time
 
 import pytest
+from rich.cells import cell_len
 
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.platform import drafts
@@ -224,3 +225,14 @@ def test_an_interrupt_meant_for_the_editor_leaves_the_console_running(sandbox, c
 def test_without_a_terminal_it_says_so(sandbox):
     done = sandbox.run("miadi-console", check=False)
     assert (done.returncode, "needs a terminal" in done.stderr) == (1, True)
+
+
+def test_emoji_sequences_leave_the_border_in_its_column(sandbox, terminal):
+    chronicle.local_take(sandbox, "Mind ⚠️ the 1️⃣ step 👍🏽 now 👩‍🔬 please")
+    terminal.wait_for("Mind ⚠")
+    rows = terminal.screen().split("\n")
+    (row,) = (row for row in rows if "Mind ⚠" in row.partition("││")[0])
+    assert "⚠  the 1  step 👍 now 👩 " in row
+    assert {cell_len(row.partition("││")[0]) for row in rows if "││" in row} == {
+        cell_len(row.partition("││")[0])
+    }
