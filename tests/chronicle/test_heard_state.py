@@ -27,7 +27,7 @@ def test_looking_shows_what_a_first_listen_would_conclude_and_writes_no_state(st
     studio.mia("show", old), studio.mia("list", "--all")
     assert not studio.states.exists()
     written = [path for path in studio.states.parent.rglob("*") if path.is_file()]
-    assert [path for path in written if path.suffix != ".lock" or path.stat().st_size] == []
+    assert [path for path in written if path.suffix != ".lock" or path.read_text().strip(" 0123456789")] == []
 
 
 def test_the_first_mark_creates_the_file_as_the_kit_writes_it(studio):

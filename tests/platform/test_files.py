@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,3 +69,26 @@ def test_a_damaged_or_newer_document_is_kept_and_reported(sandbox, content, caus
     with pytest.raises(Problem, match=cause), store.Document(path).edit() as changed:
         changed["a"] = 1
     assert path.read_text() == content
+
+
+def test_nobody_waits_for_a_suspended_holder_of_a_long_lock(sandbox):
+    path = sandbox.home / "lock"
+    code = (
+        f"import time, {files.__name__} as f\nwith f.Lock('{path}', None): print(flush=True); time.sleep(600)"
+    )
+    holder = sandbox.start(sys.executable, "-c", code)
+    holder.stdout.readline()
+    holder.send_signal(signal.SIGSTOP)
+    with pytest.raises(files.Suspended, match=f"kill -CONT {holder.pid}"), files.Lock(path, None):
+        pass
+    holder.kill()
+    holder.wait()
+    with files.Lock(path, None):
+        assert int(path.read_text()) == os.getpid()
+
+
+def test_skipped_lines_are_told_by_number():
+    skipped = []
+    data = b'junk\n{"a":1}\n\n{"b":\n{\n "c": 3\n}\n{"d":4}{"e'
+    assert [*jsonl.parse(data, skipped)] == [{"a": 1}, {"c": 3}, {"d": 4}]
+    assert skipped == [1, 4, 8]

@@ -1,10 +1,12 @@
 """Chronicles as people really check them out."""
 
 import shutil
+import signal
 import socket
 
 import pytest
 
+from miadi_tui.backends.takes.all_episodes import read_all
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.chronicle import write_take
 from miadi_tui.demo.sandbox import wait_for
@@ -205,3 +207,75 @@ def test_a_take_that_names_an_unknown_or_unmerged_episode_is_no_rename(studio):
 def test_a_refused_key_is_told_with_its_likely_fix(studio):
     studio.reach_origin_by("echo 'sample@studio: Permission denied (publickey).' >&2; exit 255")
     assert "Permission denied (publickey)" in (said := studio.mia().stdout) and "`ssh-add`" in said
+
+
+def in_the_console(studio, fetch=False):
+    takes, warnings = read_all(str(studio.root), fetch=fetch)
+    return {take.name: take.git for take in takes}, warnings
+
+
+def test_a_listener_suspended_in_mid_fetch_holds_up_no_other(studio, sandbox):
+    reached = sandbox.root / "reached"
+    studio.reach_origin_by(f'[ -e {reached} ] || {{ touch {reached}; exec sleep 600; }}\nexec sh -c "$2"')
+    listener = studio.listen()
+    wait_for(reached.exists, "its fetch")
+    listener.send_signal(signal.SIGSTOP)
+    take = studio.push()
+    assert in_the_console(studio, fetch=True) == ({take: "upstream"}, [])
+    listener.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+def test_a_take_outside_the_sparse_cone_is_committed(studio, index):
+    studio.git("sparse-checkout", "set", "--cone", index, f"chronicle/{studio.episode.name}/notes")
+    take = studio.record()
+    studio.mia("commit", take)
+    assert studio.listed()[take]["git"] == "committed"
+
+
+def test_an_episode_that_is_a_submodule_shows_its_own_commits(studio, sandbox):
+    name, remote = studio.episode.name, sandbox.root / "episode"
+    shutil.copytree(studio.episode, remote)
+    write_take(remote, "260101120000", "Before.")
+    for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]):
+        sandbox.git(remote, *command)
+    studio.git("rm", "-r", f"chronicle/{name}")
+    studio.git("-c", "protocol.file.allow=always", "submodule", "add", remote, f"chronicle/{name}")
+    studio.git("commit", "-m", "Split the episode off")
+    studio.mia("commit", here := studio.record())
+    write_take(remote, "260102120000", "Elsewhere.")
+    sandbox.git(remote, "add", ".")
+    sandbox.git(remote, "commit", "-m", "More")
+    expected = {"260101120000": "pushed", "260102120000": "upstream", here: "committed"}
+    assert in_the_console(studio, fetch=True) == (expected, [])
+
+
+def test_a_sha256_repository_is_read(studio):
+    shutil.rmtree(studio.root.parent / ".git")
+    studio.git("init", "--object-format=sha256")
+    studio.mia("commit", take := studio.record())
+    assert in_the_console(studio) == ({take: "committed"}, [])
+
+
+@pytest.mark.parametrize("name", ["episode.yml", "Episode.yaml", "EPISODE.YML"])
+def test_the_manifest_may_be_spelled_otherwise(studio, name):
+    take, before = studio.record(), read_all(str(studio.root), fetch=False)
+    (studio.episode / "episode.yaml").rename(studio.episode / name)
+    assert read_all(str(studio.root), fetch=False) == before
+    assert studio.states_of() == {take: "unheard"}
+
+
+def test_takes_without_a_manifest_are_not_dropped_in_silence(studio):
+    studio.record()
+    (studio.episode / "episode.yaml").rename(studio.episode / "episode.yaml.txt")
+    (warning,) = in_the_console(studio)[1]
+    assert f"{studio.episode.name} has no episode.yaml" in warning
+
+
+def test_a_cut_off_reply_is_named_and_costs_no_take(studio):
+    take = studio.record()
+    studio.replies_file.parent.mkdir(parents=True)
+    studio.replies_file.write_text('{"id":"a","text":"Whole"}\n{"id":"b","text":"Cu')
+    takes, (warning,) = in_the_console(studio)
+    assert take in takes
+    assert "line 2: a reply is cut off" in warning

@@ -30,6 +30,11 @@ def short_name(path: str) -> str:
     return f"{crc32(os.fsencode(path)):08x}"
 
 
+def is_repository(folder: str) -> bool:
+    """A clone of its own, or a submodule."""
+    return os.path.exists(os.path.join(folder, ".git"))
+
+
 class Clone:
     """`folder` is a chronicle, or an episode that is a repository of its own. None leaves git out."""
 
@@ -46,7 +51,7 @@ class Clone:
         self._commits: list[str] = []
         self._located = self._looked = 0.0
         self._objects: Objects | None = None
-        self._known: dict[str, bool] = {}
+        self._known: dict[tuple[str, ...], bool] = {}
 
     @property
     def objects(self) -> "Objects":
@@ -142,10 +147,10 @@ class Clone:
             self.missing.add(missing.object_id)
             return set()
 
-    def once_held(self, path: str) -> bool:
-        """Whether this file is anywhere in the history."""
-        if path not in self._known and self.repo and any(self._commits):
+    def once_held(self, *paths: str) -> bool:
+        """Whether one of these files is anywhere in the history."""
+        if paths not in self._known and self.repo and any(self._commits):
             with suppress(git.Refused):
-                history = ("rev-list", "-1", *filter(None, self._commits), "--", *git.literal([path]))
-                self._known[path] = bool(git.text(self.repo.root, *history))
-        return self._known.get(path, False)
+                history = ("rev-list", "-1", *filter(None, self._commits), "--", *git.literal(paths))
+                self._known[paths] = bool(git.text(self.repo.root, *history))
+        return self._known.get(paths, False)

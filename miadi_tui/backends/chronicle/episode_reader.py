@@ -9,7 +9,7 @@ from typing import NamedTuple
 from miadi_tui.backends.chronicle import bundle_index, episodes, heard_state, replies
 from miadi_tui.backends.chronicle.bundle import Bundle
 from miadi_tui.backends.chronicle.bundle_index import BundleIndex
-from miadi_tui.backends.chronicle.clone import Clone
+from miadi_tui.backends.chronicle.clone import Clone, is_repository
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.heard_state import CATCH_UP_SECONDS, HeardState
 from miadi_tui.backends.chronicle.replies import Reply
@@ -43,19 +43,21 @@ def _start(text: str) -> str:
     return text if len(text) <= EXCERPT else text[: EXCERPT - 3] + "..."
 
 
-def _replies(*names: str) -> list[Reply]:
-    return [reply for name in names for reply in replies.read(name)]
+def _replies(*names: str, damage: list[str] | None = None) -> list[Reply]:
+    return [reply for name in names for reply in replies.read(name, damage)]
 
 
 class EpisodeReader:
     """Reads and never marks. Keep one to read again cheaply; it is for one thread at a time."""
 
     def __init__(self, episode: Episode, clone: Clone | None = None) -> None:
-        own_repository = os.path.exists(os.path.join(episode.path, ".git"))
         self.episode = episode
-        self.clone = clone or Clone(episode.path if own_repository else os.path.dirname(episode.path))
+        self.clone = clone or Clone(
+            episode.path if is_repository(episode.path) else os.path.dirname(episode.path)
+        )
         self.former: list[str] = []  # names it had before it was renamed
         self.found: list[FoundTake] = []
+        self.damage: list[str] = []  # in its replies, when they were last read
         self.index = BundleIndex(episode)
         self._bundles: dict[tuple[str, str], Bundle] = {}
 
@@ -68,6 +70,10 @@ class EpisodeReader:
         self.index.save()
         self.clone.release()
         return self.takes(self.heard())
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.clone.warnings, *self.damage]
 
     def bundle(self, take: Take) -> Bundle:
         return self._bundles[take.name, take.key]
@@ -83,7 +89,8 @@ class EpisodeReader:
             {name, self.episode.name} <= layout.keys() for layout in (self.clone.head, self.clone.upstream)
         ):
             return False  # side by side in one commit, they are two episodes
-        return os.path.exists(heard_state.path(name)) or self.clone.once_held(f"{folder}/{episodes.MANIFEST}")
+        manifests = (f"{folder}/{manifest}" for manifest in episodes.MANIFESTS)
+        return os.path.exists(heard_state.path(name)) or self.clone.once_held(*manifests)
 
     def _owned(self, bundle: Bundle) -> Bundle:
         if bundle.episode in (None, self.episode.name, *self.former):
@@ -140,7 +147,8 @@ class EpisodeReader:
         return heard
 
     def replies(self) -> list[Reply]:
-        return _replies(*self.former, self.episode.name)
+        self.damage = []
+        return _replies(*self.former, self.episode.name, damage=self.damage)
 
     def _rows(self, standing: Callable[[FoundTake], tuple[TakeState, str, bool | None, bool]]) -> list[Take]:
         takes, previous, episode = [], "", self.episode

@@ -11,6 +11,11 @@ from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import one_line
 
 MANIFEST = "episode.yaml"
+MANIFESTS = [
+    f"{stem}.{ending}"
+    for stem in ("episode", "Episode", "EPISODE")
+    for ending in ("yaml", "yml", "YAML", "YML")
+]
 _FOLDER = re.compile(r"(?:^|[-_ ])episode[-_ ](?=[0-9])(?:([0-9]{1,9})(?:[-_ ](.*)|$))?", re.I | re.DOTALL)
 
 
@@ -49,14 +54,19 @@ def undated(name: str) -> str:
     return name[match.start(1) :] if (match := _FOLDER.search(name)) and match[1] else name
 
 
+def manifest_in(folder: str) -> str:
+    """Its path, however it is spelled; empty if there is none."""
+    return next(filter(os.path.isfile, (f"{folder}/{name}" for name in MANIFESTS)), "")
+
+
 def _has_manifest(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, MANIFEST))
+    return bool(manifest_in(folder))
 
 
 def load(path: str) -> Episode:
     """The manifest only supplies labels, so one that cannot be read costs nothing else."""
     try:
-        manifest = files.read_text(os.path.join(path, MANIFEST))
+        manifest = files.read_text(manifest_in(path))
     except (OSError, Problem, ValueError):
         manifest = ""
     name = os.path.basename(path)

@@ -63,9 +63,16 @@ def _reply(line: dict[str, Any], episode: str) -> Reply:
     )
 
 
-def read(episode: str) -> list[Reply]:
-    """Oldest first."""
-    return [_reply(line, episode) for line in jsonl.read(path(episode))]
+def read(episode: str, damage: list[str] | None = None) -> list[Reply]:
+    """Oldest first. `damage` receives a message if a line cannot be read."""
+    skipped: list[int] = []
+    found = [_reply(line, episode) for line in jsonl.read(path(episode), skipped=skipped)]
+    if skipped and damage is not None:
+        damage.append(
+            f"{places.shorten(path(episode))}, line {skipped[0]}: a reply is cut off or damaged, and is not "
+            "shown. Repair or delete that line."
+        )
+    return found
 
 
 def _origin(occupant: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ PRIVATE = 0o600
 GROUP = 0o660
 WORK_TREE = 0o666  # left to the umask, like any file in a checkout
 MIB = 1024 * 1024
+_USUAL_WAIT = 30
 
 
 def mode_within(folder: AnyPath) -> int:
@@ -102,11 +103,8 @@ def write(
         sync_folder(folder)
 
 
-def take_lock(descriptor: int, wait: float | None) -> bool:
-    """An exclusive `flock`, waited for at most `wait` seconds (None: for ever)."""
-    if wait is None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        return True
+def take_lock(descriptor: int, wait: float, step: float = 0.003) -> bool:
+    """An exclusive `flock`, waited for at most `wait` seconds."""
 
     def taken() -> bool:
         try:
@@ -115,28 +113,67 @@ def take_lock(descriptor: int, wait: float | None) -> bool:
             return False
         return True
 
-    return clock.until(taken, wait, 0.003)
+    return clock.until(taken, wait, step)
 
 
 class Busy(Problem):
     """Another process holds a lock."""
 
 
-class Lock:
-    """`with Lock(path):` excludes other threads and processes, and dies with its holder."""
+class Suspended(Busy):
+    """The holder is stopped, as by ctrl+z, so waiting would not help."""
 
-    def __init__(self, path: AnyPath, wait: float | None = 30, mode: int = PRIVATE) -> None:
-        self._path, self._wait, self._mode = path, wait, mode
+
+class Lock:
+    """`with Lock(path):` excludes other threads and processes, and dies with its holder.
+
+    One that is waited for longer than usual (None: for ever) guards slow work, during which its holder
+    may well be suspended. Its file therefore names the holder, and nobody waits for a stopped one.
+    """
+
+    def __init__(self, path: AnyPath, wait: float | None = _USUAL_WAIT, mode: int = PRIVATE) -> None:
+        self._path, self._mode = os.fspath(path), mode
+        self._wait = float("inf") if wait is None else wait
 
     def __enter__(self) -> "Lock":
         self._descriptor = open_file(self._path, os.O_RDWR, self._mode)
-        if not take_lock(self._descriptor, self._wait):
+        try:
+            if not (self._outwait() if self._wait > _USUAL_WAIT else take_lock(self._descriptor, self._wait)):
+                raise Busy(f"another process holds {self._path}", "Try again in a moment.")
+        except BaseException:
             os.close(self._descriptor)
-            raise Busy(f"another process holds {os.fspath(self._path)}", "Try again in a moment.")
+            raise
         return self
+
+    def _outwait(self) -> bool:
+        def taken() -> bool:
+            if take_lock(self._descriptor, 0.5, 0.02):
+                return True
+            holder = os.pread(self._descriptor, 10, 0).strip()
+            if holder.isdigit() and _is_stopped(pid := int(holder)):
+                cause = f"process {pid} is suspended, and holds {self._path}"
+                raise Suspended(cause, f"Resume it with `fg` or `kill -CONT {pid}`.")
+            return False
+
+        if not clock.until(taken, self._wait, 0):
+            return False
+        try:  # noqa: SIM105 - contextlib is too heavy for hooks
+            os.pwrite(self._descriptor, b"%10d" % os.getpid(), 0)
+        except OSError:  # a full disk must not cost the lock
+            pass
+        return True
 
     def __exit__(self, *_: object) -> None:
         os.close(self._descriptor)
+
+
+def _is_stopped(pid: int) -> bool:
+    import psutil
+
+    try:
+        return bool(psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+    except psutil.Error:
+        return False
 
 
 def append(path: AnyPath, lines: bytes, *, mode: int = PRIVATE, sync: bool = False, wait: float = 5) -> None:

@@ -185,15 +185,17 @@ def commit(repo: Repo, paths: Sequence[str], subject: str) -> str:
         if not new and holds(repo, paths):
             return text(repo.root, "rev-list", "-1", "--abbrev-commit", "HEAD", "--", *named)
         added = literal([os.fsdecode(path) for path in new])
+        # Only where it is needed: git before 2.34 lacks the flag.
+        sparse = ["--sparse"] if os.path.exists(os.path.join(repo.git_dir, "info", "sparse-checkout")) else []
         try:
             if added:
-                run(repo.root, "add", "--intent-to-add", "--", *added)
+                run(repo.root, "add", *sparse, "--intent-to-add", "--", *added)
             only = ("--quiet", "--only", "-F-", "--", *named)
             run(repo.root, "commit", *only, input=subject.encode(errors="replace"), timeout=WRITE_SECONDS)
         except Refused:
             if added:  # leave the index as it was
                 with suppress(Refused):
-                    run(repo.root, "rm", "--quiet", "--cached", "--ignore-unmatch", "--", *added)
+                    run(repo.root, "rm", *sparse, "--quiet", "--cached", "--ignore-unmatch", "--", *added)
             raise
         return text(repo.root, "rev-parse", "--short", "HEAD")
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 from typing import NamedTuple
 from zlib import crc32
@@ -73,7 +74,9 @@ def fetch(repo: Repo, tracked: Upstream, fresher_than: float = 0) -> Fetched:
     Nothing is fetched if an attempt ended less than `fresher_than` seconds ago, or while we waited.
     """
     asked, record = time.time(), _fetch_record(repo, tracked)
-    with files.Lock(places.lock(record.path), wait=None):
+    with ExitStack() as turn:
+        with suppress(files.Busy):  # the lock only spares the remote; git guards its own refs
+            turn.enter_context(files.Lock(places.lock(record.path), wait=2 * FETCH_SECONDS))
         last = last_fetch(repo, tracked)
         if asked - fresher_than < last.tried <= time.time():
             return last

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import episodes, heard_state, replies
-from miadi_tui.backends.chronicle.clone import TICK, Clone, touched
+from miadi_tui.backends.chronicle.clone import TICK, Clone, is_repository, touched
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import Take
-from miadi_tui.backends.platform import files
+from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.takes import launch_order
 from miadi_tui.backends.takes.fetcher import read_fetched
@@ -33,7 +33,7 @@ def _takes_and_problem(reader: EpisodeReader) -> tuple[list[Take], str]:
     try:
         reader.scan(reader.index.work_tree())
         reader.index.save()
-        return reader.takes(reader.heard()), ""
+        return reader.takes(reader.heard()), " ".join(reader.damage)
     except (Problem, OSError) as error:
         problem = explain(error)
     return reader.undecided(problem), problem
@@ -43,9 +43,34 @@ class Chronicle:
     def __init__(self, root: str) -> None:
         self.root = root
         self.clone = Clone(root)
+        self._own_clones: dict[str, Clone] = {}  # of the episodes that are repositories
         self.by_episode: dict[str, EpisodeTakes] = {}
         self.pending: list[str] = []  # episodes that `update` had no time for
         self.unfinished: list[str] = []  # folders that may yet get a manifest
+
+    @property
+    def clones(self) -> list[Clone]:
+        return [self.clone, *self._own_clones.values()]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [held.problem for held in self.by_episode.values() if held.problem]
+        found += [
+            f"{places.shorten(self.root)}/{name} has no {episodes.MANIFEST}, so its takes are not listed."
+            for name in self.unfinished
+            if name not in self.by_episode and os.path.isdir(f"{self.root}/{name}/captures")
+        ]
+        return [*found, *(warning for clone in self.clones for warning in clone.warnings)]
+
+    def find_clones(self, names: Iterable[str]) -> None:
+        self._own_clones = {
+            name: self._own_clones.get(name) or Clone(folder)
+            for name in names
+            if is_repository(folder := f"{self.root}/{name}")
+        }
+
+    def _clone_of(self, name: str) -> Clone:
+        return self._own_clones.get(name, self.clone)
 
     def names(self) -> list[str]:
         """Newest first, with those that only upstream has."""
@@ -67,11 +92,11 @@ class Chronicle:
 
     def _marker(self) -> Callable[[str], object]:
         state, wakes, answers = state_dir(), heard_state.wakes_folder(), replies.folder()
-        clone, recent = self.clone, (time.time() - TICK) * 1e9
+        recent = (time.time() - TICK) * 1e9
 
         def marks(name: str) -> object:
-            here = f"{self.root}/{name}"
-            paths = (f"{here}/{episodes.MANIFEST}", f"{here}/captures", f"{state}/{name}.json")
+            here, clone = f"{self.root}/{name}", self._clone_of(name)
+            paths = (episodes.manifest_in(here), f"{here}/captures", f"{state}/{name}.json")
             stamps = [*map(files.stamp, (*paths, f"{wakes}/{name}.json", f"{answers}/{name}.jsonl"))]
             if any(stamp and stamp[2] > recent for stamp in stamps):
                 return object()
@@ -86,6 +111,9 @@ class Chronicle:
         """
         self.clone.refresh()
         before, names = self.by_episode, self.names()
+        self.find_clones(names)
+        for clone in self._own_clones.values():
+            clone.refresh()
         marks, suspected = self._marker(), set(suspects)
         known = {name: held for name in names if (held := before.get(name)) and held.read_at}
         unread = self._queue({*names} - known.keys(), hurried=seconds is not None)
@@ -99,7 +127,8 @@ class Chronicle:
             read[name] = self._read(name, marks(name), before.get(name))
             if time.monotonic() > deadline:
                 break
-        self.clone.release()
+        for clone in self.clones:
+            clone.release()
         self.pending = [name for name in unread if name not in read]
         by_episode = before | read
         renamed = {former for name in names if name in by_episode for former in by_episode[name].former}
@@ -119,7 +148,9 @@ class Chronicle:
 
     def _read(self, name: str, marks: object, old: EpisodeTakes | None) -> EpisodeTakes:
         started, episode = time.time(), episodes.load(os.path.join(self.root, name))
-        reader = EpisodeReader(old.episode if old and old.episode == episode else episode, self.clone)
+        reader = EpisodeReader(
+            old.episode if old and old.episode == episode else episode, self._clone_of(name)
+        )
         takes, problem = _takes_and_problem(reader)
         unsettled = not os.path.exists(heard_state.path(name))  # a recent take will age into the baseline
         restless = bool(problem or reader.index.incomplete) or any(
@@ -137,7 +168,11 @@ def read_all(root: str, *, fetch: bool) -> tuple[list[Take], list[str]]:
         wait_for_fetch()
         chronicle.update()
 
-    read_fetched(chronicle.clone, read) if fetch else read()
+    if fetch:
+        chronicle.find_clones(episodes.names(root))
+        for clone in chronicle.clones:
+            read_fetched(clone, read)
+    else:
+        read()
     by_episode = [chronicle.by_episode[name] for name in sorted(chronicle.by_episode)]
-    problems = [held.problem for held in by_episode if held.problem]
-    return [take for held in by_episode for take in held.takes], [*problems, *chronicle.clone.warnings]
+    return [take for held in by_episode for take in held.takes], chronicle.warnings

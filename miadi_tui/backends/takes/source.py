@@ -74,7 +74,7 @@ class TakesSource(Source[Takes]):
     def __init__(self) -> None:
         super().__init__()
         self._chronicle: Chronicle | None = None
-        self._fetcher: Fetcher | None = None
+        self._fetchers: dict[Clone, Fetcher] = {}
         self._snapshot: Takes | None = None
         self._basis: object = None
         self._live = self._unsaved = False
@@ -91,9 +91,8 @@ class TakesSource(Source[Takes]):
     def _open(self) -> Chronicle:
         root = episodes.root()
         if self._chronicle is None or self._chronicle.root != root:
-            if self._fetcher:
-                self._fetcher.close()
-            self._chronicle, self._fetcher, self._snapshot, self._hot = Chronicle(root), None, None, []
+            self._keep_fetching(())
+            self._chronicle, self._snapshot, self._hot = Chronicle(root), None, []
         return self._chronicle
 
     def recall(self) -> Takes | None:
@@ -110,9 +109,18 @@ class TakesSource(Source[Takes]):
             self._since_first_run()
 
     def close(self) -> None:
-        if self._fetcher:
-            self._fetcher.close()
+        self._keep_fetching(())
         self._save()
+
+    def _keep_fetching(self, clones: Sequence[Clone]) -> None:
+        for gone in {*self._fetchers}.difference(clones):
+            self._fetchers.pop(gone).close()
+        for clone in clones:
+            if clone not in self._fetchers:
+                self._fetchers[clone] = Fetcher(clone, lambda: FETCH_SECONDS, self.poke)
+                self._fetchers[clone].start()
+            if clone.missing:
+                self._fetchers[clone].nudge()
 
     def read(self) -> Takes:
         chronicle = self._open()
@@ -121,11 +129,7 @@ class TakesSource(Source[Takes]):
         changed = chronicle.update(self._suspects(chronicle), self._slice)
         self.catching_up = bool(chronicle.pending)
         self._slice = min(self._slice * 3, LONGEST_SLICE_SECONDS)
-        if self._fetcher is None:
-            self._fetcher = Fetcher(chronicle.clone, lambda: FETCH_SECONDS, self.poke)
-            self._fetcher.start()
-        if chronicle.clone.missing:
-            self._fetcher.nudge()
+        self._keep_fetching(chronicle.clones)
         if chronicle.pending:
             self.poke()
         elif not changed:  # in a quiet moment
@@ -166,8 +170,7 @@ class TakesSource(Source[Takes]):
         return float(first or "inf")
 
     def _publish(self, chronicle: Chronicle, changed: bool) -> Takes:
-        problems = [held.problem for held in chronicle.by_episode.values() if held.problem]
-        problems += [*chronicle.clone.warnings, *self._elsewhere]
+        problems = [*chronicle.warnings, *self._elsewhere]
         first_run, listeners, transcribing = float("inf"), {}, transcriptions.read_all()
         try:
             listeners = listener_presence.everywhere()
@@ -207,5 +210,5 @@ class TakesSource(Source[Takes]):
             *(f"{chronicle.root}/{name}/captures" for name in chronicle.by_episode),
             *(os.path.join(chronicle.root, name) for name in chronicle.unfinished),
             *(f"{take.episode.captures}/{take.name}" for take in self._hot),
-            *chronicle.clone.watched(),
+            *(folder for clone in chronicle.clones for folder in clone.watched()),
         ]
