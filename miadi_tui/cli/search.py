@@ -2,11 +2,11 @@ import os
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import click
 
-from miadi_tui.backends.platform import clock, files, published_counts
+from miadi_tui.backends.platform import clock, console_settings, files, published_counts
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.search import finding, matching, query, search_index
 from miadi_tui.backends.search.finding import Hit, Progress
@@ -34,7 +34,22 @@ def _from_a_consoles_index(wanted: query.Query, limit: int) -> list[Hit] | None:
     return None
 
 
-def _stored(hit: Hit) -> dict[str, object]:
+def _with_other_hosts(hits: list[Hit], wanted: query.Query, limit: int) -> list[tuple[Hit, str]]:
+    """Each with its host, which is empty for this one."""
+    if not console_settings.HOSTS():
+        return [(hit, "") for hit in hits]
+    from miadi_tui.items.hosts.far_search import FarSearch
+    from miadi_tui.items.hosts.source import GLANCE_SECONDS, HostsSource
+
+    with closing(HostsSource()) as source:
+        hosts = source.connected().hosts
+        found, problems = FarSearch(hosts).to_the_end(hits, wanted, limit, GLANCE_SECONDS)
+    for problem in (*(each for host in hosts if host.state != "online" for each in host.problems), *problems):
+        output.warn(str(problem))
+    return [(each.hit, each.host) for each in found]
+
+
+def _stored(hit: Hit, host: str) -> dict[str, object]:
     return {
         "kind": hit.kind,
         "id": hit.id,
@@ -45,6 +60,7 @@ def _stored(hit: Hit) -> dict[str, object]:
         "folder": hit.folder or None,
         "episode": hit.episode or None,
         "agent": hit.agent or None,
+        "host": host or None,
     }
 
 
@@ -56,10 +72,12 @@ def _marked(hit: Hit) -> Iterator[str]:
     yield hit.excerpt[done:]
 
 
-def _say(hits: list[Hit]) -> None:
-    heads = output.table((hit.kind, hit.label[:24], clock.local(hit.at)) for hit in hits)
+def _say(hits: list[tuple[Hit, str]]) -> None:
+    heads = output.table(
+        (hit.kind, hit.label[:24] + (host and f"@{host}"), clock.local(hit.at)) for hit, host in hits
+    )
     marking = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for head, hit in zip(heads, hits, strict=True):
+    for head, (hit, _) in zip(heads, hits, strict=True):
         print(f"{head}  {''.join(_marked(hit)) if marking else hit.excerpt}")
 
 
@@ -100,9 +118,10 @@ def command(
         hits = finding.search(wanted, limit)
     if not asked:
         return
+    found = _with_other_hosts(hits, wanted, limit)
     if as_json:
-        output.say_json(list(map(_stored, hits)))
-    elif hits:
-        _say(hits)
+        output.say_json([_stored(*each) for each in found])
+    elif found:
+        _say(found)
     else:
         output.warn("Nothing matches.")

@@ -1,10 +1,15 @@
 """`s`: search everything, then open a hit, or resume its session."""
 
+from functools import lru_cache
+
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.search import finding, past_sessions
+from miadi_tui.backends.search import finding, past_sessions, query
 from miadi_tui.backends.search.finding import Hit
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.items.dialogue import Dialogue
+from miadi_tui.items.hosts import relay
+from miadi_tui.items.hosts.far_search import FarSearch, HostHit
+from miadi_tui.items.hosts.source import Hosts, HostsSource
 from miadi_tui.items.preview import fact, heading, text
 from miadi_tui.items.rows import Row
 from miadi_tui.items.terminals import past_item
@@ -17,29 +22,34 @@ _EMPTY = (
 )
 
 
-def row_of(hit: Hit) -> Row:
-    return Row("", hit.kind, "info", hit.label[:18], hit.at, hit.excerpt, marks=hit.words)
-
-
-def _find(typed: str) -> list[tuple[Row, Hit]]:
-    return [(row_of(hit), hit) for hit in finding.find(typed, SHOWN_OF_EACH)]
+def row_of(found: HostHit) -> Row:
+    hit = found.hit
+    return Row("", hit.kind, "info", found.label(18), hit.at, hit.excerpt, marks=hit.words)
 
 
 def search(ui: Dialogue) -> str | None:
-    updater = past_sessions.start_update()
+    updater, far = past_sessions.start_update(), FarSearch((ui.snapshot(HostsSource) or Hosts()).hosts)
+    parse = lru_cache(1)(query.parse)  # `since:3d` must stay one question while its answers arrive
+
+    def find(typed: str) -> list[tuple[Row, HostHit]]:
+        found = far.with_theirs(finding.find(typed, SHOWN_OF_EACH), parse(typed), SHOWN_OF_EACH)
+        return [(row_of(each), each) for each in found]
+
+    def progress() -> str:
+        return past_sessions.progress_of(updater) or ", ".join(far.awaited)
+
     try:
-        hit, resume = ui.front.find(
-            "Search", _find, _EMPTY, lambda: past_sessions.progress_of(updater), "resume"
-        )
+        (hit, host), resume = ui.front.find("Search", find, _EMPTY, progress, "resume")
     finally:
+        far.close()
         code = updater.end() or 0
-    said = _open(ui, hit, resume)
+    said = relay.open_hit(ui, host, hit, resume) if host else open_hit(ui, hit, resume)
     if code > 0:
         raise Problem(*past_sessions.UPDATE_FAILED)
     return said
 
 
-def _open(ui: Dialogue, hit: Hit, resume: bool) -> str | None:
+def open_hit(ui: Dialogue, hit: Hit, resume: bool) -> str | None:
     prefix, _, name = hit.id.partition(":")
     if prefix != "session":
         if resume:

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 from miadi_tui.backends.hosts import ssh, vouching
 from miadi_tui.backends.platform.source import Item
+from miadi_tui.items import searching
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.hosts.connection import SCREENS
 from miadi_tui.items.kinds import kind_of
@@ -36,6 +37,7 @@ def session_on(feeds: Feeds, descriptor: int, withheld: str) -> Session:
         carries=carries,
         withheld=withheld,
         account=ssh.account(),
+        open_hit=searching.open_hit,
     )
 
 

@@ -163,7 +163,8 @@ class Chooser(Dialog):
             partial = self._partial
             try:
                 partial = self._progress()
-                self.call_later(show, self._find(query), self._empty, partial)
+                found = self._find(query)  # which may itself have asked for more
+                self.call_later(show, found, self._empty, partial or self._progress())
             except Exception as error:
                 self.call_later(show, (), explain(error), partial)
 

@@ -19,6 +19,7 @@ from miadi_tui.items.wire import session
 from tests.approvals.test_approvals import BEDS, decision
 from tests.support.hosts import Cable, far
 from tests.support.user import NO, YES, at_live_sources
+from tests.support.wire import Caller
 
 
 @pytest.fixture
@@ -64,6 +65,17 @@ def test_a_far_request_is_read_and_allowed_with_the_guards_of_a_near_one(ask, us
     assert decision(hook) == {"behavior": "allow"}
 
 
+def test_a_further_front_end_such_as_the_phone_reaches_a_far_request(ask, user):
+    hook, phone = ask("touch one"), Caller(user.feeds, carries=lambda item: item.id.startswith("host:"))
+    target = phone.card("touch one")
+    assert phone.look(target).title == "gaia · gardener asks"
+    assert phone.end(phone.act("new_agent", target)).state == "refused"
+    assert phone.end(phone.act("allow", target, read=True, hasty="Too soon")).state == "failed"
+    assert phone.end(phone.act("allow", target, read=True)).state == "done"
+    assert decision(hook) == {"behavior": "allow"}
+    phone.session.close()
+
+
 def test_a_selection_a_question_and_a_snooze(ask, user):
     hooks = [ask("touch one"), ask("touch two")]
     user.clears("allow", far(user, "touch one"), far(user, "touch two"), answers=[YES])
@@ -85,6 +97,9 @@ def test_a_far_turn_is_marked_unmarked_and_answered(sandbox, user):
     assert any("open a PR" in block.text for block in user.preview(item).blocks)
     assert user.does("reply", item, answers=["Yes"]) == "gaia: Sent to api."
     wait_for(lambda: agent.prompts == ["Yes"])
+    agent.tell("/busy")
+    user.does("interrupt", far(user, "busy", "terminals"), screen="terminals")
+    far(user, "idle", "terminals")
     assert user.tries("new_agent", far(user, "online", "terminals"), answers=[NO], screen="terminals")
     assert user.shown[-1] == "gaia · Start an agent in"
 

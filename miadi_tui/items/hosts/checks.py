@@ -1,6 +1,7 @@
 """What doctor says of each host."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from miadi_tui import __version__
 from miadi_tui.backends.doctor.finding import Finding, from_error
@@ -11,7 +12,9 @@ from miadi_tui.items.hosts.source import HostsSource
 
 
 def check() -> Iterator[Finding]:
-    for link, (hello, _, behind, trouble) in HostsSource().standings().items():
+    with closing(HostsSource()) as source:
+        standings = source.standings()
+    for link, (hello, _, behind, trouble) in standings.items():
         host, name = link.host, f"host {link.host}"
         if trouble or hello is None:
             yield from_error(name, trouble or ConnectionError(), f"See whether `ssh {host}` works.")

@@ -22,6 +22,7 @@ from miadi_tui.items.wire.messages import (
     Card,
     Cards,
     Ended,
+    Found,
     Hello,
     Listed,
     Ping,
@@ -35,7 +36,7 @@ from miadi_tui.items.wire.messages import (
 SCREENS = ("now", "terminals")
 GREETING_SECONDS, QUIET_SECONDS, PONG_SECONDS = 30, 10, 8
 MOST_BANNER_LINES, MOST_UNREAD = 1000, 200
-Reply = Shown | Said | Ask | Ended
+Reply = Shown | Said | Ask | Ended | Found
 
 
 class Screen(NamedTuple):
@@ -157,7 +158,7 @@ class Connection:
                 self._cards[screen] = held
                 self.screens = {**self.screens, screen: Screen(message, tuple(held.values()))}
                 self._changed()
-            case Shown() | Said() | Ask() | Ended():
+            case Shown() | Said() | Ask() | Ended() | Found():
                 if (call := self._calls.get(message.call)) is None:
                     self._decline(message)
                 elif call.replies.qsize() < MOST_UNREAD:

@@ -35,6 +35,7 @@ class FarItem(NamedTuple):
 class Host(NamedTuple):
     name: str
     state: str
+    itself: FarItem
     needs: Sequence[Need] = ()
     terminals: Sequence[Item] = ()
     problems: Sequence[str] = ()
@@ -92,8 +93,9 @@ def host_of(link: Link, standing: Standing) -> Host:
     problems = [f"{name}: {standing.trouble}"] if standing.trouble else []
     if not problems and (now := standing.screens.get("now")):
         problems = [f"{name}: {one_line(each)}" for each in now.listed.problems[:3]]
+    itself = _itself(link, standing, state)
     return Host(
-        *(name, state, list(filter(None, map(_need, _items(link, standing, "now"))))),
-        [Heading(f"on {name}"), _itself(link, standing, state), *listed],
+        *(name, state, itself, list(filter(None, map(_need, _items(link, standing, "now"))))),
+        [Heading(f"on {name}"), itself, *listed],
         problems,
     )

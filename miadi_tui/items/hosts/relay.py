@@ -8,6 +8,7 @@ from miadi_tui.backends.hosts import ssh
 from miadi_tui.backends.platform import drafts
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import visible
+from miadi_tui.backends.search.finding import Hit
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action, Role
 from miadi_tui.items.dialogue import Dialogue
@@ -46,6 +47,10 @@ def run(action: Action, ui: Dialogue, items: list[FarItem]) -> str:
     return " ".join(filter(None, said))
 
 
+def open_hit(ui: Dialogue, host: FarItem, hit: Hit, resume: bool) -> str:
+    return _Relay(ui, actions.RETRY if resume else actions.OPEN, host).run([], hit)
+
+
 class _Relay:
     def __init__(self, ui: Dialogue, action: Action, item: FarItem) -> None:
         self._ui, self._action, self._item, self._host = ui, action, item, item.host
@@ -62,10 +67,10 @@ class _Relay:
         except Problem as hasty:
             return False, str(hasty)
 
-    def run(self, items: Sequence[FarItem]) -> str:
+    def run(self, items: Sequence[FarItem], hit: Hit | None = None) -> str:
         items, item = [each for each in items if each.card.stamp], self._item
         targets = tuple(Target(each.card.id, each.card.stamp) for each in items)
-        how = (*self._reading(items), self._ui.has_selection)
+        how = (*self._reading(items), self._ui.has_selection and bool(items), hit)
         with self._connection.calling() as call:
             self._connection.send(
                 Act(item.session, call.number, item.screen, self._action.name, targets, *how)
@@ -125,7 +130,7 @@ class _Relay:
             self._connection.send(answer)
         if cut and not answer.yes:
             raise Cancelled
-        if cut and ask.form in ("confirm", "choose", "pick", "quote", "compose"):
+        if cut and ask.form in ("read", "confirm", "choose", "pick", "quote", "compose"):
             kept = " Your draft is kept." if answer.text else ""
             raise Problem(f"the link to {self._host} was cut", f"Your answer was not sent.{kept}")
 
@@ -135,6 +140,8 @@ class _Relay:
         match ask.form:
             case "page":
                 front.page(title, ask.blocks)
+            case "read":
+                return yes._replace(yes=front.read(title, ask.above, ask.blocks, ask.marks, ask.verb))
             case "quote":
                 named = zip(ask.quotable, ask.rows, strict=False)
                 at = front.quote(

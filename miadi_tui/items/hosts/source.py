@@ -68,11 +68,17 @@ class HostsSource(Source[Hosts]):
         if self._started:
             return {link: link.standing for link in self.links.values()}
         deadline = time.monotonic() + GLANCE_SECONDS
-        found = {link: link.once_settled(deadline - time.monotonic()) for link in self.links.values()}
-        self._connect(())
-        return found
+        return {link: link.once_settled(deadline - time.monotonic()) for link in self.links.values()}
 
     def read(self) -> Hosts:
+        try:
+            return self.connected()
+        finally:
+            if not self._started:
+                self._connect(())
+
+    def connected(self) -> Hosts:
+        """Like `read`, but even without `start` the links stay open until `close`."""
         if not (standings := self.standings()):
             return Hosts()
         from miadi_tui.backends.hosts import ssh

@@ -64,6 +64,13 @@ class WireFront(FrontEnd):
     def page(self, title: str, blocks: Sequence[Block]) -> None:
         self._ask("page", title, blocks=codec.fitted(blocks)[0])
 
+    def read(
+        self, title: str, above: Sequence[Block], below: Sequence[Block], words: tuple[str, ...], verb: str
+    ) -> bool:
+        nearest = codec.fitted(above[: -codec.MANY // 2 : -1], codec.LONG // 4)[0]
+        shown = codec.fitted(below, codec.LONG // 2)[0]
+        return self._ask("read", title, blocks=shown, above=nearest[::-1], marks=words, verb=verb).yes
+
     def quote(self, title: str, blocks: Sequence[Block], quotable: Mapping[int, str]) -> int | None:
         shown = codec.fitted(blocks)[0]
         places = tuple(at for at in quotable if at < len(shown) - 1 or shown[at : at + 1] == (blocks[at],))

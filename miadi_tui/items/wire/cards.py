@@ -5,6 +5,7 @@ from itertools import count
 
 from miadi_tui.backends.platform.source import Item, Need
 from miadi_tui.items import menu
+from miadi_tui.items.common_actions import common
 from miadi_tui.items.front_end import Ability
 from miadi_tui.items.kinds import Offer, View, kind_of
 from miadi_tui.items.queue import queue_of
@@ -50,6 +51,14 @@ class Deck:
         items = [item for item in found if item is not None]
         return items if len({item.id for item in items}) == len(targets) else None
 
+    def entries(
+        self, viewer: Viewer, items: Sequence[Item], everywhere: Sequence[Offer]
+    ) -> list[menu.MenuEntry]:
+        """A common action that is not served here is not served on another host's item either."""
+        barred = {each.action for each in common.offers} - {each.action for each in self._everywhere}
+        found = menu.entries(viewer, self._abilities, self.view, items, everywhere)
+        return [entry for entry in found if entry.action not in barred]
+
     def _offers(self, items: Sequence[Item]) -> tuple[Offered, ...]:
         everywhere = () if items else self._everywhere
         return tuple(
@@ -63,7 +72,7 @@ class Deck:
                 entry.footer,
                 entry.steps[0][0].needs,
             )
-            for entry in menu.entries(self._viewer, self._abilities, self.view, items, everywhere)
+            for entry in self.entries(self._viewer, items, everywhere)
         )
 
     def _card(self, item: Item, row: Row, need: Need | None) -> Card:

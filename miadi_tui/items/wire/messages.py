@@ -6,6 +6,8 @@ Each message is one JSON object, whose `type` is the name of its class. Times ar
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.platform.source import NeedKind
+from miadi_tui.backends.search.finding import Hit
+from miadi_tui.backends.search.query import Query
 from miadi_tui.items.front_end import Ability
 from miadi_tui.items.preview import Block
 from miadi_tui.items.rows import Row, Tone
@@ -103,7 +105,7 @@ class Ask(NamedTuple):
 
     call: int
     step: int
-    form: Literal["page", "quote", "confirm", "choose", "pick", "compose", "go", "jump", "copy"]
+    form: Literal["page", "read", "quote", "confirm", "choose", "pick", "compose", "go", "jump", "copy"]
     title: str  # for `go`, the screen
     blocks: tuple[Block, ...] = ()
     rows: tuple[Row, ...] = ()
@@ -114,6 +116,8 @@ class Ask(NamedTuple):
     optional: bool = False
     quotable: tuple[int, ...] = ()  # positions in `blocks`, each named by the text of one of `rows`
     at: str = ""  # for `go` an item, and for `jump` a pane
+    above: tuple[Block, ...] = ()  # for `read`, which opens at `blocks`
+    marks: tuple[str, ...] = ()
 
 
 class Ended(NamedTuple):
@@ -123,6 +127,12 @@ class Ended(NamedTuple):
     state: Literal["done", "refused", "cancelled", "failed"]
     words: str = ""
     undoable: bool = False  # the action `undo` now takes it back
+
+
+class Found(NamedTuple):
+    call: int
+    hits: tuple[Hit, ...]
+    partial: bool = False  # the index is still being brought up to date
 
 
 class Pong(NamedTuple):
@@ -151,6 +161,7 @@ class Act(NamedTuple):
     read: bool = False  # the user has seen the one target's preview to its end
     hasty: str = ""  # why this key or tap must approve nothing, such as that it came too soon
     selected: bool = False  # the targets are a selection, even if there is only one
+    hit: Hit | None = None  # in place of targets: `open` reads it, and `retry` resumes its session
 
 
 class Answer(NamedTuple):
@@ -171,9 +182,15 @@ class Draft(NamedTuple):
     text: str
 
 
+class Find(NamedTuple):
+    call: int
+    query: Query
+    most: int  # of each kind
+
+
 class Ping(NamedTuple):
     pass
 
 
-Told = Hello | Cards | Listed | Shown | Said | Ask | Ended | Pong
-Wanted = Watch | Look | Act | Answer | Draft | Ping
+Told = Hello | Cards | Listed | Shown | Said | Ask | Ended | Found | Pong
+Wanted = Watch | Look | Act | Answer | Draft | Find | Ping

@@ -9,21 +9,24 @@ from itertools import islice
 import miadi_tui
 from miadi_tui.backends.platform.problem import explain
 from miadi_tui.backends.platform.source import Item
-from miadi_tui.items import common_actions, menu
+from miadi_tui.backends.search.finding import Hit
+from miadi_tui.items import actions, common_actions, menu
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.front_end import Ability
-from miadi_tui.items.kinds import kind_of, view_of
+from miadi_tui.items.kinds import Offer, kind_of, view_of
 from miadi_tui.items.viewer import Viewer
 from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.asking import WireFront
 from miadi_tui.items.wire.cards import Deck
+from miadi_tui.items.wire.finder import Finder
 from miadi_tui.items.wire.messages import (
     VERSION,
     Act,
     Answer,
     Draft,
     Ended,
+    Find,
     Hello,
     Listed,
     Look,
@@ -44,7 +47,7 @@ class Session:
     """`send` is called from several threads, one call at a time, and must not raise.
 
     Only `screens` can be watched, only items that it `carries` are told or acted on, and of the actions
-    that every screen has, only those named in `everywhere` are offered.
+    that every screen has, only those named in `everywhere` are offered. It searches only with `open_hit`.
     """
 
     def __init__(
@@ -58,11 +61,13 @@ class Session:
         carries: Callable[[Item], bool] = lambda item: True,
         withheld: str = "",
         account: str = "",
+        open_hit: Callable[[Dialogue, Hit, bool], str | None] | None = None,
     ) -> None:
         self.id = secrets.token_urlsafe(16)
         self._viewer, self._write, self._screens, self._carries = Viewer(feeds), send, screens, carries
         self._abilities = frozenset(abilities)
         self._everywhere = [each for each in common_actions.common.offers if each.action.name in everywhere]
+        self._finder, self._open_hit = Finder(), open_hit
         self._decks: dict[str, Deck] = {}
         self._watched: set[str] = set()
         self._acting: dict[int, WireFront] = {}
@@ -85,6 +90,8 @@ class Session:
                 self._changed.set()
             case Look():
                 self._start(message.call, lambda: self._look(message))
+            case Find() if self._open_hit:
+                self._start(message.call, lambda: self._finder.find(message))
             case Act():
                 self._take(message)
             case Answer() | Draft() if message.session == self.id:
@@ -103,6 +110,7 @@ class Session:
         deadline = time.monotonic() + seconds
         for _ in range(MOST_CALLS):
             self._calls.acquire(timeout=max(0, deadline - time.monotonic()))
+        self._finder.close()
 
     def _send(self, message: Told) -> None:
         with self._sending:
@@ -176,11 +184,20 @@ class Session:
             if not self._start(act.call, lambda: self._act(act, front)):
                 del self._acting[act.call]
 
+    def _on_hit(self, hit: Hit) -> list[Offer]:
+        if not (run := self._open_hit):
+            return []
+        return [
+            Offer(actions.OPEN, "read", "", lambda ui, _: run(ui, hit, False)),
+            Offer(actions.RETRY, "resume", "", lambda ui, _: run(ui, hit, True)),
+        ]
+
     def _act(self, act: Act, front: WireFront) -> Told:
         deck = self._decks.get(act.screen)
         if deck is None or (items := deck.on_screen(act.targets)) is None:
             return Ended(act.call, *menu.refused(menu.LEFT))
-        offered = menu.entries(self._viewer, self._abilities, deck.view, items, self._everywhere)
+        everywhere = self._on_hit(act.hit) if act.hit else self._everywhere
+        offered = deck.entries(self._viewer, items, everywhere)
         if not (entry := next((each for each in offered if each.action.name == act.action), None)):
             return Ended(act.call, *menu.refused(f"{act.action} does nothing here"))
         dialogue = Dialogue(self._viewer, front, items, act.selected or len(items) > 1)
