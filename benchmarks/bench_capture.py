@@ -78,6 +78,10 @@ def _tool_calls(times: int) -> Iterator[Result]:
     yield _timed(
         "capture hook, a command that the git guard reads", _hook("PreToolUse", **call, tool_input=commit)
     )
+    ending = {"command": "tmux -L scratch kill-server; pkill -f 'http.server 8000'"}
+    yield _timed(
+        "capture hook, a command that the tmux guard reads", _hook("PreToolUse", **call, tool_input=ending)
+    )
     leak = {"stdout": f"{_code(650)}\nAPI_TOKEN={os.urandom(16).hex()}\n"}
     hook = _hook("PostToolUse", **call, tool_input=listing, tool_response=leak)
     yield _timed("capture hook, 1 KB with a secret", hook)

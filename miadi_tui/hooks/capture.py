@@ -63,16 +63,25 @@ def _capture(event: str, tool: str, payload: dict[str, Any]) -> dict[str, Any] |
     return answer
 
 
+def _guard(command: str, cwd: str) -> None:
+    if "kill" in command or "systemctl" in command:
+        from miadi_tui.backends.capture import tmux_guard
+
+        if reason := tmux_guard.refusal(command, cwd):
+            raise ToolRefusal(reason)
+    if "git" in command:
+        from miadi_tui.backends.capture import git_guard
+
+        if reason := git_guard.refusal(command):
+            raise ToolRefusal(reason)
+
+
 def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
     event, tool, answer = fields.text(payload, "hook_event_name"), fields.text(payload, "tool_name"), None
     try:
         answer = _capture(event, tool, payload)
     except Exception as error:
         _failed(event, error)
-    command = fields.text(payload.get("tool_input"), "command")
-    if (event, tool) == ("PreToolUse", "Bash") and "git" in command:
-        from miadi_tui.backends.capture import git_guard
-
-        if reason := git_guard.refusal(command):
-            raise ToolRefusal(reason)
+    if (event, tool) == ("PreToolUse", "Bash"):
+        _guard(fields.text(payload.get("tool_input"), "command"), fields.text(payload, "cwd"))
     return answer

@@ -6,6 +6,7 @@ from miadi_tui.backends.platform import settings
 
 CAPTURE = settings.Section("capture")
 GIT_GUARD = CAPTURE.switch("git_guard", "MIADI_GIT_GUARD", True)
+TMUX_GUARD = CAPTURE.switch("tmux_guard", "MIADI_TMUX_GUARD", True)
 TEAMS_FILE = CAPTURE.path("teams_file", "MIADI_TEAMS_FILE")
 KIT_ROOT = CAPTURE.path("kit_root", "MIADI_ORCHESTRATION_KIT_ROOT")
 PLAN_INSIGHT = CAPTURE.text(

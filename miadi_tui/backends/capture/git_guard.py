@@ -2,56 +2,14 @@
 
 import os
 
-from miadi_tui.backends.capture import shell_syntax
+from miadi_tui.backends.capture import shell_commands, shell_syntax
 
-_DEEPEST = 8  # scripts within scripts
-_KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
-_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
-# Programs that run their arguments, and those of their options that take a value.
-_WRAPPERS = {
-    "command": "",
-    "builtin": "",
-    "nohup": "",
-    "setsid": "",
-    "exec": "-a",
-    "time": "-f -o",
-    "nice": "-n",
-    "ionice": "-c -n",
-    "stdbuf": "-i -o -e",
-    "timeout": "-k -s --signal --kill-after",
-    "flock": "-w -E",
-    "env": "-u -C --unset --chdir",
-    "sudo": "-u -g -C -D -h -p -R -T -U --user --group",
-    "doas": "-u",
-    "xargs": "-a -d -E -I -L -n -P -s",
-}
 _GIT_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 _COMMIT_VALUES = (
     *("--message", "--file", "--author", "--date", "--reuse-message", "--reedit-message", "--fixup"),
     *("--squash", "--template", "--cleanup", "--trailer", "--pathspec-from-file"),
 )
 _EVERYTHING = (".", "*", ":", ":/.", ":(top)", "$PWD", "${PWD}")
-
-
-def _unwrapped(words: list[str]) -> list[str]:
-    """The words from the program that really runs."""
-    at = 0
-    while at < len(words):
-        program = os.path.basename(words[at])
-        if words[at] in _KEYWORDS or ("=" in words[at] and words[at].partition("=")[0].isidentifier()):
-            at += 1
-        elif program == "function":
-            at += 2
-        elif program in _WRAPPERS:
-            at += 1
-            while at < len(words) and words[at].startswith("-"):
-                if program == "command" and words[at] in ("-v", "-V"):
-                    return []
-                at += 2 if words[at] in _WRAPPERS[program].split() else 1
-            at += program in ("timeout", "flock")  # the duration, the file
-        else:
-            break
-    return words[at:]
 
 
 def _adds_everything(arguments: list[str]) -> str:
@@ -98,35 +56,16 @@ def _git(arguments: list[str]) -> str:
     return _commits_everything(rest) if verb == ["commit"] else ""
 
 
-def _script_given_to_shell(command: shell_syntax.Command, arguments: list[str]) -> str:
-    words, inline = iter(arguments), False
-    for word in words:
-        if not word.startswith(("-", "+")):
-            return word if inline else ""
-        if not word.startswith("--"):
-            inline = inline or "c" in word
-            if word.endswith(("o", "O")):
-                next(words, None)
-    source = command.piped_from
-    if source is None:
-        return command.input
-    echoed = [word for word in source.words[1:] if word not in ("-e", "-n")]
-    return " ".join(echoed).replace("\\n", "\n") if source.words[0] in ("echo", "printf") else source.input
-
-
 def offence(script: str, depth: int = 0) -> str:
     """The first command in `script` that stages everything, or nothing."""
-    if depth > _DEEPEST or not any(verb in script for verb in ("add", "stage", "commit")):
+    if depth > shell_commands.DEEPEST or not any(verb in script for verb in ("add", "stage", "commit")):
         return ""
     for command in shell_syntax.parse(script):
-        program, *arguments = _unwrapped(command.words) or [""]
-        program, found = os.path.basename(program), ""
-        if program == "git":
+        program, *arguments = shell_commands.unwrapped(command.words) or [""]
+        if (program := os.path.basename(program)) == "git":
             found = _git(arguments)
-        elif program == "eval":
-            found = offence(" ".join(arguments), depth + 1)
-        elif program in _SHELLS:
-            found = offence(_script_given_to_shell(command, arguments), depth + 1)
+        else:
+            found = offence(shell_commands.inner_script(command, program, arguments), depth + 1)
         if found:
             return found
     return ""

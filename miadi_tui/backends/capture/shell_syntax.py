@@ -5,6 +5,8 @@ import re
 _PLAIN = re.compile(r"[^ \t\r\n;&|()<>'\"\\$`]+")
 _IN_QUOTES = re.compile(r"[^\"\\$`]+")
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", "<&", ">&", "<>", ">|", "&>", "<", ">")
+_NO_ARITHMETIC = ("$(", "`", "git ", "tmux", "kill ")
+_MOST_SUBSHELLS = 32
 UNKNOWN = "\0"  # in a word, stands for what a substitution would give
 
 
@@ -13,11 +15,13 @@ class Command:
         self.words: list[str] = []
         self.input = ""  # its here-document or here-string
         self.piped_from = piped_from
+        self.substituted: dict[int, Command] = {}  # by a word's position, the last command run for it
+        self.subshells: tuple[object, ...] = ()  # those that it is in, outermost first
 
 
 class _ScriptReader:
-    def __init__(self, script: str, found: list[Command]) -> None:
-        self._text, self._at, self._found = script, 0, found
+    def __init__(self, script: str, found: list[Command], subshells: tuple[object, ...] = ()) -> None:
+        self._text, self._at, self._found, self._subshells = script, 0, found, subshells
         self._documents: list[tuple[Command, str, bool, bool]] = []
 
     def _take(self, *signs: str) -> str:
@@ -42,7 +46,8 @@ class _ScriptReader:
 
     def commands(self, *, nested: bool = False) -> None:
         """To the end, or if `nested` to the parenthesis that closes a substitution."""
-        command, depth = Command(), 0
+        command, depth, outside = Command(), 0, self._subshells
+        self._subshells += (object(),) * nested
         while self._at < len(self._text):
             sign = self._text[self._at]
             if sign in " \t\r":
@@ -65,17 +70,24 @@ class _ScriptReader:
                     command = Command(command if piped else None)
                 if sign == "\n":
                     self._read_documents()
-                depth += (sign == "(") - (sign == ")")
-                if nested and depth < 0:
-                    return
+                if sign == "(":
+                    depth, self._subshells = depth + 1, (*self._subshells[:_MOST_SUBSHELLS], object())
+                elif sign == ")" and depth:
+                    depth, self._subshells = depth - 1, self._subshells[:-1]
+                elif sign == ")" and nested:
+                    break
             else:
-                word = self._word()
+                earlier, word = len(self._found), self._word()
+                command.subshells = self._subshells
+                if len(self._found) > earlier:
+                    command.substituted[len(command.words)] = self._found[-1]
                 if word.endswith("=") and self._take("("):  # the items of an array are no command
                     self._array()
                 if not (word.isdigit() and self._text.startswith(("<", ">"), self._at)):
                     command.words.append(word)
         if command.words:
             self._found.append(command)
+        self._subshells = outside
 
     def _array(self) -> None:
         while self._at < len(self._text) and not self._take(")"):
@@ -88,7 +100,7 @@ class _ScriptReader:
         if not self._text.startswith(opening, self._at):
             return False
         end = self._text.find("))", self._at, self._at + 200)
-        if end < 0 or any(sign in self._text[self._at + len(opening) : end] for sign in ("$(", "`", "git ")):
+        if end < 0 or any(sign in self._text[self._at + len(opening) : end] for sign in _NO_ARITHMETIC):
             return False
         self._at = end + 2
         return True
@@ -117,7 +129,7 @@ class _ScriptReader:
                 lines.append(line)
             command.input = "\n".join(lines)
             if expands:
-                _ScriptReader(command.input, self._found).quoted(closing="")
+                _ScriptReader(command.input, self._found, self._subshells).quoted(closing="")
         self._documents.clear()
 
     def _word(self) -> str:
@@ -155,7 +167,8 @@ class _ScriptReader:
 
     def _substitution(self) -> str:
         if self._take("`"):
-            _ScriptReader(self._until_unescaped("`").replace("\\`", "`"), self._found).commands()
+            script = self._until_unescaped("`").replace("\\`", "`")
+            _ScriptReader(script, self._found, (*self._subshells, object())).commands()
         elif self._arithmetic("$(("):
             pass
         elif self._take("$("):

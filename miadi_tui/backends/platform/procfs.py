@@ -52,6 +52,11 @@ def environment(pid: int) -> dict[str, str] | None:
     return dict(pair.split("=", 1) for pair in pairs if "=" in pair) or None
 
 
+def unit(pid: int) -> str:
+    """The systemd unit that it runs in, if any."""
+    return decode(_read(f"/proc/{pid}/cgroup")).strip().rpartition("/")[2]
+
+
 def children(pid: int) -> list[bytes]:
     """Their pids. Empty where the system does not tell."""
     return _read(f"/proc/{pid}/task/{pid}/children").split()
