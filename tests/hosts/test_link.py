@@ -98,8 +98,9 @@ def test_a_far_turn_is_marked_unmarked_and_answered(sandbox, user):
     assert user.does("reply", item, answers=["Yes"]) == "gaia: Sent to api."
     wait_for(lambda: agent.prompts == ["Yes"])
     agent.tell("/busy")
-    user.does("interrupt", far(user, "busy info api@gaia", "terminals"), screen="terminals")
-    far(user, "idle good api@gaia", "terminals")
+    said = user.does("interrupt", far(user, "busy info api@gaia", "terminals"), screen="terminals")
+    assert said.startswith("gaia: Interrupted")
+    wait_for(lambda: row_of(far(user, "api@gaia", "terminals")).state != "busy")
     assert user.tries("new_agent", far(user, "online", "terminals"), answers=[NO], screen="terminals")
     assert user.shown[-1] == "gaia · Start an agent in"
 
