@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+import time
 
 import pytest
 
@@ -24,6 +25,7 @@ from miadi_tui.items.queue import queue_of
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.messages import Ask, Awaits, Card, Cards, Ended, Hello, Listed, Offered, Watch
+from miadi_tui.screens.key_intent import READING_SECONDS
 from tests.support.hosts import far
 from tests.support.user import at_live_sources
 
@@ -147,6 +149,22 @@ def test_a_far_host_gets_no_key_window_or_clipboard_of_ours(sandbox, config, act
         user.tries(action, item)
         wait_for(lambda: (said := sandbox.home / "said").exists() and '"yes":false' in said.read_text())
         assert not done
+
+
+def test_a_preview_that_never_came_does_not_count_as_read(sandbox, config, console):
+    card = Card("x", 1, ROW, (Offered("allow", "allow"),), Awaits("agents", "permission", 1, True))
+    sandbox.program("ssh", f"{prints(HELLO, Cards('now', (card,)), Listed('now', ('x',)))}; cat > ~/said")
+    config('[console]\nhosts = ["gaia"]\n')
+    terminal, said = console("now"), sandbox.home / "said"
+    terminal.wait_for("api@gaia")
+    terminal.press("g")
+    terminal.wait_for("gaia is slow to answer")
+    time.sleep(READING_SECONDS)
+    terminal.press("A")
+    [act] = wait_for(lambda: [line for line in said.read_bytes().splitlines() if b'"Act"' in line])
+    assert not codec.wanted(act).read
+    terminal.press("?")
+    terminal.wait_for("Everywhere")  # the keys do not wait for it
 
 
 @pytest.mark.parametrize("parent", ["sh", "sshd", "claude"])
