@@ -37,8 +37,9 @@ class Console(App[None], inherit_bindings=False):
     CSS_PATH = "screens/board.tcss"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, first: str, residence: "Residence | None" = None) -> None:
+    def __init__(self, first: str, residence: "Residence | None" = None, episode: int | None = None) -> None:
         super().__init__()
+        self._episode = episode
         self._residence, self.renewing = residence, False
         self._feeds, self._opened = Feeds(), time.time()
         self._first, self._painted = first, threading.Event()
@@ -87,6 +88,20 @@ class Console(App[None], inherit_bindings=False):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         if self._residence:
             threading.Thread(target=self._reside, args=(self._residence, self.keys), daemon=True).start()
+            asyncio.get_running_loop().add_signal_handler(self._residence.ASKED, self._follow_request)
+        if self._residence or self._episode is not None:
+            self._follow_request()
+
+    def _follow_request(self) -> None:
+        """Show the episode that `miadi-console open` asks for, if it does."""
+
+        def follow(keys: Keys) -> None:
+            number = self._residence.episode_asked_for() if self._residence else self._episode
+            if number is not None:
+                self._feeds.wait_until_loaded(LOADING_SECONDS)
+                keys.board.soon(keys.show_episode, number)
+
+        threading.Thread(target=follow, args=(self.keys,), daemon=True).start()
 
     def _reside(self, residence: "Residence", keys: Keys) -> None:
         def renew() -> None:
@@ -172,7 +187,7 @@ def _end_with_terminal() -> None:
         os.kill(os.getpid(), signal.SIGHUP)
 
 
-def open_console(first: str, *, resident: bool = False) -> None:
+def open_console(first: str, *, resident: bool = False, episode: int | None = None) -> None:
     sys.setswitchinterval(0.001)  # keys stay quick while a source reads
     keyboard.parse_our_way()
     keyboard.rest_between_keys()
@@ -181,7 +196,7 @@ def open_console(first: str, *, resident: bool = False) -> None:
         from miadi_tui.items.residence import Residence
 
         residence = Residence()
-    console = Console(first, residence)
+    console = Console(first, residence, episode)
     # Not through the event loop, which may be stuck writing to the terminal that has just gone.
     signal.signal(signal.SIGHUP, lambda number, _: console.end(128 + number))
     threading.Thread(target=_end_with_terminal, daemon=True).start()

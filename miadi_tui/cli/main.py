@@ -15,6 +15,7 @@ COMMANDS = {
         name: name
         for name in ("demo", "now", "status", "search", "terminals", "hub", "phone", "setup", "doctor")
     },
+    "open": "open",
     "tmux": "tmux_glue",
     "link": "link",
 }

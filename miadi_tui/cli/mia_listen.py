@@ -4,7 +4,6 @@ What wakes, sends or commits is imported by its verb, to keep `status` within it
 """
 
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable
@@ -20,7 +19,7 @@ from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.takes import all_episodes, heard_marks, take_report
+from miadi_tui.backends.takes import all_episodes, heard_marks, kit_listeners, take_report
 from miadi_tui.backends.takes.fetcher import read_fetched
 from miadi_tui.cli import output
 
@@ -185,11 +184,11 @@ def await_takes(episode: str, no_fetch: bool, interval: float | None, timeout: f
 
 
 def _links(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[dict[str, str]]:
-    # A label may hold `=`, and so may an address: the first one before a scheme parts them.
-    pairs = [re.fullmatch(r"\s*(\S.*?)\s*=\s*([a-zA-Z][\w+.-]*:\S+|/\S*)\s*", each) for each in given]
-    if not all(pairs):
+    from miadi_tui.backends.takes import related_links
+
+    if not all(pairs := [related_links.parse(each) for each in given]):
         raise click.BadParameter("give LABEL=URL, such as 'The map=https://example.com/map'")
-    return [{"label": pair[1], "url": pair[2]} for pair in pairs if pair]
+    return [related_links.card(*pair) for pair in pairs if pair]
 
 
 @verb("reply")
@@ -213,8 +212,12 @@ def reply(episode: str, no_fetch: bool, take: str | None, related: list[dict[str
         session=own_agent.session_id(),
         extra={"related": related} if related else {},
     )
-    if take and take not in [each.name for each in EpisodeReader(found).read()]:
-        _versions(episode, no_fetch, take, valid=False)  # it may be upstream, and not fetched yet
+    reader = EpisodeReader(found)
+    named = [each for each in reader.read() if each.name == take] if take else []
+    if take and not named:  # it may be upstream, and not fetched yet
+        reader, named = _versions(episode, no_fetch, take, valid=False)
+    if any(reader.bundle(each).labelling for each in named):  # that may have come just after the wake
+        raise Problem(f"{take} is a labelling note, which gets no answer", "Go on listening.", exit_code=2)
     output.say(f"reply {written.id} is {reply_delivery.send(written)}")
 
 
@@ -237,8 +240,12 @@ def commit(episode: str, no_fetch: bool, take: str, push: bool) -> None:
 @verb("stop")
 def stop(episode: str, no_fetch: bool) -> None:
     """End this session's listener; outside a session, all of the episode's."""
-    stopped = listener_records.stop(episodes.find(episode).path, own_agent.session_id())
+    found, session = episodes.find(episode), own_agent.session_id()
+    stopped = listener_records.stop(found.path, session) + kit_listeners.stop(found.name, session)
     output.say(f"stopped {count(stopped, 'listener')}" if stopped else "no listener to stop")
+    others = [each.process for each in listener_records.living(found.name)]
+    if others := others + [each.process for each in kit_listeners.of(found.name)]:
+        output.warn(f"still listening, for another session or clone: pid {others[0].pid}")
 
 
 @verb("phone")

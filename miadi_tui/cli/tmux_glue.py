@@ -48,3 +48,15 @@ def save() -> None:
     """Save the layout with tmux-resurrect, and note which agents have died, if a server is running."""
     resurrect.save()
     source.witness_deaths()
+
+
+@command.command("click")
+@click.argument("pane")
+@click.argument("column", type=int)
+@click.argument("line", type=int)
+@click.argument("client", default="")
+def clicked(pane: str, column: int, line: int, client: str) -> None:
+    """Open the reference at that cell, if there is one."""
+    from miadi_tui.cli.open import follow_click
+
+    follow_click(pane, column, line, client)

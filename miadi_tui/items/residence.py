@@ -18,6 +18,8 @@ def _install() -> tuple[object, ...]:
 
 
 class Residence:
+    ASKED = resident.ASKED
+
     def __init__(self) -> None:
         self._socket, self._install = resident.socket(), _install()
         self._server = processes.find(int(os.environ["TMUX"].split(",")[-2]))
@@ -32,6 +34,9 @@ class Residence:
                 renew()
             before = now
         files.remove(self._socket)  # tmux leaves it, and no later server uses this name
+
+    def episode_asked_for(self) -> int | None:
+        return resident.episode_asked_for()
 
     def hide(self) -> None:
         if view := resident.view_in_use():

@@ -49,7 +49,7 @@ def offers_on(board: Board) -> Offers:
     @offers.action(
         actions.FOLLOW,
         "open reference",
-        "Open a reference such as miadi-chronicle://349",
+        "Open a reference such as miadi-chronicle:349",
         unless=nothing_to_follow,
     )
     def follow(ui: Dialogue) -> str | None:

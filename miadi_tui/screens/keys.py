@@ -6,9 +6,10 @@ import time
 from contextlib import nullcontext
 
 from miadi_tui.backends.platform.problem import explain
-from miadi_tui.items import actions, menu
+from miadi_tui.items import actions, menu, references
 from miadi_tui.items.actions import Role
 from miadi_tui.items.dialogue import Dialogue
+from miadi_tui.items.kinds import Offers
 from miadi_tui.items.preview import fact, heading
 from miadi_tui.items.rows import Row, Tone
 from miadi_tui.items.viewer import Viewer
@@ -162,6 +163,16 @@ class Keys:
             self.threads = [thread for thread in self.threads if thread.is_alive()]
             self.threads.append(threading.Thread(target=self._act, args=(entry, press), daemon=True))
             self.threads[-1].start()
+
+    def show_episode(self, number: int) -> None:
+        """For `miadi-console open`. An open chooser gives way; any other dialog is answered first."""
+        if isinstance(dialog := self.front.dialog, Chooser) and not dialog.answer.done():
+            dialog.answer.set_result(None)
+        asked = Offers()
+        asked.action(actions.FOLLOW, "open", "")(lambda ui: references.open_episode(ui, number))
+        entry = menu.MenuEntry(actions.FOLLOW, "open", "", [(asked.offers[0], [])], everywhere=True)
+        self.board.parked = False
+        self._perform(entry, Press(key_intent.strokes([""], time.monotonic())[0], [], False))
 
     def _act(self, entry: menu.MenuEntry, press: Press) -> None:
         board, selected, self.front.local.press = self.board, self.board.items.selected, press

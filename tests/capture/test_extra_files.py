@@ -160,3 +160,12 @@ def test_guard_refusals_and_tool_errors_are_nobodys_feedback(session):
     session.transcribe(result(1, guard, error=True), result(2, "Exit code 1\nno such file", error=True))
     session.fire("UserPromptSubmit", prompt="go on")
     assert list(session.folder.glob("*CorrectiveFeedback*")) == []
+
+
+def test_plan_insight_is_left_to_the_kits_plugin_where_that_is_on(session, sandbox):
+    settings = sandbox.home / ".claude/settings.json"
+    settings.parent.mkdir(exist_ok=True)
+    for on, traced in (("true", "is left to the plugin"), ("false", "is missing")):
+        settings.write_text(f'{{"enabledPlugins": {{"miette-plan-insight@kit": {on}}}}}')
+        session.tool("ExitPlanMode", plan="Sow")
+        assert traced in (session.folder / "trace.log").read_text().splitlines()[-1]

@@ -197,8 +197,8 @@ def test_a_new_reply_is_pointed_to_and_shows_its_markdown_and_links(phone, page,
     expect(page.locator(".reply").last).to_be_in_viewport()
     page.evaluate("scroller.scrollTop = 0")
     related = [
-        {"label": "The map", "url": "https://example.invalid/map"},
-        {"label": "Run", "url": "javascript:1"},
+        {"label": "The map", "href": "https://example.invalid/map"},
+        {"label": "Run", "href": "javascript:1"},
     ]
     phone.reply(
         "**Begin** at the `bridge`:\n\n1. water\n2. [stone](https://example.invalid)", related=related

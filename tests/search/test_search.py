@@ -10,7 +10,7 @@ from miadi_tui.backends.platform import files, jsonl, places
 from miadi_tui.backends.search import finding, search_index
 from miadi_tui.backends.search.index_writer import IndexWriter
 from miadi_tui.backends.search.query import KINDS
-from miadi_tui.demo import chronicle, diary, whole_world, world
+from miadi_tui.demo import chronicle, diary, whole_world
 from tests.support.console import wait_for_cursor
 from tests.support.redact import Inventor
 
@@ -137,19 +137,6 @@ def test_a_reference_opens_its_episodes_terminals_and_takes(sandbox, console):
     terminal.wait_for("Episode 350", "seed-index", "Two minutes shorter")
     terminal.press("Enter")
     wait_for_cursor(terminal, "seed-index")
-
-
-def test_other_references_go_to_the_opener_where_it_is_installed(sandbox, console):
-    chronicle.build(sandbox, world.SMALL)
-    chronicle.local_take(sandbox, "See (miadi-ceremony://opening?x=1).")
-    terminal = console("takes")
-    terminal.wait_for("o open reference")
-    terminal.press("o")
-    terminal.wait_for("which is not installed")
-    sandbox.program("miadi-chronicle-open", 'echo "$@" > "$HOME/opened"')
-    terminal.press("o")
-    terminal.wait_for("Opened")
-    assert (sandbox.home / "opened").read_text() == "miadi-ceremony://opening?x=1\n"
 
 
 @pytest.mark.parametrize("kind", KINDS)

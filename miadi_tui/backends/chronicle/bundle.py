@@ -12,6 +12,7 @@ from miadi_tui.backends.platform.text import decode
 
 SCHEMA = "miadi.episode-capture.v1"
 RECORD = "capture.json"
+PURPOSE = "purpose.json"
 LARGEST_TEXT = files.MIB
 AUDIO = (".m4a", ".mp4", ".mov", ".wav", ".aac", ".flac", ".webm", ".mp3", ".ogg", ".opus")
 _NO_FILE_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the surrogates between stand for raw bytes
@@ -37,6 +38,12 @@ class Bundle(NamedTuple):
     audio: str = ""
     outputs: tuple[Output, ...] = ()
     arrived: float | None = None  # if `when` is the time of speaking, which may be long before
+    purpose: str | None = None  # None with no such file
+
+    @property
+    def labelling(self) -> bool:
+        """A note on an example, which is no part of the conversation."""
+        return self.purpose == "labelling"
 
     @property
     def translation(self) -> Output | None:
@@ -113,6 +120,15 @@ def _output(receipt: object, folder: str, read: Callable[[str], bytes]) -> Outpu
     return Output(str(receipt.get("language")), path, digest, text)
 
 
+def _purpose(read: Callable[[str], bytes]) -> str | None:
+    try:
+        return fields.text(json.loads(decode(read(PURPOSE))), "purpose").strip().lower()
+    except InvalidTake:
+        return None
+    except (ValueError, RecursionError):
+        return ""
+
+
 def check(take: str, read: Callable[[str], bytes]) -> Bundle:
     """`read` gives a file of the take's folder, or raises `InvalidTake`. Stops at the first failure."""
     signature = ""
@@ -141,4 +157,5 @@ def check(take: str, read: Callable[[str], bytes]) -> Bundle:
         str(fields.part(record, "source").get("filename") or transcription.get("sourceFilename") or ""),
         tuple(outputs),
         clock.parse(record.get("storedAt")) if "recordedAt" in fields.part(record, "source") else None,
+        _purpose(read),
     )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha1
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from miadi_tui.backends.chronicle.bundle import LARGEST_TEXT, Bundle, InvalidTake, Output, check
+from miadi_tui.backends.chronicle.bundle import LARGEST_TEXT, PURPOSE, Bundle, InvalidTake, Output, check
 from miadi_tui.backends.chronicle.clone import TICK, Clone, short_name
 from miadi_tui.backends.chronicle.episodes import Episode
 from miadi_tui.backends.platform import files, git, places
@@ -83,9 +83,17 @@ def _check_tree(clone: Clone, tree_id: str, take: str, twin: Twin | None) -> Bun
 
     try:
         tree = objects.tree(tree_id)
-        return twin.bundle if twin and twin.blobs.items() <= tree.files.items() else check(take, read)
+        if (
+            twin
+            and twin.blobs.items() <= tree.files.items()
+            and twin.blobs.get(PURPOSE) == tree.files.get(PURPOSE)
+        ):
+            return twin.bundle
+        return check(take, read)
     except git.Missing as missing:
-        texts = [blob for name, blob in tree.files.items() if name.endswith(".txt")] if tree else []
+        texts = (
+            [blob for name, blob in tree.files.items() if name.endswith((".txt", PURPOSE))] if tree else []
+        )
         clone.missing.update([missing.object_id, *texts])
         return NOT_DOWNLOADED
 
@@ -104,7 +112,8 @@ class BundleIndex:
 
     def _load(self, content: dict[str, Any]) -> None:
         bundles = [
-            Bundle._make([*row[:5], tuple(map(Output._make, row[5])), row[6]]) for row in content["bundles"]
+            Bundle._make([*row[:5], tuple(map(Output._make, row[5])), row[6], row[7]])
+            for row in content["bundles"]
         ]
         self._work = {take: (stamps, bundles[at]) for take, (stamps, at) in content["work"].items()}
         self._trees = {

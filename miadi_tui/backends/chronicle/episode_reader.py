@@ -167,7 +167,7 @@ class EpisodeReader:
         answers = Answers(self.replies(), handed_over)
 
         def standing(found: FoundTake) -> tuple[TakeState, str, bool | None, bool]:
-            key, wake = found.key, handed_over.get(found.key)
+            key, wake = found.key, None if found.bundle.labelling else handed_over.get(found.key)
             state: TakeState = "baseline" if key in heard.baseline else "unheard" if key else "waiting"
             answered = True if answers.exist_for(found.name, key) else False if wake else None
             answering = bool(wake and not answered and now - wake.at < ANSWERING_SECONDS and wake.agent_alive)

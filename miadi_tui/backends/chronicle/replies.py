@@ -30,7 +30,7 @@ class Reply(NamedTuple):
         """Labels and addresses, as the writer gave them."""
         given = fields.parts(self.extra, "related")
         return [
-            (fields.text(each, "label", "url"), url) for each in given if (url := fields.text(each, "url"))
+            (fields.text(each, "label", "href"), url) for each in given if (url := fields.text(each, "href"))
         ]
 
 

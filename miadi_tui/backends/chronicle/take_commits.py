@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from miadi_tui.backends.platform.text import storable
 
-TEXT_FILE = re.compile(r"capture\.json|transcription\.json|transcription_[^/]*\.txt")
+TEXT_FILE = re.compile(r"(capture|transcription|purpose)\.json|transcription_[^/]*\.txt")
 _IN_A_TAKE = re.compile(r"(?:.*/)?captures/([^/]+)/(.+)", re.DOTALL)
 
 

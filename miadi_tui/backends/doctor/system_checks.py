@@ -17,12 +17,12 @@ from miadi_tui.backends.network import client, identity
 from miadi_tui.backends.network import settings as network_settings
 from miadi_tui.backends.network.protocol import HubProblem, WrongToken
 from miadi_tui.backends.phone import address, pairing, running_service, transcribe
-from miadi_tui.backends.platform import files, git, places
+from miadi_tui.backends.platform import git, places
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import count, one_line
+from miadi_tui.backends.takes import voice_guide
 from miadi_tui.backends.takes.source import TakesSource
-from miadi_tui.backends.takes.wake_text import LARGEST_GUIDE
 
 _PATIENCE = 10
 _MOST_NAMED = 5
@@ -68,7 +68,7 @@ def voices() -> Iterator[Finding]:
     readers = (
         (diary_settings.CARD, ava_card.card),
         (diary_settings.PROMPT, ava_card.diary_prompt),
-        (VOICE_GUIDE, lambda: files.read_text(VOICE_GUIDE(), LARGEST_GUIDE)),
+        (VOICE_GUIDE, lambda: voice_guide.read(VOICE_GUIDE())),
     )
     for setting, read in readers:
         if setting():

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from miadi_tui.backends.network import calling_peer, claims, identity, settings
+from miadi_tui.backends.network import calling_peer, claims, identity, kit_peers, settings
 from miadi_tui.backends.network.identity import Identity, Memory
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import NotJoined
@@ -63,6 +63,8 @@ def join(
             agent=agent,
         )
         identity.remember(session, memory)  # first, so that a retry after a crash adds no second peer
+        if current:  # before we register: it may take the peer with it
+            _stop(kit_peers.keeper(current))
         if current and current.profile.project != project:
             hub.unregister(session)  # or the old room would never hear of it
         purpose = purpose or settings.PURPOSE() or (current.profile.purpose if current else identity.PURPOSE)
@@ -122,7 +124,7 @@ def _detach_keeper(profile: Profile, watched: Process | None) -> Process | None:
 
 
 def _stop(keeper: Process | None) -> bool:
-    """Only a keeper whose start time we recorded is signalled. The kit's ends when its file goes."""
+    """A later process with the same id is left alone."""
     if not (keeper and keeper.signal(signal.SIGTERM)):
         return False
     clock.until(lambda: not keeper.alive, 2, step=0.005)
@@ -137,7 +139,8 @@ def leave(hub: HubClient, own: Identity) -> Parted:
         after = before._replace(folder=folder, project=profile.project, name=profile.name, agent=None)
         identity.remember(profile.session_id, after)
         files.remove(own.path)  # before the hub hears of it, so that no `serve` registers again
-        stopped = before.keeper.pid if before.keeper and _stop(before.keeper) else None
+        ended = [each.pid for each in (before.keeper, kit_peers.keeper(own)) if each and _stop(each)]
+        stopped = ended[0] if ended else None
         with suppress(Problem):  # a damaged message log must not keep anyone from leaving
             claims.release_inbox(MessageLog(), profile.session_id)
         try:

@@ -10,6 +10,7 @@ TOKEN_VARIABLE = PREFIX + "TOKEN"
 SESSION_VARIABLE = PREFIX + "SESSION"
 HOPS_VARIABLE = PREFIX + "HOPS"
 EXIT_TOKEN = 2
+USUAL_FOLDER = "~/.miadi/pi-network/claude"
 
 NETWORK = Section("network")
 URL = NETWORK.text("url", PREFIX + "URL", "http://127.0.0.1:8787")
@@ -40,4 +41,4 @@ def require_token() -> str:
 
 
 def identity_folder() -> str:
-    return STATE_DIR() or os.path.expanduser("~/.miadi/pi-network/claude")
+    return STATE_DIR() or os.path.expanduser(USUAL_FOLDER)

@@ -7,7 +7,15 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
-from miadi_tui.backends.network import awaited_answers, claims, exchange, identity, message_threads, settings
+from miadi_tui.backends.network import (
+    awaited_answers,
+    claims,
+    exchange,
+    identity,
+    kit_peers,
+    message_threads,
+    settings,
+)
 from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
@@ -142,6 +150,9 @@ class RoomSource(Source[Room]):
             _stranded(entry, text) for name, (entry, text) in written.drafts.items() if name not in waiting
         ]
         listeners = claims.listeners(self.person.log) if local else {}
+        listeners |= kit_peers.listeners(
+            {name: local[name] for name in (local.keys() & cards) - listeners.keys()}
+        )
         members = [
             Member(card, name in local, listeners.get(name), agents.get(name), written.latest.get(name, ()))
             for name, card in cards.items()

@@ -4,6 +4,7 @@ Being no session of the user's server, it is never listed, saved, restored or at
 """
 
 import os
+import signal
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ FLAG = "--resident"
 SUFFIX = ".miadi-console"
 SOCKET_IN_SHELL = f'"${{TMUX%,*}}{SUFFIX}"'
 POPUP_CLIENT = "MIADI_CONSOLE_CLIENT"  # in a popup: the user's client that it covers
+
+ASKED = signal.SIGURG  # ignored by default, so it cannot end a console that is still starting
+_EPISODE = "@miadi-episode"
 
 
 class View(NamedTuple):
@@ -36,12 +40,31 @@ def _rows(fields: tuple[str, ...], *command: str) -> list[list[str]]:
     return []
 
 
-def running() -> bool:
-    """Whether the console itself runs, and not only the shell that starts it."""
+def _console() -> processes.Process | None:
+    """The console itself, and not the shell that starts it."""
     with suppress(Problem):
-        panes = _rows(("pane_pid",), "list-panes", "-a", "-F")
-        return any(FLAG in processes.launch(int(pid)).argv for (pid,) in panes)
-    return False
+        for (pid,) in _rows(("pane_pid",), "list-panes", "-a", "-F"):
+            if FLAG in processes.launch(int(pid)).argv:
+                return processes.find(int(pid))
+    return None
+
+
+def running() -> bool:
+    return _console() is not None
+
+
+def ask_for_episode(number: int) -> None:
+    tmux.run("-S", socket(), "set-option", "-g", _EPISODE, str(number))
+    if console := _console():
+        console.signal(ASKED)
+
+
+def episode_asked_for() -> int | None:
+    """Each request is given once."""
+    with suppress(Problem, ValueError):
+        take = ("show-options", "-gqv", _EPISODE, ";", "set-option", "-gu", _EPISODE)
+        return int(tmux.text("-S", socket(), *take))
+    return None
 
 
 def _views(*command: str) -> list[View]:

@@ -6,9 +6,10 @@ from miadi_tui.backends.agents.claude import capture_health, claude_plugins
 from miadi_tui.backends.chronicle.settings import VOICE_GUIDE
 from miadi_tui.backends.diary.settings import CARD, PROMPT
 from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import settings_part
 from miadi_tui.backends.setup.change import Part
-from miadi_tui.backends.takes.wake_text import LARGEST_GUIDE
+from miadi_tui.backends.takes import voice_guide
 
 _VOICES = {
     "ava-companion": ((CARD, "skills/ava-companion/SKILL.md"), (PROMPT, "diary/system.md")),
@@ -21,7 +22,9 @@ _UNLISTED = {
         "sessions, and ledgers of written files, images, publications and memory"
     ],
     "mia-episode-companion": [
-        "what its later releases add: thumbs, related cards, the Jev check, prosody, rulings, diagram marks"
+        "what its later releases add: the Jev check, prosody, rulings, and replies with steps or to a mark",
+        "once you switch its phone service too: thumbs, diagram marks, links to the loom and the room, "
+        "recording from a canvas or a chart on another site, and the page on a phone that is not paired",
     ],
 }
 
@@ -42,12 +45,17 @@ def losses(plugin: str) -> list[str]:
     return [*(piece for piece in theirs if piece not in ours), *_UNLISTED.get(name, ())]
 
 
-def keep_voices(part: Part, plugin: str) -> None:
-    """Point our settings at the kit's own texts, unless the person has chosen others."""
+def carry_over(part: Part, plugin: str) -> None:
+    """Point our settings at the kit's own texts and keys, unless the user has chosen others."""
     top = claude_plugins.folder(plugin)
     for setting, relative in _VOICES.get(plugin.partition("@")[0], ()):
         if top and not setting() and os.path.isfile(text := os.path.join(top, relative)):
-            part.changes.append(settings_part.written(setting, text))
-            if setting is VOICE_GUIDE and os.path.getsize(text) > LARGEST_GUIDE:
-                limit = f"is over the limit of {LARGEST_GUIDE:,} bytes"
-                part.notes.append(f"{places.shorten(text)} {limit}. Point voice_guide at a shorter copy.")
+            try:
+                if setting is VOICE_GUIDE:
+                    voice_guide.read(text)
+            except Problem as problem:
+                part.notes.append(f"{problem.cause}, so Mia keeps our voice until you set voice_guide.")
+            else:
+                part.changes.append(settings_part.written(setting, text))
+    if plugin.startswith("mia-episode-companion@"):
+        settings_part.keep_phone_keys(part)

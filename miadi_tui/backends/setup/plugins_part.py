@@ -43,7 +43,7 @@ def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
         part.offers.append(offer)
         return False
     part.notes += [f"Without {rivals[0]} you lose {loss}." for loss in losses]
-    kit_plugins.keep_voices(part, rivals[0])
+    kit_plugins.carry_over(part, rivals[0])
     return True
 
 

@@ -12,6 +12,7 @@ from tomlkit import TOMLDocument
 
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
+from miadi_tui.backends.phone import settings as phone_settings
 from miadi_tui.backends.platform import places, settings, user_file
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
@@ -24,6 +25,7 @@ Value = str | bool | int | float
 
 # These describe one agent or one sitting, not the host.
 _PASSING = {("network", key) for key in ("name", "purpose", "model", "responder")} | {("phone", "episode")}
+_KIT_KEYS_VARIABLE, _KIT_KEYS = "MIADI_PHONE_CAPTURE_GROQ_ENV_FILE", "/a/src/Miadi/.env"
 
 
 def every_setting() -> Iterator[Setting[Any]]:
@@ -114,8 +116,16 @@ def _chronicle(part: Part, chosen: str) -> None:
         part.notes.append(f"{CHRONICLE_ROOT.env} names another chronicle, and wins wherever it is exported.")
 
 
+def keep_phone_keys(part: Part) -> None:
+    """Name the file that the kit's phone service takes its keys from. The keys stay in it."""
+    path = os.path.abspath(os.path.expanduser(os.environ.get(_KIT_KEYS_VARIABLE) or _KIT_KEYS))
+    if not phone_settings.env_file() and os.path.isfile(path):
+        part.changes.append(written(phone_settings.env_file, path))
+
+
 def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
     _chronicle(part, wishes.chronicle)
+    keep_phone_keys(part)
     for setting in every_setting():
         if not os.environ.get(setting.env) or (setting.section.name, setting.key) in _PASSING:
             continue

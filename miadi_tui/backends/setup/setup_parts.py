@@ -6,6 +6,7 @@ from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.setup import agents_part, boot_part, plugins_part, settings_part, tmux_part
 from miadi_tui.backends.setup.change import Change, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
+from miadi_tui.backends.setup.settings_part import Written
 
 _PLANNERS = {
     "settings": settings_part.plan,
@@ -20,7 +21,8 @@ Tell = Callable[[str], None]
 
 def plan(names: Sequence[str], wishes: Wishes) -> list[Part]:
     """Changes nothing. With no names, a part that the host cannot have is skipped; a named one fails."""
-    log, parts = ChangeLog(), []
+    log = ChangeLog()
+    parts: list[Part] = []
     for name, planner in _PLANNERS.items():
         if name in names or not names:
             try:
@@ -28,8 +30,19 @@ def plan(names: Sequence[str], wishes: Wishes) -> list[Part]:
             except (Problem, OSError) as error:
                 excused = isinstance(error, Unsupported) and not names
                 part = Part(name, skipped=str(error)) if excused else Part(name, failure=explain(error))
+            settled = [each for before in parts for each in before.changes if isinstance(each, Written)]
+            part.changes = [each for each in part.changes if each not in settled]
             parts.append(part)
     return parts
+
+
+def lacking(name: str) -> Unsupported | None:
+    """Why this host cannot have that part."""
+    try:
+        _PLANNERS[name](Part(name), Wishes(), ChangeLog())
+    except (Problem, OSError) as error:
+        return error if isinstance(error, Unsupported) else None
+    return None
 
 
 def plan_undo(names: Sequence[str]) -> list[Part]:

@@ -10,6 +10,7 @@ from miadi_tui.backends.platform import clock, places, resident, tmux, user_file
 from miadi_tui.backends.platform.attention import POPUPS
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux_status import SEGMENT
+from miadi_tui.backends.references.spelling import SCHEME
 from miadi_tui.backends.setup import console_window, programs, resident_start, tmux_config
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
@@ -21,6 +22,7 @@ DEFAULT_KEYS = ("A", "W")
 STARTS_RESIDENT = f'"${LAUNCHER_VARIABLE}" tmux resident'
 _ANY_SEGMENT = re.compile(rf'#\("\${LAUNCHER_VARIABLE}" status --tmux(\) | \|[^)]*\))')
 _HOOK = "client-session-changed[73]"
+_CLICK = "MouseUp1Pane"
 _SHORT_LENGTH = "@miadi-status-right-length"
 
 
@@ -38,16 +40,24 @@ set-option -g %wanted on
 run-shell -b '%starts_resident >/dev/null 2>&1 || true'
 
 # The keys, unless you have bound them yourself.
-if-shell '! "$(command -v tmux)" list-keys -T prefix %popup_key | grep -qv MIADI_CONSOLE_BIN' {
+if-shell '%popup_key_free' {
   bind-key -N 'miadi-console in a popup' %popup_key run-shell -C %popup
 }
-if-shell '! "$(command -v tmux)" list-keys -T prefix %window_key | grep -qv MIADI_CONSOLE_BIN' {
+if-shell '%window_key_free' {
   bind-key -N 'The miadi-console window' %window_key {
     if-shell -F '%window' {
       run-shell -C 'select-window -t #{s/ .*//:%window}'
     } {
       new-window -n miadi-console /bin/sh -c %view
     }
+  }
+}
+
+# A click on a Miadi reference opens it, unless you or the kit have bound the click. The pane gets it too.
+if-shell '%click_free' {
+  bind-key -T root %click {
+    if-shell -F '%shows_reference' { run-shell -b '%open_clicked' }
+    if-shell -F '#{pane_in_mode}' '' { send-keys -M }
   }
 }
 
@@ -71,10 +81,23 @@ _POPUP = (
     f"/bin/sh -c '{console_window.VIEW}' ; "
     f"set-option -gF {POPUPS} '##{{s/<#{{client_pid}}>//:{POPUPS}}}'"
 )
+# Python starts only if a reference may be in sight. It gets the place of the click, and never the text.
+_SHOWS_REFERENCE = f"#{{||:#{{pane_in_mode}},#{{C/ri:{SCHEME}}}}}"
+_CLICKED_LINE = "#{e|-:#{e|+:#{history_size},#{mouse_y}},#{?scroll_position,#{scroll_position},0}}"
+_OPEN_CLICKED = (
+    f'"${LAUNCHER_VARIABLE}" tmux click #{{pane_id}} #{{mouse_x}} {_CLICKED_LINE} #{{q:client_name}}'
+    " >/dev/null 2>&1 || true"
+)
 _ADD_SEGMENT = (
     't=$(command -v tmux); s=$("$t" -u show-options -gv status-right); '
     f'case $s in *{LAUNCHER_VARIABLE}*) ;; *) "$t" -u set-option -g status-right \'#{SEGMENT}\'"$s" ;; esac'
 )
+
+
+def _if_free(table: str, key: str) -> str:
+    """A shell test. It lists the whole table, since tmux 3.7 prints nothing when asked about one key."""
+    listed = f'"$(command -v tmux)" list-keys -T {table} | grep -E -e "^bind-key +(-r +)?-T {table} +{key} "'
+    return f"! {listed} | grep -qv {LAUNCHER_VARIABLE}"
 
 
 def path() -> str:
@@ -111,10 +134,9 @@ def chosen_keys() -> tuple[str, str]:
     return (found[0], found[1]) if len(found) == 2 else DEFAULT_KEYS
 
 
-def bindings() -> dict[str, str]:
-    """What each key does after the prefix, in the running server."""
-    listed = tmux.text("list-keys", "-T", "prefix")
-    return dict(re.findall(r"-T prefix +(\S+) +(.*)", listed))
+def bindings(table: str = "prefix") -> dict[str, str]:
+    """What each key does, in the running server."""
+    return dict(re.findall(rf"-T {table} +(\S+) +(.*)", tmux.text("list-keys", "-T", table)))
 
 
 def raw_option(name: str) -> str:
@@ -148,9 +170,10 @@ class Loaded(Change):
             self._unload()
 
     def _unload(self) -> None:
-        for key, command in bindings().items():
-            if LAUNCHER_VARIABLE in command:
-                tmux.run("unbind-key", "-T", "prefix", key)
+        for table in ("prefix", "root"):
+            for key, command in bindings(table).items():
+                if LAUNCHER_VARIABLE in command:
+                    tmux.run("unbind-key", "-T", table, key)
         if loaded():
             tmux.run("set-option", "-g", "status-right", _ANY_SEGMENT.sub("", raw_option("status-right")))
         if length := tmux.option(_SHORT_LENGTH):
@@ -177,6 +200,12 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
         segment=tmux_config.quote(_ADD_SEGMENT),
         popup_key=popup_key,
         window_key=window_key,
+        click=_CLICK,
+        popup_key_free=_if_free("prefix", popup_key),
+        window_key_free=_if_free("prefix", window_key),
+        click_free=_if_free("root", _CLICK),
+        shows_reference=_SHOWS_REFERENCE,
+        open_clicked=_OPEN_CLICKED,
         hook=_HOOK,
         wanted=resident_start.WANTED,
         opened=console_window.OPENED,
@@ -190,6 +219,11 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     live = running()
     if part.changes or (live and not (loaded() and resident.running())):
         part.changes.append(Loaded(path()))
+    if live and LAUNCHER_VARIABLE not in bindings("root").get(_CLICK, LAUNCHER_VARIABLE):
+        part.notes.append("A click in a pane is already bound, by you or by the kit, and stays as it is.")
+    else:
+        mouse = "" if live and tmux.option("mouse") == "on" else " It needs `set -g mouse on` in tmux."
+        part.how_to_use.append(f"Click a reference such as miadi-chronicle:349 to open it.{mouse}")
     bound = bindings() if live else {}
     prefix = tmux.option("prefix") if live else "tmux's prefix"
     for key, option, shown in (

@@ -16,7 +16,7 @@ from miadi_tui.backends.chronicle.take import WORK_TREE, Take
 from miadi_tui.backends.platform import clock, git
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.watch import Watcher
-from miadi_tui.backends.takes import heard_marks
+from miadi_tui.backends.takes import heard_marks, kit_listeners
 from miadi_tui.backends.takes.fetcher import Fetcher
 
 BRISK_SECONDS, QUIET_SECONDS = 2, 20
@@ -64,6 +64,7 @@ class Listening:
     def run(self, deliver: Callable[[list[Take]], None]) -> bool:
         """False at the timeout. The takes count as delivered only once `deliver` has returned."""
         deadline = time.monotonic() + (self._options.timeout or float("inf"))
+        kit_listeners.refuse_beside(self._episode)
         me = listener_records.register(self._reader.episode.path, own_agent.session_id())
         try:
             if self._options.fetch:
@@ -108,6 +109,7 @@ class Listening:
             raise Problem("the session that was listening has ended", exit_code=AGENT_GONE)
         if not reader.episode.is_local:
             raise Problem(f"{reader.episode.path} has been moved or removed", "Listen again.", exit_code=2)
+        kit_listeners.refuse_beside(self._episode)  # one may have started since
         reader.clone.refresh()
         reader.scan(reader.index.work_tree())
         return heard_marks.claim(reader, self._agent)

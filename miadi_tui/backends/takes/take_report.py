@@ -9,6 +9,7 @@ from miadi_tui.backends.chronicle.reply_matching import take_of
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take, TakeState
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.text import one_line
+from miadi_tui.backends.takes import kit_listeners
 
 _STATES: tuple[TakeState, ...] = ("baseline", "delivered", "unheard", "waiting")
 
@@ -27,11 +28,12 @@ def status(reader: EpisodeReader, takes: Sequence[Take]) -> Iterator[str]:
         "" if heard.exists else " (the first listen creates it)"
     )
     yield "takes: " + " · ".join(f"{state} {counts[state]}" for state in _STATES)
-    yield (
-        "seat: away"
-        if listener.state == "away"
-        else f"seat: {listener.state} for {clock.age(listener.since)}"
-    )
+    if kits := next(kit_listeners.of(episode.name), None):
+        yield f"seat: listening (the kit's listener, pid {kits.process.pid})"
+    elif listener.state == "away":
+        yield "seat: away"
+    else:
+        yield f"seat: {listener.state} for {clock.age(listener.since)}"
     yield f"last heard: {one_line(take_of(next(reversed(heard.delivered), 'none:')))}"
     yield f"unheard: {_named([take for take in takes if take.state == 'unheard'])}"
     yield f"unanswered: {_named([take for take in takes if take.shown == 'unanswered'])}"

@@ -6,6 +6,7 @@ from functools import lru_cache
 from miadi_tui.backends.platform import clock, git, places, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import decode
+from miadi_tui.backends.setup import first_steps
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import preview
 from miadi_tui.items.preview import Block, Preview, fact, heading, text
@@ -23,6 +24,8 @@ def _state(terminal: Terminal, evidence: str) -> list[Block]:
 
 def _facts(ui: Viewer, terminal: Terminal) -> list[Block]:
     facts = [fact("asks", terminal.asks, "warn")] if terminal.asks else []
+    if terminal.state == "waiting" and (advice := first_steps.plugin_advice(terminal.kind)):
+        facts.append(fact("setup", advice, "dim"))
     if terminal.failure:
         facts.append(fact("failed", terminal.failure, "bad"))
     if terminal.episode or terminal.team:

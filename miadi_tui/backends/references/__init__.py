@@ -1,0 +1,1 @@
+"""Miadi references: finding them in text and under a click, and opening them."""

@@ -1,0 +1,13 @@
+"""Stand-ins for the kit's Node scripts, which do nothing but run under their names."""
+
+import sys
+
+from miadi_tui.backends.platform import kit_scripts
+from miadi_tui.demo.sandbox import wait_for
+
+
+def run_script(sandbox, name, *arguments, **options):
+    (script := sandbox.root / name).write_text("import signal; signal.pause()")
+    process = sandbox.start(sys.executable, "-S", script, *arguments, **options)
+    wait_for(lambda: kit_scripts.at(process.pid, name), name)
+    return process
