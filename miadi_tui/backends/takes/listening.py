@@ -119,7 +119,7 @@ class Listening:
         reader = self._reader
         reader.index.save()
         reader.clone.release()
-        warnings = [*reader.clone.warnings, *filter(None, [self._watcher.trouble])]
+        warnings = [*reader.warnings, *filter(None, [self._watcher.trouble])]
         if warnings and not self._warned:  # once a failure, however git words it each time
             self._warn(" ".join(warnings))
         self._warned = bool(warnings)
