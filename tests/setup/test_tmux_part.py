@@ -128,23 +128,6 @@ def test_a_save_never_starts_tmux_or_replaces_a_layout_still_returning(host, san
     assert (host.home / "saves").read_text() == "quiet\n"
 
 
-@pytest.mark.parametrize("his_own", ["", "set -g @plugin 'tmux-plugins/tmux-continuum'\n"])
-def test_continuum_is_loaded_once_and_only_if_he_does_not_load_it(host, sandbox, his_own):
-    host.install_resurrect()
-    host.write(".tmux/plugins/tmux-continuum/continuum.tmux", "#!/bin/sh\necho >>~/loads\n").chmod(0o755)
-    loads, conf = host.write("loads", ""), host.write(".tmux.conf", his_own)
-    host.setup("--yes", "boot")
-    host.start_tmux()
-    sandbox.tmux("source-file", conf)
-    assert (loads.read_text(), resurrect.continuum_restores()) == (("", False) if his_own else ("\n", True))
-
-
-def test_what_is_missing_for_boot_comes_with_its_command(host):
-    said = host.setup("--dry-run", "boot").stdout
-    assert all(resurrect.clone_command(name) in said for name in ("tmux-resurrect", "tmux-continuum"))
-    assert "sudo loginctl enable-linger sample" in said
-
-
 def test_a_host_of_miadi_terminal_keeps_its_units_and_is_offered_our_restore(host):
     host.write(".tmux.conf", KIT_CONF)
     host.start_tmux()

@@ -32,6 +32,24 @@ esac
 """
 
 
+# Its restore makes `lab`, then runs the hook as tmux-resurrect does.
+_RESURRECT = {
+    "resurrect.tmux": "for verb in save restore; do\n"
+    'tmux set -g @resurrect-$verb-script-path "${0%/*}/scripts/$verb.sh"; done',
+    "scripts/save.sh": 'echo "$1" >>"$HOME/saves"',
+    "scripts/restore.sh": 'echo "$(tmux show -gqv @resurrect-never-overwrite)" >>"$HOME/restores"\n'
+    "tmux new-session -d -s lab; tmux new-window -d -t lab: -n miadi-console\n"
+    'eval "$(tmux show -gqv @resurrect-hook-post-restore-all) "',
+}
+
+
+def _write_resurrect(folder):
+    (folder / "scripts").mkdir(parents=True)
+    for name, script in _RESURRECT.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+
+
 def stand_in_claude(sandbox):
     script = Path(__file__).with_name("claude_plugin.py")
     sandbox.program("claude", f"exec '{sys.executable}' -S '{script}' \"$@\"")
@@ -42,6 +60,9 @@ def stand_ins(sandbox):
     stand_in_claude(sandbox)
     sandbox.program("systemctl", _SYSTEMCTL)
     sandbox.program("loginctl", "echo Linger=no")
+    _write_resurrect(origin := sandbox.root / "tmux-resurrect")
+    sandbox.run("sh", "-c", "git init -q && git add . && git commit -qm 'A stand-in'", cwd=origin)
+    sandbox.env["MIADI_RESURRECT_SOURCE"] = str(origin)
 
 
 class Host:
@@ -102,17 +123,9 @@ class Host:
             self.sandbox.run("claude", "plugin", "install", f"{name}@miadi-orchestration-kit")
 
     def install_resurrect(self):
-        """A stand-in for tmux-resurrect. Its restore makes `lab`, then runs the hook the same way."""
-        scripts = {
-            "resurrect.tmux": "for verb in save restore; do\n"
-            'tmux set -g @resurrect-$verb-script-path "${0%/*}/$verb"; done',
-            "save": 'echo "$1" >>"$HOME/saves"',
-            "restore": "tmux new-session -d -s lab; tmux new-window -d -t lab: -n miadi-console\n"
-            'eval "$(tmux show -gqv @resurrect-hook-post-restore-all) "',
-        }
-        for name, script in scripts.items():
-            self.write(f".tmux/plugins/tmux-resurrect/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
-        self.write(".tmux/resurrect/last", "")
+        """The user's own copy, with a save."""
+        _write_resurrect(self.home / ".tmux/plugins/tmux-resurrect")
+        self.write(".tmux/resurrect/last", "pane\tlab\n")
 
     def start_tmux(self, session="work"):
         """The private server, reading the home's own configuration."""

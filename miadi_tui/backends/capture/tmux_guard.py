@@ -48,7 +48,8 @@ def _options(
     arguments: list[str], with_value: str, *, anywhere: bool = True
 ) -> tuple[dict[str, str], list[str]]:
     """By letter, and the words that are no options."""
-    options, operands, words = {}, [], iter(arguments)
+    operands: list[str] = []
+    options, words = {}, iter(arguments)
     for word in words:
         if word.startswith("--") and word != "--":
             name, _, value = word.partition("=")

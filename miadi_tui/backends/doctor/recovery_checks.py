@@ -11,7 +11,7 @@ from miadi_tui.backends.platform import clock, jsonl, places, tmux, user_file
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.restore import pane_survey
 from miadi_tui.backends.setup import boot_part, resurrect, systemd, tmux_config, tmux_part
-from miadi_tui.backends.setup.resurrect import HOOK, RESURRECT
+from miadi_tui.backends.setup.resurrect import HOOK, SAVE_SCRIPT
 from miadi_tui.backends.terminals import restore_state, settings, tide
 from miadi_tui.backends.terminals.terminal_records import Terminals
 
@@ -76,11 +76,12 @@ def _layout(on_kit_host: bool) -> Iterator[Finding]:
         yield Finding("tpm", "ok", "it loads once")
     last = resurrect.last_save(ask_tmux=live)
     folder = shlex.quote(os.path.dirname(last))
-    if live and not tmux.option("@resurrect-save-script-path") and resurrect.entry(RESURRECT):
-        yield Finding("layout", "broken", "tmux-resurrect is installed, but tmux has not loaded it", _SETUP)
-    elif not resurrect.entry(RESURRECT) and not (live and tmux.option("@resurrect-save-script-path")):
-        fix = f"Run `{resurrect.clone_command(RESURRECT)}`, then `miadi-console setup boot`."
+    loaded = live and resurrect.script(SAVE_SCRIPT)
+    fix = "Run `miadi-terminal enable restore`." if on_kit_host else _SETUP
+    if not (loaded or resurrect.installed()):
         yield Finding("layout", "warning", "without tmux-resurrect, nothing returns by itself", fix)
+    elif live and not loaded:
+        yield Finding("layout", "broken", "tmux-resurrect is installed, but tmux has not loaded it", fix)
     elif os.path.exists(last):
         yield Finding("layout", "ok", f"it last changed {clock.age(os.path.getmtime(last))} ago")
     elif os.path.islink(last):

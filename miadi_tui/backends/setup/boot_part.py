@@ -12,8 +12,9 @@ from miadi_tui.backends.setup import resurrect, systemd, tmux_config, tmux_part
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, SwitchOffer, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
-from miadi_tui.backends.setup.resurrect import CONTINUUM, HOOK, RESURRECT
+from miadi_tui.backends.setup.resurrect import HOOK, LAYOUT, RESURRECT, SAVE_SCRIPT, SOCKET
 from miadi_tui.backends.setup.tmux_config import quote
+from miadi_tui.backends.terminals import settings
 
 OUR_HOOK, TIDE_HOOK = "terminals restore --at-boot", "restore-agents"
 OFFER = SwitchOffer(
@@ -22,6 +23,9 @@ OFFER = SwitchOffer(
     ["tide's closing of sessions that you had closed since the last save; ours asks first"],
 )
 _REPLACED = "@miadi-replaced-hook"
+_SCREENS, _AREA = "@resurrect-capture-pane-contents", "@resurrect-pane-contents-area"
+_BEFORE_SCREENS, _PRIVATELY = "@resurrect-hook-post-save-layout", "umask 077; "
+_OUR_SCREENS = "@miadi-screens"
 _KIT_MARKS = ("# miadi-terminal restore", "gaia tmux operator workrooms")
 # Where things are. Units see no shell exports, and no secret is among these.
 _PLACES = (
@@ -60,20 +64,48 @@ def variables() -> dict[str, str]:
     }
 
 
+def _exports(given: dict[str, str]) -> str:
+    return "export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in given.items())
+
+
 def _hook(given: dict[str, str]) -> str:
     """tmux-resurrect waits for its hook, so the work goes to the background."""
-    exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in given.items())
     console, log = f'"${LAUNCHER_VARIABLE}"', shlex.quote(log_path())
     return (
-        f"(export {exports}; umask 077; mkdir -p {shlex.quote(places.state())}; "
+        f"({_exports(given)}; umask 077; mkdir -p {shlex.quote(places.state())}; "
         f"{{ {console} tmux window --restored; {console} {OUR_HOOK}; }} </dev/null >{log} 2>&1 &)"
     )
 
 
-def _load(plugin: str) -> str:
+def _silent(command: str) -> str:
     """tmux waits for all that holds the output open, and would then make its first session too late."""
-    command = f"{shlex.quote(resurrect.entry(plugin))} >/dev/null 2>&1"
-    return f"run-shell {quote(command.replace('#', '##'))}"
+    return quote(f"{command} >/dev/null 2>&1 || true".replace("#", "##"))
+
+
+def _layout_lines(given: dict[str, str]) -> list[str]:
+    if entry := resurrect.entry(RESURRECT):
+        load = [f"  run-shell {_silent(shlex.quote(entry))}"]
+    else:  # without its loader, which would take two keys
+        load = [f"  set-option -g {name} {quote(path)}" for name, path in resurrect.our_scripts().items()]
+    socket = f"{os.path.realpath(given.get('TMUX_TMPDIR', '/tmp'))}/tmux-{os.getuid()}/default"
+    started = f'{_exports(given)}; "${LAUNCHER_VARIABLE}" tmux started'
+    return [
+        f"if-shell -F '#{{{SAVE_SCRIPT}}}' '' {{",
+        *load,
+        "}",
+        "# Unless you have chosen, screens are saved, for you alone to read. History would stall tmux.",
+        f"if-shell -F '#{{{_SCREENS}}}' '' {{",
+        f"  set-option -g {_SCREENS} on",
+        f"  set-option -goq {_AREA} visible",
+        f"  set-option -gF {_BEFORE_SCREENS} '{_PRIVATELY}#{{?{_BEFORE_SCREENS},#{{{_BEFORE_SCREENS}}},:}}'",
+        f"  set-option -g {_OUR_SCREENS} on",
+        "}",
+        "# The layout returns to your default server, however that was started, and to no other.",
+        f"set-option -g {SOCKET} {quote(socket)}",
+        f"if-shell -F '#{{?{LAYOUT},0,#{{==:#{{socket_path}},#{{{SOCKET}}}}}}}' {{",
+        f"  run-shell -b {_silent(started)}",
+        "}",
+    ]
 
 
 def _text(given: dict[str, str], on_kit_host: bool) -> str:
@@ -92,17 +124,8 @@ def _text(given: dict[str, str], on_kit_host: bool) -> str:
         f"  set-option -ga {HOOK} {quote(chr(10) + _hook(given))}",
         "}",
     ]
-    if not on_kit_host and resurrect.entry(RESURRECT):
-        lines += ["if-shell -F '#{@resurrect-save-script-path}' '' {", f"  {_load(RESURRECT)}", "}"]
-        # Loaded twice, it would restore twice.
-        if resurrect.entry(CONTINUUM) and not any("continuum" in line for line in tmux_config.lines()):
-            lines += [
-                "if-shell -F '#{@continuum-restore}' '' {",
-                "  set-option -g @continuum-restore on",
-                "  set-option -g @continuum-save-interval 0 # the timer saves",
-                f"  {_load(CONTINUUM)}",
-                "}",
-            ]
+    if not on_kit_host:
+        lines += _layout_lines(given)
     return "\n".join(lines) + "\n"
 
 
@@ -120,10 +143,22 @@ class HookLoaded(Change):
     def apply(self) -> None:
         self.revert()
         if tmux_part.running():
+            tmux.run("set-option", "-goq", LAYOUT, "settled")  # nothing returns into a server in use
             tmux.run("source-file", tmux_config.unglobbed(self.path))
 
     def revert(self) -> None:
-        if tmux_part.running() and OUR_HOOK in (hook := tmux_part.raw_option(HOOK)):
+        if not tmux_part.running():
+            return
+        unset = [name for name, path in resurrect.our_scripts().items() if tmux.option(name) == path]
+        if tmux.option(_OUR_SCREENS):
+            unset += [_OUR_SCREENS, _SCREENS, *[_AREA] * (tmux.option(_AREA) == "visible")]
+            theirs = tmux_part.raw_option(_BEFORE_SCREENS).removeprefix(_PRIVATELY)
+            tmux.run(
+                "set-option", "-g", *(("-u", _BEFORE_SCREENS) if theirs == ":" else (_BEFORE_SCREENS, theirs))
+            )
+        for name in (*unset, SOCKET):
+            tmux.run("set-option", "-gu", name)
+        if OUR_HOOK in (hook := tmux_part.raw_option(HOOK)):
             rest = tmux_part.raw_option(_REPLACED) + re.sub(rf"\n.*{OUR_HOOK}.*", "", hook)
             tmux.run("set-option", *(("-g", HOOK, rest) if rest else ("-gu", HOOK)))
             tmux.run("set-option", "-gu", _REPLACED)
@@ -179,15 +214,15 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
             "After a reboot, start tmux and run `miadi-console terminals restore`.",
         )
     given = variables()
-    log.propose(part, OwnFile(path(), _text(given, on_kit_host), "the post-restore hook"))
+    log.propose(
+        part, OwnFile(path(), _text(given, on_kit_host), "the layout and its screens return, then the agents")
+    )
     part.changes += tmux_config.sourcing(part.name, path())
     if part.changes or (tmux_part.running() and OUR_HOOK not in tmux.option(HOOK)):
         part.changes.append(HookLoaded(path()))
     if not on_kit_host:
         _units(part, log, given)
-    if missing := [plugin for plugin in (RESURRECT, CONTINUUM) if not resurrect.entry(plugin)]:
-        needed = "Nothing returns by itself" if RESURRECT in missing else "A tmux started by hand stays empty"
-        commands = "".join(f"\n  {resurrect.clone_command(plugin)}" for plugin in missing)
-        part.notes.append(f"{needed} without {missing[0]}. Run this, then setup again:{commands}")
+        if not resurrect.installed():  # last, so that a host with no network gets all the rest
+            part.changes.append(resurrect.Fetched(resurrect.our_copy(), settings.RESURRECT_SOURCE()))
     if not systemd.lingers():
         part.notes.append(f"tmux starts at login, not at boot, until you run:\n  {systemd.linger_command()}")

@@ -25,6 +25,11 @@ class Change(ABC):
         """The file to back up first, if any."""
         return ""
 
+    @property
+    def makes(self) -> str:
+        """A folder that it creates, if any. Parents made for it go once all is undone."""
+        return ""
+
     @staticmethod
     def meaning(text: str) -> object:
         """Equal for two texts of that file which differ only by what our own edits leave behind."""

@@ -93,6 +93,8 @@ class ChangeLog:
                 files.write(backup := os.path.join(backups(), f"{name}.{os.urandom(2).hex()}"), data)
             self._originals[path] = backup
             self._folders += _missing_folders(path)
+        if change.makes:
+            self._folders += _missing_folders(change.makes)
         if (part, change) not in self.entries:
             self.entries.append((part, change))
         self._save()

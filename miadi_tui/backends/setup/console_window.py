@@ -1,7 +1,6 @@
 """The window and the popup, which are views of the resident console."""
 
 import os
-import time
 from contextlib import suppress
 
 import psutil
@@ -74,9 +73,6 @@ def close() -> None:
 
 def open_behind(*, restored: bool) -> None:
     """Not while a layout is about to return: tmux-resurrect keeps whatever it finds in a pane's place."""
-    starting = time.time() - tmux.server().started < resurrect.STARTING_SECONDS
-    if not tmux.option(resident_start.WANTED) or (
-        starting and not restored and resurrect.continuum_restores()
-    ):
+    if not tmux.option(resident_start.WANTED) or (not restored and resurrect.layout_is_due()):
         return
     ensure(restored=restored or not tmux.option(OPENED))

@@ -52,7 +52,7 @@ _TIMER = """\
 Description=Save the tmux layout every 15 minutes
 
 [Timer]
-OnActiveSec=15min
+OnActiveSec=2min
 OnUnitActiveSec=15min
 
 [Install]
