@@ -78,7 +78,7 @@ class Fetched(Change):
             git.run(partial, "checkout", "--quiet", revision or "HEAD", "--")
             if not os.path.isfile(os.path.join(partial, "scripts", "save.sh")):
                 raise Problem("it has no scripts/save.sh")
-            os.chmod(partial, 0o700)
+            programs.run("chmod", "-R", "go=", partial)
             os.rename(partial, self.path)
         except Problem as error:
             raise Problem(
