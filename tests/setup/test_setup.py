@@ -124,7 +124,7 @@ def test_undo_removes_only_our_part_of_what_he_has_changed_since(host):
         "diary": {"model": "sonnet"},
         "console": {"bell": False},
         "hub": {"port": 9},
-        "capture": {},  # his comment is in it
+        "terminals": {},  # the comment is in it
     }
     assert "# a thought" in config.read_text()
     hooks = host.settings()["hooks"]
