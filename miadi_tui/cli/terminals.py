@@ -61,12 +61,16 @@ def _fields(terminal: Terminal) -> dict[str, object]:
 
 
 @command.command("list")
-@click.option("--all", "everything", is_flag=True, help="Also panes without an agent, as --json does.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also panes with no agent; in JSON, agents with no pane."
+)
 @click.option("--episode", metavar="FOLDER", help="Only those working in this episode.")
 @output.json_option
 def list_terminals(everything: bool, episode: str | None, as_json: bool) -> None:
     """Each pane that holds or held an agent."""
     found = [each for each in _terminals(turns=as_json) if each.state or everything or as_json]
+    if as_json and not everything:
+        found = [each for each in found if each.pane]
     if episode:
         found = [each for each in found if each.episode == os.path.basename(episode.rstrip("/"))]
     if as_json:

@@ -5,7 +5,7 @@ import time
 import uuid
 from pathlib import Path
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.platform import clock, jsonl
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size
@@ -132,7 +132,7 @@ def _older_entries(folder: Path, now: float, size: Size) -> None:
 def _unwritten_session(sandbox: Sandbox, now: float) -> None:
     """A session that a power cut ended, and a stand-in for the model that can write it up."""
     session, cwd = str(uuid.uuid5(uuid.NAMESPACE_OID, "north-orchard")), "/home/sample/chronicle"
-    path = Path(claude_sessions.project_folder(cwd, sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl")
+    path = Path(session_files.project_folder(cwd, sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl")
     jsonl.append(path, {"type": "custom-title", "customTitle": "north-orchard"})
     for number, words in enumerate(_ORCHARD_TALK):
         role, at = "assistant" if number % 2 else "user", clock.iso(now - 26 * HOUR + number * 90)

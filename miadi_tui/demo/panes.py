@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.agents import capture_paths, turn_log
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.platform import clock, jsonl, processes
 from miadi_tui.backends.platform.store import Document
@@ -79,9 +79,7 @@ def session_id(index: int) -> str:
 
 
 def transcript(sandbox: Sandbox, session: str, cwd: Path | str) -> Path:
-    return Path(
-        claude_sessions.project_folder(str(cwd), sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl"
-    )
+    return Path(session_files.project_folder(str(cwd), sandbox.env["CLAUDE_CONFIG_DIR"]), f"{session}.jsonl")
 
 
 def bind(sandbox: Sandbox, session: str, cwd: Path | str, at: float, **fields: object) -> None:

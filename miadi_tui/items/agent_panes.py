@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import prompt_queue, prompting, seen_marks
@@ -23,7 +24,7 @@ def live(ui: Viewer) -> list[Terminal]:
 
 def in_episode(ui: Viewer, episode: str) -> list[Terminal]:
     """The agents at work in an episode, by its folder's name: idle ones first."""
-    found = [terminal for terminal in live(ui) if terminal.episode == episode]
+    found = [terminal for terminal in live(ui) if terminal.pane and terminal.episode == episode]
     return sorted(found, key=lambda terminal: terminal.state != "idle")
 
 
@@ -87,13 +88,22 @@ def compose(ui: Dialogue, agents: Sequence[Terminal], start: str = "") -> str:
         return write(ui, agents, words)
 
 
+def unreachable(agent: Terminal) -> str:
+    if agent.pane or agent.job:
+        return ""
+    return "it runs outside this tmux server" if agent.live else "it has no pane"
+
+
 def jump(ui: Dialogue, agent: Terminal) -> str | None:
     if agent.pane is None:
-        raise Problem("this agent has no pane")
+        if refusal := unreachable(agent):
+            raise Problem(refusal)
+        ui.working(f"Opening {agent.label}…")
+    pane = agent.pane or starting.attach(agent)
     finished = [agent] if agent.unseen == "done" else []
     seen_marks.mark(finished)  # first, since a console may end with its jump
     try:
-        return ui.front.jump(agent.pane, risky=agent.state == "waiting")
+        return ui.front.jump(pane, risky=agent.state == "waiting")
     except Exception:
         seen_marks.mark(finished, seen=False)
         raise

@@ -6,7 +6,7 @@ import sys
 import uuid
 from pathlib import Path
 
-from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.platform import clock
 from miadi_tui.demo import diary
@@ -81,7 +81,7 @@ def greeting(at=0):
 
 def transcript(session, *records):
     """Add records to the session's transcript, where Claude Code would keep it."""
-    path = Path(claude_sessions.project_folder(PROJECT), f"{session}.jsonl")
+    path = Path(session_files.project_folder(PROJECT), f"{session}.jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in records)

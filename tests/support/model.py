@@ -10,7 +10,7 @@ def says(text):
     return {"type": "text", "text": text}
 
 
-def calls(name, **arguments):
+def calls(name, /, **arguments):
     return {"type": "tool_use", "name": name, "input": arguments}
 
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -38,8 +40,28 @@ class RealClaude:
         )
         self.config = Path(sandbox.env["CLAUDE_CONFIG_DIR"])
         self.config.mkdir(exist_ok=True)
+        sandbox.cleanup.callback(self.end_daemon)
         seed = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
         (self.config / ".claude.json").write_text(json.dumps(seed))
+
+    def daemon(self):
+        """With all that it runs. It outlives tmux."""
+        return self.sandbox.processes(
+            lambda each: {"daemon", "--bg-spare", "--bg-pty-host"} & {*each.cmdline()}
+        )
+
+    def end_daemon(self):
+        """Its sockets are in a folder under /tmp, whatever TMPDIR says."""
+        folders = set()
+        while remaining := self.daemon():
+            for process in remaining:
+                with suppress(psutil.Error):
+                    words = process.cmdline()
+                    folders |= {Path(word).parents[1] for word in words if word.endswith(".claim.sock")}
+                    process.kill()
+        for folder in folders:
+            if folder.parent.name.startswith("cc-daemon-"):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def open(self, folder, *arguments, session="seat"):
         """An interactive session, started from a shell as a person would."""

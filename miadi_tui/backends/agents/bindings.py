@@ -1,12 +1,13 @@
 """The binding lines, folded into runs."""
 
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, reduce
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.binding_log import BindingLog, RunLines
+from miadi_tui.backends.agents.daemon import Move
 from miadi_tui.backends.agents.kind import AgentKind, Session
 from miadi_tui.backends.agents.provider import Provider
 from miadi_tui.backends.platform import clock, processes
@@ -162,11 +163,30 @@ def _folded(lines: RunLines) -> Run | None:
     return reduce(_continued, runs) if runs else None
 
 
+def _followed(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """A pane's run goes on as the background session that its conversation became, in place of that one's."""
+
+    @cache
+    def moves(agent: str, config: str) -> Mapping[str, Sequence[Move]]:
+        return daemon.moves(config) if (daemon := registry.named(agent).daemon) else {}
+
+    found, taken = [], set()
+    for run in runs:
+        for move in moves(run.agent, run.config_folder).get(run.session_id, ()) if run.place else ():
+            if run.began <= move.at and not (run.ending and run.at < move.at):
+                taken.add(move.session_id)
+                run = run._replace(session_id=move.session_id, transcript=move.transcript)
+                run = run._replace(name=move.name, unnamed=False) if move.name else run
+                break
+        found.append(run)
+    return tuple(run for run in found if run.place or run.session_id not in taken)
+
+
 class Bindings:
     """Every agent that runs, may be owed a restore or was its pane's last. With `complete`, all others."""
 
     def __init__(self, *, complete: bool = False) -> None:
-        self._log = BindingLog(complete)
+        self._log, self._complete = BindingLog(complete), complete
         self._known: dict[RunLines, Run | None] = {}
         self._runs: tuple[Run, ...] = ()
 
@@ -174,7 +194,8 @@ class Bindings:
         """In the order of their first lines. The same object while the file stands still."""
         if self._log.catch_up(path):
             self._known = {lines: self._current(lines) for lines in self._log.runs}
-            self._runs = tuple(filter(None, self._known.values()))
+            runs = tuple(filter(None, self._known.values()))
+            self._runs = runs if self._complete else _followed(runs)
         return self._runs
 
     def _current(self, lines: RunLines) -> Run | None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
+from miadi_tui.backends.agents.daemon import Daemon
 from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl
@@ -17,6 +18,7 @@ if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's mo
 
 EXCHANGE_BYTES = 16 * files.MIB  # how far back the last prompt is looked for
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
+TeamRole = Literal["lead", "teammate", ""]  # in a team that the agent runs itself
 Option = tuple[str, ...]  # a flag with its values
 Role = Literal[
     "person",
@@ -47,10 +49,17 @@ class Session(NamedTuple):
     waiting_for: str = ""
     status_since: float = 0
     interactive: bool = True
-    parked: bool = False  # its conversation has moved to the background, under another id
     unnamed: bool = False  # it made `name` up, and will make up another when resumed
     asks: str = ""  # the command or question that it waits on
     transcript: str = ""  # if it names one
+    job: str = ""  # its name in the daemon that runs it; for a viewer, the one that it was opened on
+    viewer: bool = False  # it only shows what the daemon runs
+    watched: bool = False  # a viewer shows this job's chat
+    role: TeamRole = ""
+
+    @property
+    def in_background(self) -> bool:
+        return bool(self.job) and not self.viewer
 
 
 class DeadSession(NamedTuple):
@@ -181,6 +190,8 @@ class AgentKind:
     finds_transcripts = False  # whether `transcript` needs no recorded path
     waits: Mapping[str, str] = {}  # our word for each thing that it says it waits for
     input_box: InputBox | None = None
+    daemon: Daemon | None = None
+    tested = ""  # its newest version that `make test-real` runs
     provider = ProviderRules()
     makes_worktrees = False  # whether `start_arguments` can ask for one
     tells_of_exit = True  # whether a binding line records it when the user leaves

@@ -76,6 +76,13 @@ def of_run(run: Run) -> Launcher:
     return Launcher(kind.name, alias or program, options, variables, withheld=run.provider.withheld)
 
 
+def plain(kind: AgentKind, config: str) -> Launcher:
+    """The program alone, for a subcommand: an alias may put flags before it."""
+    usual = config in ("", os.path.expanduser(kind.usual_config))
+    variables = () if usual else ((kind.config_variable, config),)
+    return Launcher(kind.name, kind.name, (), variables, unaliased=bool(command_words.expansion(kind.name)))
+
+
 def _assignments(words: Iterable[str]) -> Iterator[tuple[str, str]]:
     for word in words:
         if found := _ASSIGNMENT.fullmatch(word):

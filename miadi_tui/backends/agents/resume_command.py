@@ -80,7 +80,10 @@ def launch(run: Run, *, shared: bool, seen_mode: str = "") -> ResumeCommand:
     launcher = launchers.as_it_last_was(resumed, seen_mode)
     try:
         folder = quote(run.cwd + "/" * run.cwd.endswith("\n"))  # `$(…)` drops a final newline
-        call = launcher.command(kind.resume_arguments(run.session_id, launcher.flags) or ())
+        if kind.daemon and (job := kind.daemon.running_job(run.session_id, config)):  # it outlived its pane
+            call = launchers.plain(kind, config).command(kind.daemon.attach_arguments(job))
+        else:
+            call = launcher.command(kind.resume_arguments(run.session_id, launcher.flags) or ())
     except (UnicodeError, Problem):
         return ResumeCommand(refusal="its command line is not text")
     return ResumeCommand(f"cd {folder} && {call}", doubt=_doubt(run) if shared else "")

@@ -14,4 +14,5 @@ class Turn(NamedTuple):
     prompted_at: float = 0  # when the user last wrote
     title: str = ""  # of the session's task
     tool: str = ""  # the call under way
+    cut_at: float = 0  # when the user interrupted it, if that was the last thing to happen
     context: int | None = None  # how full it is, in percent

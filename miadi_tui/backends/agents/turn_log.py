@@ -23,8 +23,13 @@ def _add(session_id: str, event: str, **facts: object) -> None:
 
 
 def began(session_id: str, *, by_user: bool) -> None:
-    """If not by the user, then by a take or a peer. Say nothing of a turn that carries on an earlier one."""
+    """If not by the user, then by a take or a peer. It changes nothing for a turn that has begun."""
     _add(session_id, "prompted" if by_user else "woken")
+
+
+def reported(session_id: str) -> None:
+    """A task of its own has reported back, so it carries on an earlier turn."""
+    _add(session_id, "reported")
 
 
 def prolonged(session_id: str) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from miadi_tui.backends.agents import turn_log
 from miadi_tui.backends.agents.claude import turn_causes
 from miadi_tui.backends.agents.claude.own_agent import HookAgent
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 
     from miadi_tui.backends.capture.session_folder import SessionFolder
 
+_TEAMS = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 _AWAITED = ("subagent", "workflow")  # unlike a command, which may run for ever
 
 
@@ -25,7 +28,9 @@ def _session(payload: dict[str, Any]) -> str:
 def prompted(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if session := _session(payload):
         cause = turn_causes.cause(fields.text(payload, "prompt"), fields.text(payload, "transcript_path"))
-        if cause != "work":
+        if cause == "work":
+            turn_log.reported(session)
+        else:
             turn_log.began(session, by_user=cause == "user")
 
 
@@ -35,6 +40,8 @@ def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if payload.get("stop_hook_active"):
         turn_log.prolonged(session)
     tasks = fields.parts(payload, "background_tasks")
+    if os.environ.get(_TEAMS) or any(task.get("type") == "teammate" for task in tasks):
+        turn_log.began(session, by_user=False)  # a teammate's message is the prompt that fires no hook
     if payload.get("hook_event_name") == "StopFailure":
         cause = fields.text(payload, "last_assistant_message", "error")
         turn_log.ended(session, "error", cause)

@@ -2,13 +2,13 @@
 
 import os
 
-from miadi_tui.backends.agents.claude import claude_sessions, own_agent, transcripts
+from miadi_tui.backends.agents.claude import claude_sessions, own_agent, session_files, transcripts
 from miadi_tui.backends.platform.problem import Problem
 
 
 def _of_folder(cwd: str) -> str:
     """With no session named: the one that runs there, else the latest."""
-    found = transcripts.within(folder := claude_sessions.project_folder(cwd))
+    found = transcripts.within(folder := session_files.project_folder(cwd))
     live = {session.session_id for session in claude_sessions.sessions()}
     running = [path for path in found if transcripts.session_of(path) in live]
     if len(running) > 1:

@@ -73,6 +73,7 @@ _CHECKS: tuple[tuple[str, Check], ...] = (
     ("project settings", claude_checks.projects),
     ("hook failures", claude_checks.failed_hooks),
     ("restarts", claude_checks.restarts),
+    ("claude", agent_checks.claude_version),
     ("other agents", agent_checks.check),
     ("tmux", tmux_checks.version),
     ("tmux keys", tmux_checks.our_file),

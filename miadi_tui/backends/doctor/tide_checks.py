@@ -73,7 +73,7 @@ def _snapshot(terminals: Terminals, state: State) -> Finding:
     missing = [
         each.address
         for each in terminals.terminals
-        if each.pid and each.session_id and each.session_id not in named
+        if each.pane and each.pid and not each.job and each.session_id and each.session_id not in named
         if processes.launch(each.pid).at < latest.at - 10  # a later one had no time to be seen
     ]
     if missing:

@@ -35,8 +35,11 @@ def run_of(terminal: Terminal) -> Run:
     """From the process itself, which no other account can have written."""
     variable = terminal.kind.config_variable
     at, argv, variables = processes.launch(
-        terminal.pid or 0, (variable, "MIADI_LAUNCH_ALIAS", *_DECLARED, *terminal.kind.provider.names)
+        terminal.viewer.pid if terminal.viewer else terminal.pid or 0,
+        (variable, "MIADI_LAUNCH_ALIAS", *_DECLARED, *terminal.kind.provider.names),
     )
+    if terminal.job and (daemon := terminal.kind.daemon):
+        argv = tuple(daemon.command_line(terminal.job, terminal.config))
     return Run(
         terminal.session_id,
         began=at,
@@ -116,6 +119,15 @@ def open_window(
     tmux.enter(pane)
     _await_start(pane, launcher.kind, dict(launcher.variables).get(launcher.kind.config_variable, ""))
     return pane
+
+
+def attach(terminal: Terminal) -> tmux.Pane:
+    """A new window that shows a background session."""
+    if not (terminal.job and (daemon := terminal.kind.daemon)):
+        raise Problem("this agent has no pane")
+    folder = terminal.cwd if os.path.isdir(terminal.cwd) else os.path.expanduser("~")
+    launcher = launchers.plain(terminal.kind, terminal.config)
+    return open_window(folder, launcher, daemon.attach_arguments(terminal.job), terminal.label[:30])
 
 
 def start(

@@ -10,8 +10,9 @@ from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.agents.kind import Session, TypedText
 from miadi_tui.backends.agents.launchers import Launcher
 from miadi_tui.backends.launching import starting
-from miadi_tui.backends.platform import clock, files, processes, tmux, tmux_screen
+from miadi_tui.backends.platform import child, clock, files, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.text import one_line
 from miadi_tui.backends.restore.agent_launch import Launched, leave_note
 from miadi_tui.backends.restore.pane_survey import Census
 from miadi_tui.backends.terminals import prompting, shell_prompt
@@ -66,11 +67,16 @@ def interrupt(terminal: Terminal) -> str:
 def stop(terminal: Terminal) -> None:
     """It ends as it would if its pane closed, with its hooks run and its conversation kept."""
     _session(terminal)
-    process = terminal.process
-    assert process
-    process.signal(signal.SIGTERM)
-    process.signal(signal.SIGCONT)  # a suspended one must run to end
-    if not clock.until(lambda: not process.alive, EXIT_WAIT):
+    if terminal.job and (daemon := terminal.kind.daemon):
+        kind, config = terminal.kind, terminal.config
+        env = {**os.environ, **({} if config == kind.config() else {kind.config_variable: config})}
+        ran = child.run([kind.name, *daemon.stop_arguments(terminal.job)], seconds=EXIT_WAIT, env=env)
+        if ran.code:
+            raise Problem(f"{kind.title} did not stop it: {one_line(ran.errors or ran.output, 300)}")
+    if own := terminal.viewer if terminal.job else terminal.process:
+        own.signal(signal.SIGTERM)
+        own.signal(signal.SIGCONT)  # a suspended one must run to end
+    if not clock.until(lambda: not any(each and each.alive for each in (own, terminal.process)), EXIT_WAIT):
         raise Problem(f"it has not ended after {EXIT_WAIT:.0f} seconds", "Look at its pane.")
 
 
@@ -84,6 +90,8 @@ def _again(terminal: Terminal, pane: tmux.Pane) -> tuple[Run, Launcher]:
     transcript, run = _transcript(terminal), starting.run_of(terminal)
     if not run.argv:
         raise Problem("its command line cannot be read")
+    if terminal.job and transcript:  # before its first prompt, that is the one it was moved from
+        run = run._replace(session_id=os.path.splitext(os.path.basename(transcript))[0])
     began = terminal.kind.started_in(transcript) if transcript else ""
     run = run._replace(transcript=transcript, cwd=began if os.path.isdir(began) else run.cwd)
     return run, launchers.as_it_is_now(run, tmux_screen.capture(pane, colours=False), transcript)
@@ -106,6 +114,8 @@ def fork(terminal: Terminal) -> tmux.Pane:
 
 def restart(terminal: Terminal) -> None:
     """The same conversation in a new process, which reads its settings and plugins anew."""
+    if terminal.role == "teammate":
+        raise Problem("it would no longer be in its team", "Ask its lead for a new teammate.")
     with prompting.typing_lock(terminal):
         run, launcher = _again(terminal, pane := prompting.reach(terminal))
         if (typed := _input(terminal, pane)) and not typed.empty:
@@ -114,7 +124,7 @@ def restart(terminal: Terminal) -> None:
         if not run.transcript:
             arguments = run.kind.start_arguments(launcher.flags, session_id=run.session_id)
         line = starting.in_folder(run.cwd, launcher.command(arguments))
-        standing = processes.standing(terminal.pid or 0)
+        standing = processes.standing(terminal.viewer.pid if terminal.viewer else terminal.pid or 0)
         if standing and standing.group == pane.pid:  # no shell is left when it ends, so its pane closes
             pane = tmux.split(pane, run.cwd)
         leave_note(pane, run, line, "lost")

@@ -168,6 +168,10 @@ def fresh(pane: Pane) -> Pane:
     raise Problem(f"the pane {pane.address} has closed")
 
 
+def title(pane: Pane) -> str:
+    return rows(("pane_title",), "display-message", "-p", "-t", pane.pane_id)[0][0]
+
+
 def nearest() -> Pane:
     """Our own pane, else the one that the person used last."""
     found = {pane.pane_id: pane for pane in panes()}

@@ -53,7 +53,11 @@ class Census:
         sessions = sessions_in(config_folders((*wanted, *runs)))
         registered = {session.process.pid for session in sessions}
         live = {run.session_id: run.pid for run in runs if run.pid not in registered and run.process()}
-        return live | {session.session_id: session.process.pid for session in sessions}
+        # A background session can be opened in a pane, so only a viewer of it counts.
+        if any(each.in_background and each.session_id in names for each in sessions):
+            shown = PaneMatcher().terminals(tmux.server_and_panes()[1], runs)
+            live |= {each.session_id: each.viewer.pid for each in shown if each.viewer}
+        return live | {each.session_id: each.process.pid for each in sessions if not each.in_background}
 
     def whereabouts(self, wanted: Sequence[Run], panes: Sequence[Pane]) -> dict[str, str]:
         """Also those that are only starting, as their command lines show."""

@@ -19,7 +19,7 @@ def _gone(pid: int) -> bool:
 def signs(server: tmux.Server | None, pids: Iterable[int]) -> object:
     """Equal for as long as nothing of the kind happens. It starts no program, so it is nearly free."""
     if server is None:
-        return files.stamp(tmux.socket())  # each server makes its socket anew
+        return files.stamp(tmux.socket()), list(filter(_gone, pids))  # each server makes its socket anew
     return _gone(server.pid), procfs.children(server.pid), list(filter(_gone, pids))
 
 

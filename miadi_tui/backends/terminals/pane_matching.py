@@ -9,10 +9,10 @@ from miadi_tui.backends.agents.bindings import Run, config_folders
 from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Session
 from miadi_tui.backends.chronicle import agent_episode
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
-from miadi_tui.backends.platform import processes
+from miadi_tui.backends.platform import processes, procfs
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.tmux import Pane, session_name
-from miadi_tui.backends.terminals import pane_notes
+from miadi_tui.backends.terminals import job_viewers, pane_notes
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 _PROGRAMS = (*registry.KINDS, "node", "bun", "python", "sh", "bash")  # an agent may be a script
@@ -29,6 +29,7 @@ class _Live(NamedTuple):
     kind: AgentKind
     session: Session | None = None
     run: Run | None = None
+    viewer: Process | None = None
 
 
 _Left = Mapping[str, Sequence[tuple[str, DeadSession]]]  # by pane id, each with the name of its kind
@@ -71,10 +72,10 @@ class PaneMatcher:
     def terminals(
         self, panes: Sequence[Pane], runs: Sequence[Run], announced: Announced | None = None
     ) -> list[Terminal]:
-        """One for each pane. `runs` are those of the panes' own server."""
+        """One for each pane, then for each agent without one. `runs` are those of the panes' own server."""
         agents, left = announced or self.announced(runs)
         last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
-        live = self._live(panes, agents)
+        live, paneless = self._live(panes, agents)
         self._teams, self._chronicle = teams.load(), CHRONICLE_ROOT()
         found = [
             self._running(pane, live[pane.pid])
@@ -83,7 +84,8 @@ class PaneMatcher:
             for pane in panes
         ]
         self._seen = {terminal.id: terminal for terminal in found if terminal.state}
-        current = {each.process for each in live.values()}
+        found += (self._running(None, agent) for agent in paneless)
+        current = {each.process for each in (*live.values(), *paneless)}
         self._launches = {key: value for key, value in self._launches.items() if key in current}
         return found
 
@@ -107,22 +109,37 @@ class PaneMatcher:
                     left.setdefault(dead.pane_id, []).append((name, dead))
         for run in reversed(runs):
             if run.pid not in agents and (process := run.process()):
-                agents[run.pid] = _Live(process, run.kind, run=run)
+                session = run.kind.session(run.pid, run.config_folder or run.kind.config())
+                agents[run.pid] = _Live(process, run.kind, session, run)
         return Announced(agents, left)
 
-    def _live(self, panes: Sequence[Pane], agents: Mapping[int, _Live]) -> dict[int, _Live]:
-        """The agent of each pane, by the pane's pid."""
+    def _live(
+        self, panes: Sequence[Pane], agents: Mapping[int, _Live]
+    ) -> tuple[dict[int, _Live], list[_Live]]:
+        """The agent of each pane, by the pane's pid, and those in none."""
         known, self._lineages = self._lineages, {}
         homes = {pane.pid for pane in panes}
         rivals: dict[int, list[_Live]] = {}
+        jobs: dict[Session, _Live] = {}
+        outside = []
         for agent in agents.values():
+            if agent.session and agent.session.in_background:  # its daemon may descend from any pane
+                jobs[agent.session] = agent
+                continue
             lineage = known.get(agent.process) or tuple(processes.lineage(agent.process.pid))
             self._lineages[agent.process] = lineage
             if home := next((pid for pid in lineage if pid in homes), 0):
                 rivals.setdefault(home, []).append(agent)
+            elif agent.session and not agent.session.viewer:
+                outside.append(agent)
         live = {home: min(each, key=self._rank) if each[1:] else each[0] for home, each in rivals.items()}
         live.update(self._unannounced(pane for pane in panes if pane.pid not in live))
-        return live
+        viewers = {
+            pane: own for pane in panes if pane.pid in live and (own := live[pane.pid].session) and own.viewer
+        }
+        for pane, job in job_viewers.shown(viewers, list(jobs)).items():
+            live[pane.pid] = jobs.pop(job)._replace(viewer=viewers[pane].process)
+        return live, [*jobs.values(), *outside]
 
     def _rank(self, agent: _Live) -> tuple[bool, int]:
         """Of several in one pane: not one that is suspended, nor one that another started."""
@@ -133,19 +150,26 @@ class PaneMatcher:
         """Agents known only by the name of their program. One may keep its session file elsewhere."""
         for pane in panes:
             shell = processes.standing(pane.pid) if pane.command.startswith(_PROGRAMS) else None
-            if shell is None or (shell.has_keyboard and pane.command.endswith("sh")):
+            if shell is None:
                 continue
-            process = processes.find(shell.foreground)
+            pid = shell.foreground
+            if shell.has_keyboard and pane.command.endswith("sh"):  # at its prompt, unless it is `sh -c`
+                below = (processes.standing(int(each)) for each in procfs.children(pane.pid))
+                pid = next((each.process.pid for each in below if each and each.has_keyboard), 0)
+            process = processes.find(pid) if pid else None
             if process and (kind := registry.running(processes.launch(process.pid).argv)):
                 config = self._launch(process).variables.get(kind.config_variable, "")
-                session = kind.session(process.pid, config)
+                session = kind.session(process.pid, config or kind.config())
                 if session is None or session.interactive:
                     self.configs = self.configs | {(kind.name, config or kind.config())}
                     yield pane.pid, _Live(process, kind, session)
 
-    def _running(self, pane: Pane, agent: _Live) -> Terminal:
-        process, kind, session, run = agent
-        found = bare(pane)._replace(process=process, state="unknown")
+    def _running(self, pane: Pane | None, agent: _Live) -> Terminal:
+        process, kind, session, run, viewer = agent
+        job = session.job if session and session.in_background else ""
+        where = "the background" if job else "another terminal"
+        found = bare(pane) if pane else Terminal(f"agent:{process.pid}.{process.started}", None, where)
+        found = found._replace(process=process, state="unknown", job=job, viewer=viewer)
         found = described(found, run) if run else found
         if session:
             found = found._replace(
@@ -153,12 +177,15 @@ class PaneMatcher:
                 evidence=session.evidence,
                 since=session.status_since,
                 agent=kind.name,
-                session_id=session.session_id or kind.resumed_in(self._launch(process).argv),
+                session_id=session.session_id
+                or found.session_id
+                or kind.resumed_in(self._launch(process).argv),
                 name=session.name or found.name,
                 unnamed=session.unnamed,
                 cwd=session.cwd or found.cwd,
                 waiting_for=session.waiting_for if session.status == "waiting" else "",
                 asks=session.asks,
+                role=session.role,
                 config=session.config,
                 transcript=session.transcript or found.transcript,
             )
@@ -176,12 +203,12 @@ class PaneMatcher:
             return self._placed(found, pane, processes.Launch(argv=run.argv))
         return self._placed(found, pane, self._launch(process))
 
-    def _placed(self, terminal: Terminal, pane: Pane, launch: processes.Launch) -> Terminal:
+    def _placed(self, terminal: Terminal, pane: Pane | None, launch: processes.Launch) -> Terminal:
         """With its team and episode worked out, where no binding line gave them."""
         team, episode = terminal.team, terminal.episode
         if not team:
-            declared = launch.variables.get("MIADI_TEAM") or pane.team
-            found = self._teams.resolve(declared, (pane.session, terminal.name), terminal.cwd)
+            declared = launch.variables.get("MIADI_TEAM") or (pane.team if pane else "")
+            found = self._teams.resolve(declared, (pane.session if pane else "", terminal.name), terminal.cwd)
             team = found["id"] if found and found["id"] != "unassigned" else ""
         if not episode:
             declared = launch.variables.get("MIADI_CHRONICLE_PROD_EPISODE", "")
@@ -225,8 +252,8 @@ def _noted(terminal: Terminal, note: pane_notes.PaneNote) -> Terminal:
 
 def _just_ended(terminal: Terminal) -> Terminal:
     """An agent without the plugin, which only this reader saw running."""
-    ended = terminal._replace(since=time.time(), process=None, waiting_for="", asks="")
-    if dead := terminal.kind.dead_session(terminal.pid or 0, terminal.config):
+    ended = terminal._replace(since=time.time(), process=None, waiting_for="", asks="", job="", viewer=None)
+    if not terminal.job and (dead := terminal.kind.dead_session(terminal.pid or 0, terminal.config)):
         return ended._replace(state="lost", evidence=_FILE_LEFT, since=dead.at)
     return ended._replace(state="exited", evidence="its process ended")
 

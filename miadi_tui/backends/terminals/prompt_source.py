@@ -75,11 +75,13 @@ class PromptsSource(Source[Prompts]):
         self._configs, self.period = set(), Source.period
         if prompts:
             with suppress(tmux.NoServer):
-                agents = {each.session_id: each for each in glance([]) if each.live}
+                agents = {each.session_id: each for each in glance([]) if each.live and each.pane}
             self._configs = config_folders() | {(a.agent, a.config) for a in agents.values() if a.config}
         self._typists = {key: thread for key, thread in self._typists.items() if thread.is_alive()}
         for session_id, prompt in prompt_queue.firsts(prompts).items():
             agent = agents.get(session_id)
+            if agent and agent.role == "lead":  # only its transcript shows the end of its turn
+                self.period = RETRY_SECONDS
             if agent and not prompt.doubt and (agent.state == "idle" or prompt.stage):
                 self.period = RETRY_SECONDS
                 if self._draining and prompt.key not in self._typists:

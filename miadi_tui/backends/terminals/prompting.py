@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from miadi_tui.backends.agents import daemon
 from miadi_tui.backends.agents.kind import InputBox, Session
 from miadi_tui.backends.platform import clock, files, places, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -44,8 +45,10 @@ def unwritable(terminal: Terminal) -> str:
         return "no agent runs in this pane"
     if terminal.kind.input_box is None:
         return f"there is no known way to write to {terminal.agent}"
+    if terminal.pane is None:
+        return "it has no pane until you open it" if terminal.job else "it runs outside this tmux server"
     if terminal.state == "unknown":
-        return "this agent does not say whether it is idle"
+        return f"this agent does not say whether it is idle: {terminal.evidence}"
     return "" if terminal.session_id else "this agent does not say which session it has"
 
 
@@ -73,9 +76,10 @@ def reach(terminal: Terminal) -> tmux.Pane:
     """Its pane, if what is typed there now goes straight to this agent."""
     if terminal.pane is None or terminal.process is None or terminal.state == "unknown":
         raise Problem(unwritable(terminal) or "this agent has no pane")
-    pane, standing = tmux.fresh(terminal.pane), processes.standing(terminal.process.pid)
+    typed_to = terminal.viewer or terminal.process
+    pane, standing = tmux.fresh(terminal.pane), processes.standing(typed_to.pid)
     occupant = shell_prompt.occupant(pane) or "a shell"
-    if not (standing and standing.process == terminal.process and standing.has_keyboard):
+    if not (standing and standing.process == typed_to and standing.has_keyboard):
         raise Problem(f"{pane.address} now holds {occupant}, not that agent")
     # It may have a terminal of its own, as in vim's `:terminal`.
     if standing.group != shell_prompt.foreground(pane):
@@ -84,6 +88,9 @@ def reach(terminal: Terminal) -> tmux.Pane:
             "Write to it in its pane.",
         )
     _session(terminal)
+    shown = daemon.titled(tmux.title(pane), terminal.kind.sessions(terminal.config)) if terminal.job else ()
+    if any(each.job != terminal.job for each in shown):
+        raise Problem(f"{pane.address} may be showing another background session", "Write to it in its pane.")
     return pane
 
 

@@ -14,7 +14,7 @@ class Marks(NamedTuple):
 
     ending: Turn = Turn()  # the latest that was for the user, unless they have written since
     seen: bool = False
-    began: str = ""  # `prompted` or `woken`, until that turn ends
+    began: str = ""  # `prompted`, `woken` or `reported`, until that turn ends
     had_begun: str = ""  # the same, of the turn that ended last
     stopped_at: float = 0  # the log's latest pause or ending, of any kind
 
@@ -37,8 +37,8 @@ def marks_of(events: Iterable[Mapping[str, object]]) -> Marks:
         match event.get("event"):
             case "prompted":
                 marks = marks._replace(ending=Turn(), began="prompted")
-            case "woken":
-                marks = marks._replace(began=marks.began or "woken")
+            case "woken" | "reported" as cause:
+                marks = marks._replace(began=marks.began or cause)
             case "prolonged":
                 marks = marks._replace(began=marks.began or marks.had_begun)
             case "paused":

@@ -64,7 +64,7 @@ def _settled(
 
 
 def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
-    """Every pane, for a command that looks once and has no use for earlier servers."""
+    """Every pane and running agent, for a command that looks once and has no use for earlier servers."""
     server, panes = tmux.server_and_panes()
     if server is None:
         raise tmux.NoServer
@@ -82,7 +82,7 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
 def _bind_the_rest(terminals: Iterable[Terminal], runs: Iterable[Run]) -> None:
     bound = {(run.pid, run.session_id) for run in runs if not run.ending}
     for each in terminals:
-        if each.process and each.session_id and (each.pid, each.session_id) not in bound:
+        if each.pane and each.process and each.session_id and (each.pid, each.session_id) not in bound:
             each.kind.witness(each.process, each.config)
 
 
@@ -213,11 +213,12 @@ class TerminalsSource(Source[Terminals]):
         settled = [_settled(each, live, tried, server) for each in (*terminals, *lost)]
         followed = self._changes.told(self._turns.follow(settled, problems, hurried=hurried))
         followed = list(map(self._same, followed))
-        terminals, lost = followed[: len(panes)], followed[len(panes) :]
+        terminals, lost = followed[: len(terminals)], followed[len(terminals) :]
         self._known = {each.id: each for each in followed}
         self._server, self._panes = server, panes
         self.period = 0.05 if self._turns.settling else type(self).period
         self._pids = [*(pane.pid for pane in panes), *(each.pid for each in terminals if each.pid)]
+        self._pids += (each.viewer.pid for each in terminals if each.viewer)
         needs = _needs([*terminals, *lost], tried)
         return Terminals(server is not None, terminals, lost, HookFailures(failed), needs, problems)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
-from miadi_tui.backends.agents.kind import AgentKind
+from miadi_tui.backends.agents.kind import AgentKind, TeamRole
 from miadi_tui.backends.agents.turn import Outcome, Turn
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.source import Need
@@ -16,7 +16,7 @@ State = Literal["busy", "idle", "waiting", "exited", "lost", "unknown", ""]
 
 
 class Terminal(NamedTuple):
-    """A pane with the agent it holds or held, or an agent that a crash left without a pane."""
+    """A pane with the agent it holds or held, or an agent that runs or was lost without a pane."""
 
     id: str
     pane: Pane | None
@@ -41,6 +41,9 @@ class Terminal(NamedTuple):
     changed: tuple[int, int] | None = None  # lines added and removed in its folder
     branch: str = ""
     asks: str = ""  # the command or question that it waits on, if its kind tells
+    job: str = ""  # its name in the daemon, if it runs in the background
+    viewer: Process | None = None  # what shows that job in the pane
+    role: TeamRole = ""
 
     @property
     def label(self) -> str:
@@ -87,8 +90,8 @@ class HookFailures(NamedTuple):
 
 class Terminals(NamedTuple):
     running: bool  # whether there is a tmux server
-    terminals: Sequence[Terminal]  # every pane
-    lost: Sequence[Terminal]  # those with no pane
+    terminals: Sequence[Terminal]  # every pane, then the agents that run without one
+    lost: Sequence[Terminal]  # those that a crash left with no pane
     hooks: HookFailures
     needs: Sequence[Need]
     problems: Sequence[str]

@@ -78,7 +78,7 @@ class TurnTracker:
                 except (Problem, OSError) as error:
                     problems.append(explain(error))
             found.append(terminal)
-        self._known, self.unseen = known, [each for each in found if each.unseen == "done"]
+        self._known, self.unseen = known, [each for each in found if each.unseen == "done" and each.pane]
         return found
 
     def _is_watched(self, terminal: Terminal) -> bool:
@@ -115,7 +115,8 @@ class TurnTracker:
 
     def _with_turn(self, terminal: Terminal, known: _Known) -> _Known:
         path = known.transcript
-        if not path or (stamp := files.stamp(path)) is None:
+        borrowed = terminal.job and terminal.session_id not in path  # until it has one of its own
+        if not path or borrowed or (stamp := files.stamp(path)) is None:
             path = terminal.kind.transcript(
                 terminal.session_id, terminal.config, terminal.cwd, terminal.transcript
             )

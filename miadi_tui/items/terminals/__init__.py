@@ -62,7 +62,7 @@ class TerminalsView(SystemView[Terminals]):
         shown = [terminal for terminal in snapshot.terminals if terminal.state or options.all_panes]
         needy = {need.item.id for need in snapshot.needs}
         looks = list(agent_row.LOOKS)
-        first = [each for each in (*shown, *snapshot.lost) if each.id in needy or each.pane is None]
+        first = [*(each for each in shown if each.id in needy), *snapshot.lost]
         items: list[Item] = [*sorted(first, key=lambda each: looks.index(agent_row.look(each)))]
         groups: dict[str, list[Terminal]] = {}
         for each in shown:

@@ -14,9 +14,9 @@ from miadi_tui.items.terminals.agent_item import kind
 @kind.action(
     actions.OPEN,
     "jump",
-    "Jump to the pane",
+    "Jump to the pane, or open a background session in one",
     needs="jump",
-    unless=lambda each: "" if each.pane else "it has no pane",
+    unless=agent_panes.unreachable,
 )
 def jump(ui: Dialogue, terminal: Terminal) -> str | None:
     return agent_panes.jump(ui, terminal)
@@ -69,7 +69,7 @@ def _not_lost(terminal: Terminal) -> str:
     restore_actions.RESTORE,
     "restore all",
     "Plan how to bring back the agents of the last crash",
-    unless=lambda terminal: "" if terminal.pane is None else "this agent has a pane",
+    unless=lambda each: "this agent has a pane" if each.pane else "it is running" if each.live else "",
 )
 def restore_all(ui: Dialogue, terminal: Terminal) -> str | None:
     return restore_actions.restore_last(ui)

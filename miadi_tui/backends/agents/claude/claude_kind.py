@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from miadi_tui.backends.agents.claude import (
+    agent_teams,
     capture_health,
+    claude_jobs,
     claude_sessions,
     claude_settings,
     context_gauge,
@@ -17,6 +19,7 @@ from miadi_tui.backends.agents.claude import (
     later_choices,
     own_agent,
     permission_mode,
+    session_files,
     unfinished_work,
 )
 from miadi_tui.backends.agents.claude.flag_tables import FLAGS
@@ -39,10 +42,15 @@ class ClaudeCode(AgentKind):
     reports_sessions = finds_transcripts = makes_worktrees = True
     waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
     input_box = input_box
+    daemon = claude_jobs
+    tested = "2.1.358"
     provider = PROVIDER
 
     def __init__(self) -> None:
         super().__init__(own_agent.PROGRAM, ("--resume", "-r"), FLAGS)
+
+    def is_program(self, word: str) -> bool:
+        return os.path.basename(word).removesuffix(".exe") == self.name  # npm's, as a lead starts a teammate
 
     def is_headless(self, argv: Sequence[str]) -> bool:
         return not own_agent.HEADLESS_FLAGS.isdisjoint(argv)
@@ -52,7 +60,7 @@ class ClaudeCode(AgentKind):
         return os.path.dirname(projects) if os.path.basename(projects) == "projects" else ""
 
     def watched(self, config: str) -> Sequence[str]:
-        return [os.path.join(config, "sessions")]
+        return [os.path.join(config, "sessions"), *agent_teams.watched(config)]
 
     def registered(self, config: str) -> Sequence[int]:
         return claude_sessions.registered(config)
@@ -74,10 +82,12 @@ class ClaudeCode(AgentKind):
 
     def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
         name, config = f"{session_id}.jsonl", config or self.config()
-        for path in (recorded, os.path.join(claude_sessions.project_folder(cwd, config), name)):
+        for path in (recorded, os.path.join(session_files.project_folder(cwd, config), name)):
             if os.path.basename(path) == name and os.path.isfile(path):
                 return path
-        return _transcripts(config, int(time.monotonic())).get(name, "")
+        known = _transcripts(config, int(time.monotonic()))
+        # One that was moved to the background has none of its own until its next prompt.
+        return known.get(name) or known.get(f"{claude_jobs.moved_from(session_id, config)}.jsonl", "")
 
     def transcripts(self, config: str) -> Iterator[tuple[str, str]]:
         for path in glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl"):

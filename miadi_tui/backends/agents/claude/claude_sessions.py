@@ -4,10 +4,11 @@ import os
 import re
 from typing import Any
 
-from miadi_tui.backends.agents.claude import session_files, transcripts
+from miadi_tui.backends.agents.claude import agent_teams, own_agent, session_files, transcripts
 from miadi_tui.backends.agents.kind import DeadSession, Session, Status
-from miadi_tui.backends.platform import fields, places, processes
+from miadi_tui.backends.platform import fields, places, processes, procfs
 from miadi_tui.backends.platform.fields import text, whole
+from miadi_tui.backends.platform.processes import Process
 
 # With these, `claude -p` uses no tool, MCP server, hook or policy file, and keeps no session.
 QUIET_FLAGS = ("--tools", "", "--strict-mcp-config", "--no-session-persistence", "--safe-mode")
@@ -16,32 +17,75 @@ NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 _STATUSES: dict[str, Status] = {"busy": "busy", "idle": "idle", "waiting": "waiting", "": ""}
 
 
+def _viewer(session: Session, job: str) -> Session:
+    """Its own file no longer follows the conversation."""
+    name = text(session_files.job_record(job, session.config), "sessionId") or session.session_id
+    evidence = "its conversation went to the background, and does not run there now"
+    return session._replace(
+        session_id=name,
+        status="unknown",
+        evidence=evidence if job else "it shows the list of background sessions",
+        job=job,
+        viewer=True,
+    )
+
+
+def _without_record(process: Process, config: str) -> Session | None:
+    bare, argv = Session(process, "", config, status="unknown"), procfs.argv(process.pid)
+    if argv[1:2] in (["attach"], ["agents"]):
+        return _viewer(bare, "".join(argv[2:3]) if argv[1] == "attach" else "")
+    return agent_teams.as_teammate(bare, argv)
+
+
 def session(pid: int, config: str = "") -> Session | None:
     """None unless that very process still runs: SIGKILL leaves the file, and pids are reused."""
-    process = processes.find(pid)
-    if process is None or (record := session_files.own_record(pid, process.started, config)) is None:
+    if (process := processes.find(pid)) is None:
         return None
-    if not record.get("procStart") and (
-        processes.launch(pid).at > transcripts.modified(session_files.session_file(pid, config)) + 2
-    ):
-        return None
+    path = session_files.session_file(pid, config)
+    record = session_files.own_record(pid, process.started, config)
+    if record is None and (not os.path.exists(path) or session_files.session_record(pid, config)):
+        return _without_record(process, config)
+    record = record or {}
+    if not record.get("procStart") and processes.launch(pid).at > transcripts.modified(path) + 2:
+        return _without_record(process, config)
+    if not text(record, "sessionId"):
+        reason = f"{places.shorten(path)} is damaged, or in a form that this release does not read"
+        attended = own_agent.HEADLESS_FLAGS.isdisjoint(procfs.argv(pid))
+        unread = Session(process, "", config, status="unknown", evidence=reason, interactive=attended)
+        return _without_record(process, config) or unread
+    found = _described(process, record, config)
+    if job := text(record, "parkedJobId"):
+        return _viewer(found, job)
+    if found.status == "busy" and agent_teams.leads(found):
+        transcript = os.path.join(
+            session_files.project_folder(found.cwd, config), f"{found.session_id}.jsonl"
+        )
+        if not os.path.exists(transcript):
+            transcript = next(iter(transcripts.all_of(found.session_id, config)), "")
+        return agent_teams.as_lead(found, transcript, fields.number(record, "promptedAt") / 1000)
+    return found
+
+
+def _described(process: Process, record: dict[str, Any], config: str) -> Session:
     since = fields.number(record, "statusUpdatedAt") or fields.number(record, "updatedAt")
-    status = fields.text(record, "status")
+    status, job = text(record, "status"), text(record, "jobId") if record.get("kind") == "bg" else ""
     if status == "shell":  # its turn is over, and a background command of its own still runs
         status = "idle"
     return Session(
         process,
-        session_id=str(record.get("sessionId") or ""),
+        session_id=text(record, "sessionId"),
         config=config,
-        cwd=str(record.get("cwd") or ""),
-        name=str(record.get("name") or ""),
+        cwd=text(record, "cwd"),
+        name=text(record, "name"),
         status=_STATUSES.get(status, "unknown"),
         evidence="Claude Code's session file " + (f"says {status}" if status else "gives no status yet"),
-        waiting_for=str(record.get("waitingFor") or ""),
+        waiting_for=text(record, "waitingFor"),
         status_since=since / 1000,
-        interactive=not str(record.get("entrypoint", "")).startswith("sdk"),
+        # A spare is a process that the daemon keeps ready.
+        interactive=not (text(record, "entrypoint").startswith("sdk") or record.get("spare")),
         unnamed=record.get("nameSource") == "derived",
-        parked=bool(record.get("parkedJobId")),
+        job=job,
+        watched=bool(job) and not record.get("unwatched"),
     )
 
 
@@ -72,11 +116,6 @@ def registered(config: str = "") -> list[int]:
 
 def sessions(config: str = "") -> list[Session]:
     return [found for pid in registered(config) if (found := session(pid, config))]
-
-
-def project_folder(cwd: str, config: str = "") -> str:
-    """Where the transcripts of sessions started in `cwd` are."""
-    return os.path.join(config or places.claude_config(), "projects", re.sub(r"[^A-Za-z0-9]", "-", cwd))
 
 
 def added_context(event: str, context: str) -> dict[str, Any]:

@@ -75,11 +75,11 @@ def shows(found: TypedText, text: str) -> bool:
 
 
 def check(session: Session, address: str) -> None:
-    if session.parked:
+    if session.job and not session.watched:
         raise Problem(
-            f"← moved the conversation in {address} to the background, so text typed there "
+            f"its conversation is in the background and {address} does not show it, so text typed there "
             "could reach another agent or start one",
-            "Write to it in its pane.",
+            "Return to its chat there: Esc does, from the list of agents.",
         )
 
 

@@ -45,7 +45,7 @@ def _prompted(turn: Turn, record: "Record", words: str, path: str) -> Turn:
     origin, cause = fields.text(record.get("origin"), "kind"), turn_causes.cause(words, path)
     if cause == "user" and origin not in ("", "human"):
         cause = "wake"
-    turn = turn._replace(outcome="", tool="")
+    turn = turn._replace(outcome="", tool="", cut_at=0)
     if cause == "user":
         return turn._replace(unprompted=False, prompted_at=clock.parse(record.get("timestamp")) or 0)
     return turn._replace(unprompted=cause == "wake")
@@ -61,13 +61,14 @@ def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
         elif record.get("isSidechain") or record.get("isCompactSummary"):
             continue
         elif kind == "assistant":
-            turn = _replied(turn, record)
+            turn = _replied(turn._replace(cut_at=0), record)
         elif record.get("pendingBackgroundAgentCount") and turn.outcome == "done":
             turn = turn._replace(outcome="")
         elif kind == "user" and (record.get("origin") or not record.get("isMeta")):
             words = transcripts.text_of(transcripts.content(record)).lstrip()
             if not words or words.startswith(INTERRUPTED):  # a tool's result, or the user's own Escape
-                turn = turn._replace(outcome="", tool="")
+                cut_at = clock.parse(record.get("timestamp")) if words else 0
+                turn = turn._replace(outcome="", tool="", cut_at=cut_at or 0)
             elif record.get("origin") or not words.startswith(LOCAL):
                 turn, opened = _prompted(turn, record, words, path), True
     return turn, opened

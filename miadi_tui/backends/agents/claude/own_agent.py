@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from miadi_tui.backends.agents.claude import session_files
-from miadi_tui.backends.platform import procfs
+from miadi_tui.backends.platform import fields, procfs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,6 +70,12 @@ def _unpadded(argv: list[str]) -> list[str]:
     return argv
 
 
+def job_command_line(job: str, config: str) -> list[str]:
+    record = session_files.job_record(job, config)
+    session = fields.text(record, "sessionId")
+    return [PROGRAM, *fields.words(record, "respawnFlags"), *(["--resume", session] if session else [])]
+
+
 class HookAgent:
     """The agent that fired a hook, as its binding line describes it."""
 
@@ -79,6 +85,8 @@ class HookAgent:
         self.started = facts[2] if facts else ""
         self.record = session_files.own_record(self.pid, self.started) if self.pid else None
         self.argv = _unpadded(procfs.argv(self.pid)) if self.pid else []
+        if job := fields.text(self.record, "jobId"):
+            self.argv = job_command_line(job, "")
         entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT") or (self.record or {}).get("entrypoint")
         self.headless = (
             str(entrypoint).startswith("sdk") if entrypoint else not HEADLESS_FLAGS.isdisjoint(self.argv)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
@@ -17,13 +18,28 @@ def session_file(pid: int, config: str = "") -> str:
     return os.path.join(config or places.claude_config(), "sessions", f"{pid}.json")
 
 
-def session_record(pid: int, config: str = "") -> dict[str, Any] | None:
-    """The session file as written; None if it is absent or caught mid-write."""
+def project_folder(cwd: str, config: str = "") -> str:
+    """Where the transcripts of sessions started in `cwd` are."""
+    return os.path.join(config or places.claude_config(), "projects", re.sub(r"[^A-Za-z0-9]", "-", cwd))
+
+
+def read_record(path: str) -> dict[str, Any] | None:
+    """None if the file is absent or caught mid-write."""
     try:
-        record = json.loads(files.read_bytes(session_file(pid, config), files.MIB))
+        record = json.loads(files.read_bytes(path, files.MIB))
     except (OSError, ValueError, Problem):
         return None
     return record if isinstance(record, dict) else None
+
+
+def session_record(pid: int, config: str = "") -> dict[str, Any] | None:
+    return read_record(session_file(pid, config))
+
+
+def job_record(job: str, config: str = "") -> dict[str, Any]:
+    """What the daemon keeps of a background session, also once that has ended."""
+    path = os.path.join(config or places.claude_config(), "jobs", job, "state.json")
+    return (read_record(path) if job.isalnum() else None) or {}
 
 
 def own_record(pid: int, started: str, config: str = "") -> dict[str, Any] | None:

@@ -6,7 +6,6 @@ from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.platform import fields, files
 from miadi_tui.backends.platform.problem import Problem
 
-_PEERS = ("<cross-session-message", "<teammate-message", "<channel ")
 _LISTEN = r"(<command-message>|/)([\w-]+:)?mia-listen\b"
 _LISTENER = r"\bmia-listen\b|\bmpn\b"
 _SEARCHED = 4 * files.MIB
@@ -30,6 +29,6 @@ def cause(prompt: str, transcript: str) -> str:
     prompt = prompt.lstrip()
     if prompt.startswith(transcripts.NOTIFICATION):
         return "wake" if re.search(_LISTENER, _launched(prompt, transcript)) else "work"
-    if any(sign in prompt[:200] for sign in _PEERS) or re.match(_LISTEN, prompt):
+    if transcripts.relayed(prompt) or re.match(_LISTEN, prompt):
         return "wake"
     return "user"

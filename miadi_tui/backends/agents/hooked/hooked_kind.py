@@ -64,7 +64,6 @@ def _launch(process: Process, variable: str) -> processes.Launch:
 
 class HookedKind(AgentKind):
     reports_sessions = True
-    tested = ""  # its newest version that `make test-real` runs
     form: Form
     hook_hears_all = False  # whether no turn ends without our hook hearing of it
 

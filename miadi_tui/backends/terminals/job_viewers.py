@@ -1,0 +1,31 @@
+"""Which background session each pane shows. The process in the pane is only a viewer of it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from miadi_tui.backends.agents import daemon
+from miadi_tui.backends.agents.kind import Session
+from miadi_tui.backends.platform import tmux
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.tmux import Pane
+
+
+def _opened(viewer: Session, jobs: Sequence[Session]) -> Session | None:
+    """The job that it was opened on, by its id or a part of its name."""
+    near = [job for job in jobs if viewer.job and job.config == viewer.config]
+    named = [job for job in near if job.job == viewer.job]
+    named = named or [job for job in near if viewer.job.casefold() in job.name.casefold()]
+    return named[0] if len(named) == 1 else None
+
+
+def shown(viewers: Mapping[Pane, Session], jobs: Sequence[Session]) -> dict[Pane, Session]:
+    """Each job in one pane at most. A viewer keeps its own while it shows the list of them."""
+    opened = {pane: job for pane, viewer in viewers.items() if (job := _opened(viewer, jobs))}
+    found = {pane: job for job, pane in {job: pane for pane, job in opened.items()}.items()}
+    for pane in viewers:
+        strays = [job for job in jobs if job.watched and job not in found.values()]
+        if strays and not (pane in found and found[pane].watched):
+            with suppress(Problem):  # the pane may have closed
+                if len(titled := daemon.titled(tmux.title(pane), strays)) == 1:
+                    found[pane] = titled[0]
+    return found
