@@ -269,6 +269,9 @@ def _serve(agent: Agent) -> None:
 def main() -> None:
     if {"-p", "--print"} & set(sys.argv):  # whatever stood in for the model before we were installed
         os.execv(sys.argv[0] + "-print", sys.argv)
+    if "--version" in sys.argv:
+        print("2.1.0 (a stand-in)")
+        return
     agent = Agent()
     if agent.resumed and not os.path.exists(agent.transcript):
         sys.exit(f"No conversation found with session ID: {agent.session_id}")

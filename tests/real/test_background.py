@@ -34,7 +34,7 @@ def moved(claude, garden, *arguments):
     claude.wait_until("idle")
     seat.press("Left")
     seat.wait_for("a task for a new session")
-    wait_for(lambda: lab.terminals()["seat:0.0"].job, "its job")
+    wait_for(lambda: (now := lab.terminals()["seat:0.0"]).job and now.state == "idle", "its job")
     return seat
 
 
@@ -58,8 +58,7 @@ def test_the_row_follows_the_conversation(sandbox, claude, garden):
         agent(user, "waiting")
         user.does("open", request := user.sees(Request))
         assert [pane.address for pane in panes] == ["seat:0.0"]
-        user.preview(request)
-        user.does("allow", request)
+        user.does("allow", request, answers=[YES])
         done = user.sees(Terminal, lambda each: each.unseen == "done")
         assert (done.address, done.turn.last_message) == ("seat:0.0", "It is sown.")
         wait_for(lambda: "It is sown." in str(user.preview(agent(user)).blocks), "the reply")

@@ -1,13 +1,13 @@
 """The binding lines, folded into runs."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, reduce
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.binding_log import BindingLog, RunLines
-from miadi_tui.backends.agents.daemon import Move
 from miadi_tui.backends.agents.kind import AgentKind, Session
 from miadi_tui.backends.agents.provider import Provider
 from miadi_tui.backends.platform import clock, processes
@@ -15,6 +15,7 @@ from miadi_tui.backends.platform.fields import text, whole
 from miadi_tui.backends.platform.tmux import Server, session_name
 
 _CLOCK_SLACK = 2  # a process's start time is known to about a second
+_JOB_STARTS = 5  # seconds by which a background session may start after its viewer has left
 
 Ending = Literal[
     "",  # no end line
@@ -165,19 +166,21 @@ def _folded(lines: RunLines) -> Run | None:
 
 def _followed(runs: Sequence[Run]) -> tuple[Run, ...]:
     """A pane's run goes on as the background session that its conversation became, in place of that one's."""
-
-    @cache
-    def moves(agent: str, config: str) -> Mapping[str, Sequence[Move]]:
-        return daemon.moves(config) if (daemon := registry.named(agent).daemon) else {}
-
+    paneless = sorted(run.began for run in runs if not run.place)
     found, taken = [], set()
     for run in runs:
-        for move in moves(run.agent, run.config_folder).get(run.session_id, ()) if run.place else ():
-            if run.began <= move.at and not (run.ending and run.at < move.at):
+        until = run.at + _JOB_STARTS if run.ending else float("inf")
+        # Its transcript is opened only if a session began without a pane while it ran.
+        if (
+            run.place
+            and bisect(paneless, run.began) < bisect(paneless, until)
+            and (daemon := run.kind.daemon)
+        ):
+            move = daemon.move(run.transcript, run.config_folder)
+            if move and run.began <= move.at <= until:
                 taken.add(move.session_id)
                 run = run._replace(session_id=move.session_id, transcript=move.transcript)
                 run = run._replace(name=move.name, unnamed=False) if move.name else run
-                break
         found.append(run)
     return tuple(run for run in found if run.place or run.session_id not in taken)
 
@@ -185,8 +188,8 @@ def _followed(runs: Sequence[Run]) -> tuple[Run, ...]:
 class Bindings:
     """Every agent that runs, may be owed a restore or was its pane's last. With `complete`, all others."""
 
-    def __init__(self, *, complete: bool = False) -> None:
-        self._log, self._complete = BindingLog(complete), complete
+    def __init__(self, *, complete: bool = False, following: bool = True) -> None:
+        self._log, self._following = BindingLog(complete), following
         self._known: dict[RunLines, Run | None] = {}
         self._runs: tuple[Run, ...] = ()
 
@@ -195,7 +198,7 @@ class Bindings:
         if self._log.catch_up(path):
             self._known = {lines: self._current(lines) for lines in self._log.runs}
             runs = tuple(filter(None, self._known.values()))
-            self._runs = runs if self._complete else _followed(runs)
+            self._runs = _followed(runs) if self._following else runs
         return self._runs
 
     def _current(self, lines: RunLines) -> Run | None:

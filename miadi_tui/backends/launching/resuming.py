@@ -17,7 +17,7 @@ from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 def _last_run(agent: str, session_id: str, transcript: str, folder: str) -> Run:
     """As it was last launched. One that ran without the plugin is resumed with no flags."""
     with suppress(Problem, OSError):
-        for run in reversed(Bindings(complete=True).read(capture_paths.bindings_path())):
+        for run in reversed(Bindings(complete=True, following=False).read(capture_paths.bindings_path())):
             if run.session_id == session_id and run.argv:
                 return run._replace(transcript=transcript or run.transcript)
     return Run(session_id, 0, 0, agent=agent, cwd=folder, argv=(agent,), transcript=transcript)

@@ -67,7 +67,11 @@ def _captured(session: str, capture: str, spoken: Sequence[Text]) -> Iterator[tu
 
 def _episode(run: Run | None, capture: str, folder: str) -> str:
     with suppress(Problem, OSError):
-        own = Bindings(complete=True).read(os.path.join(capture, capture_paths.BINDINGS)) if capture else ()
+        own = (
+            Bindings(complete=True, following=False).read(os.path.join(capture, capture_paths.BINDINGS))
+            if capture
+            else ()
+        )
         if name := next((each.episode for each in (run, *reversed(own)) if each and each.episode), ""):
             return name
         return (agent_episode.resolve(CHRONICLE_ROOT(), folder) or {}).get("id", "")

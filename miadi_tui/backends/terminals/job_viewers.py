@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from miadi_tui.backends.agents import daemon
 from miadi_tui.backends.agents.kind import Session
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
@@ -18,6 +17,12 @@ def _opened(viewer: Session, jobs: Sequence[Session]) -> Session | None:
     return named[0] if len(named) == 1 else None
 
 
+def titled(title: str, sessions: Sequence[Session]) -> list[Session]:
+    """The jobs on show that a pane's title may mean. A viewer that changes job tells it nowhere else."""
+    fitting = [each for each in sessions if each.watched and each.name and title.endswith(each.name)]
+    return [each for each in fitting if len(each.name) == max(len(other.name) for other in fitting)]
+
+
 def shown(viewers: Mapping[Pane, Session], jobs: Sequence[Session]) -> dict[Pane, Session]:
     """Each job in one pane at most. A viewer keeps its own while it shows the list of them."""
     opened = {pane: job for pane, viewer in viewers.items() if (job := _opened(viewer, jobs))}
@@ -26,6 +31,6 @@ def shown(viewers: Mapping[Pane, Session], jobs: Sequence[Session]) -> dict[Pane
         strays = [job for job in jobs if job.watched and job not in found.values()]
         if strays and not (pane in found and found[pane].watched):
             with suppress(Problem):  # the pane may have closed
-                if len(titled := daemon.titled(tmux.title(pane), strays)) == 1:
-                    found[pane] = titled[0]
+                if len(named := titled(tmux.title(pane), strays)) == 1:
+                    found[pane] = named[0]
     return found

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from miadi_tui.backends.agents import daemon
 from miadi_tui.backends.agents.kind import InputBox, Session
 from miadi_tui.backends.platform import clock, files, places, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.text import visible
-from miadi_tui.backends.terminals import shell_prompt
+from miadi_tui.backends.terminals import job_viewers, shell_prompt
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 LONGEST_TEXT = 100_000
@@ -88,7 +87,9 @@ def reach(terminal: Terminal) -> tmux.Pane:
             "Write to it in its pane.",
         )
     _session(terminal)
-    shown = daemon.titled(tmux.title(pane), terminal.kind.sessions(terminal.config)) if terminal.job else ()
+    shown = (
+        job_viewers.titled(tmux.title(pane), terminal.kind.sessions(terminal.config)) if terminal.job else ()
+    )
     if any(each.job != terminal.job for each in shown):
         raise Problem(f"{pane.address} may be showing another background session", "Write to it in its pane.")
     return pane

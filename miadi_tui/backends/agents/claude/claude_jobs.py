@@ -1,15 +1,17 @@
 """Claude Code's background sessions: those that `←` moved, and those started with `--bg` or from its list."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from miadi_tui.backends.agents.claude import claude_sessions, own_agent, session_files
+from miadi_tui.backends.agents.claude import claude_sessions, own_agent, session_files, transcripts
 from miadi_tui.backends.agents.daemon import Move
 from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.fields import text
+from miadi_tui.backends.platform.problem import Problem
 
+_TAIL = 64 * 1024
 command_line = own_agent.job_command_line
 
 
@@ -29,21 +31,25 @@ def running_job(session_id: str, config: str) -> str:
     return _running(config).get(session_id, "") if known else ""
 
 
-def moves(config: str) -> Mapping[str, Sequence[Move]]:
+def move(transcript: str, config: str) -> Move | None:
     """A job has no transcript before its first prompt. If it ends so, nothing has moved."""
-    found: dict[str, list[Move]] = {}
-    for _, record in _jobs(config):
-        if (source := text(record, "movedFromSessionId")) and (name := text(record, "sessionId")):
-            usual = os.path.join(session_files.project_folder(text(record, "cwd"), config), f"{name}.jsonl")
-            path = scanned if name in (scanned := text(record, "linkScanPath")) else usual
-            if os.path.exists(path) or name in _running(config):
-                at = clock.parse(record.get("createdAt")) or 0
-                found.setdefault(source, []).append(Move(at, name, text(record, "name"), path))
-    return found
+    try:
+        *_, last = transcripts.records(transcript, (b'"continued-in"',), _TAIL)
+    except (OSError, Problem, ValueError):
+        return None
+    if not (name := text(last, "continuedInSessionId")):
+        return None
+    record = session_files.job_record(name[:8], config)
+    name = text(record, "sessionId") or name  # `/clear` gives it another
+    path = text(record, "linkScanPath")
+    path = path if name in path else os.path.join(os.path.dirname(transcript), f"{name}.jsonl")
+    if not (os.path.exists(path) or name in _running(config)):
+        return None
+    return Move(clock.parse(last.get("timestamp")) or 0, name, text(record, "name"), path)
 
 
 def moved_from(session_id: str, config: str) -> str:
-    """A job is named after its first session."""
+    """Known only until its first prompt. A job is named after its first session."""
     record = session_files.job_record(session_id[:8], config)
     return text(record, "movedFromSessionId") if text(record, "sessionId") == session_id else ""
 
