@@ -2,6 +2,7 @@
 
 import json
 
+import psutil
 import pytest
 
 from miadi_tui.backends.approvals.requests import Request
@@ -103,8 +104,9 @@ def test_a_restore_brings_back_the_turns_since(sandbox, claude, garden, reboot):
     wait_for(lambda: lab.terminals()["seat:0.0"].turn.last_message == "Both are noted.")
     before = lab.terminals()["seat:0.0"]
     if reboot:
-        claude.end_daemon()
+        daemon = claude.daemon()
         lab.power_cut(sandbox)
+        psutil.wait_procs(daemon, 30)  # Claude Code takes a zombie for a session that runs
     else:
         sandbox.tmux("kill-server")
         wait_for(lambda: not before.viewer.alive)

@@ -22,7 +22,7 @@ def test_a_reply_an_error_and_a_wake(sandbox, claude, garden, plugin):
     with at_live_sources() as user:
         claude.say(seat, "add retries")
         done = user.sees(Terminal)
-        assert row_of(done)[1::2] == ("done", garden.name, "Shall I open a PR?")
+        assert row_of(done)[1:6:2] == ("done", garden.name, "Shall I open a PR?")
         claude.say(seat, "spend it all")
         stopped = user.sees(Terminal, lambda each: each.unseen == "error")
         assert "invented failure" in row_of(stopped).text

@@ -1,5 +1,6 @@
 """The real Claude Code, with an invented key, a stand-in model, and no network but loopback."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -40,7 +41,7 @@ class RealClaude:
         )
         self.config = Path(sandbox.env["CLAUDE_CONFIG_DIR"])
         self.config.mkdir(exist_ok=True)
-        sandbox.cleanup.callback(self.end_daemon)
+        sandbox.cleanup.callback(self._end_daemon)
         seed = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
         (self.config / ".claude.json").write_text(json.dumps(seed))
 
@@ -50,18 +51,14 @@ class RealClaude:
             lambda each: {"daemon", "--bg-spare", "--bg-pty-host"} & {*each.cmdline()}
         )
 
-    def end_daemon(self):
+    def _end_daemon(self):
         """Its sockets are in a folder under /tmp, whatever TMPDIR says."""
-        folders = set()
         while remaining := self.daemon():
             for process in remaining:
                 with suppress(psutil.Error):
-                    words = process.cmdline()
-                    folders |= {Path(word).parents[1] for word in words if word.endswith(".claim.sock")}
                     process.kill()
-        for folder in folders:
-            if folder.parent.name.startswith("cc-daemon-"):
-                shutil.rmtree(folder, ignore_errors=True)
+        own = hashlib.sha256(bytes(self.config)).hexdigest()[:8]
+        shutil.rmtree(f"/tmp/cc-daemon-{os.getuid()}/{own}", ignore_errors=True)
 
     def open(self, folder, *arguments, session="seat"):
         """An interactive session, started from a shell as a person would."""

@@ -46,7 +46,7 @@ def parked(sandbox):
     jsonl.append(panes.transcript(sandbox, agent.session_id, sandbox.home), moved)
     line = BindingLine(clock.iso(time.time() + 1), "session.start", "fork", "claude", MOVED)
     jsonl.append(capture_paths.bindings_path(), line.stored())
-    keep(sandbox, f"jobs/{JOB}/state.json", RECORDED["job_state"])
+    keep(sandbox, f"jobs/{JOB}/state.json", RECORDED["job_state"] | {"movedFromSessionId": agent.session_id})
     described(sandbox, agent.pid, {"sessionId": agent.session_id, "status": "idle", "parkedJobId": JOB})
     return agent
 

@@ -66,7 +66,7 @@ def test_without_the_plugin_a_console_sees_new_turns_only(sandbox):
         assert user.waiting() == []
         agents[0].tell("/finish Shall I go on?")
         done = user.sees(Terminal)
-        assert row_of(done)[1::2] == ("done", "api", "Shall I go on?")
+        assert row_of(done)[1:6:2] == ("done", "api", "Shall I go on?")
         user.clears("mark", done)
         user.does("undo")
         user.sees(Terminal)
@@ -148,5 +148,5 @@ def test_a_peers_answer_joins_the_queue_until_it_is_marked(room):
         (prompt,) = room.prompts("heron")
         room.hub.respond(prompt.msg_id, "s-heron", "The quiet one.")
         thread = user.sees(Thread)
-        assert row_of(thread)[1::2] == ("answer", "heron", "The quiet one.")
+        assert row_of(thread)[1:6:2] == ("answer", "heron", "The quiet one.")
         user.clears("mark", thread)

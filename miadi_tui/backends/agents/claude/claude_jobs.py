@@ -11,7 +11,7 @@ from miadi_tui.backends.platform import clock, places
 from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.problem import Problem
 
-_TAIL = 64 * 1024
+_TAIL = 16 * 1024  # little is added to a transcript once its conversation has left
 command_line = own_agent.job_command_line
 
 
