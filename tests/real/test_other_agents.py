@@ -4,26 +4,36 @@ import re
 
 import pytest
 
+from miadi_tui.backends.agents import capture_paths, launchers
+from miadi_tui.backends.agents.bindings import Bindings
+from miadi_tui.backends.doctor import agent_checks
+from miadi_tui.backends.launching import starting, steering
 from miadi_tui.backends.platform import clock, hook_failures, tmux_screen
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.items.terminals import agent_row
 from tests.real.test_tide_bindings import listed as tide_lists
 from tests.support import other_models, real_agents
 from tests.support import terminals as lab
 from tests.support.user import at_live_sources
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(300)]
+EACH = pytest.mark.parametrize("name", ["pi", "codex", "gemini"])
 FRUITS = {"left:0.0": ("apple", "quince"), "right:0.0": ("pear", "medlar")}
 
 
-def start(sandbox, garden, command, session):
+def start(sandbox, garden, command, session, hooked=True):
     pane = lab.prompted(sandbox, session, garden)
     sandbox.tmux("resize-window", "-t", pane, "-x", "120", "-y", "40")
     lab.type_in(sandbox, pane, command, enter=True)
-    if (command, session) == ("codex", "left"):
+    if (command, session, hooked) == ("codex", "left", True):
         wait_for(lambda: "Trust all and continue" in lab.screen(sandbox, pane), "Codex's review of hooks", 60)
-        sandbox.tmux("send-keys", "-t", pane, "Down")
-        wait_for(lambda: "› 2." in lab.screen(sandbox, pane))
+        # It ignores keys that come too soon.
+        clock.until(
+            lambda: sandbox.tmux("send-keys", "-t", pane, "2") or "› 1." not in lab.screen(sandbox, pane),
+            30,
+            1,
+        )
         sandbox.tmux("send-keys", "-t", pane, "Enter")
         wait_for(lambda: "Ask Codex" in lab.screen(sandbox, pane), "Codex's input", 60)
 
@@ -33,7 +43,7 @@ def agent(user, address, wanted, screen="terminals"):
         items = (each for each in user.listed(screen) if type(each) is Terminal and each.address == address)
         return next((each for each in items if each.live and wanted(each)), None)
 
-    if last := clock.until(found, 25):
+    if last := clock.until(found, 60):
         return last
     (last,) = (each for each in user.listed("terminals") if getattr(each, "address", "") == address)
     pytest.fail(f"{last}\n{tmux_screen.capture(last.pane, colours=False)}\n{hook_failures.recent()}")
@@ -57,7 +67,7 @@ def answered(user, address, word):
     return agent(user, address, news, "now")
 
 
-@pytest.mark.parametrize("name", ["pi", "codex", "gemini"])
+@EACH
 def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversations(sandbox, garden, name):
     model, command = getattr(real_agents, name)(sandbox, garden)
     lab.settings(sandbox)
@@ -104,3 +114,68 @@ def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversation
             answered(user, address, f"again-{first}")
             asked = model.heard(f"say again-{first}")[-1]
             assert set(re.findall("(apple|quince|pear|medlar) it is", asked)) == {first, second}
+
+
+@EACH
+def test_one_is_started_restarted_forked_begun_anew_and_left(sandbox, garden, name):
+    model, command = getattr(real_agents, name)(sandbox, garden)
+    lab.settings(sandbox)
+    sandbox.run("miadi-console", "setup", "agents", "--yes")
+    start(sandbox, garden, command, "left")
+    with at_live_sources() as user:
+        ask(user, "left:0.0", "a long line of it\n" * 200 + "say fig")
+        first = answered(user, "left:0.0", "fig")
+        assert [finding.state for finding in agent_checks.check() if finding.check == name] == ["ok"]
+
+        steering.restart(first)
+        agent(user, "left:0.0", lambda each: each.pid != first.pid)
+        again = ready(user, "left:0.0")
+        assert again.session_id == first.session_id
+        assert launchers.of_run(starting.run_of(again)).flags[:2] == command.split()[1:3]
+        assert [run.pid for run in Bindings().read(capture_paths.bindings_path())] == [first.pid, again.pid]
+
+        if name != "gemini":  # which cannot
+            address = steering.fork(again).address
+            ask(user, address, "say lime")
+            assert answered(user, address, "lime").session_id != first.session_id
+            assert model.heard("fig it is", "say lime")
+
+        user.does("new_agent", answers=["garden", command, "-x say date"], screen="terminals")
+        new = user.sees(Terminal, lambda each: each.turn.last_message == "date it is.")
+        assert (new.agent, new.unseen) == (name, "done")
+
+        ask(user, "left:0.0", "/clear" if name == "gemini" else "/new")
+        agent(user, "left:0.0", lambda each: each.session_id not in ("", first.session_id))
+        ask(user, "left:0.0", "say plum")
+        assert answered(user, "left:0.0", "plum").turn.title == "say plum"
+        ask(user, "left:0.0", "/quit")
+        user.sees(Terminal, lambda each: (each.address, each.state) == ("left:0.0", "exited"), "terminals")
+        assert hook_failures.recent() == []
+
+
+@EACH
+def test_without_setup_its_own_files_and_title_tell_its_state(sandbox, garden, name):
+    model, command = getattr(real_agents, name)(sandbox, garden)
+    start(sandbox, garden, f"{command} 'say apple'", "left", hooked=False)
+    with at_live_sources() as user:
+        agent(user, "left:0.0", lambda each: each.turn.last_message == "apple it is.")
+        ask(user, "left:0.0", "say pear")
+        answered(user, "left:0.0", "pear")
+        ask(user, "left:0.0", "please hang")
+        agent(user, "left:0.0", lambda each: each.state == "busy" and model.heard("please hang"))
+
+
+def test_a_dialog_of_one_of_pis_extensions_waits_for_the_user(sandbox, garden):
+    _, command = real_agents.pi(sandbox, garden)
+    sandbox.run("miadi-console", "setup", "agents", "--yes")
+    (sandbox.home / ".pi/agent/extensions/gate.ts").write_text(
+        "export default (pi) => pi.on('tool_call', async (_, ctx) => "
+        "{ await ctx.ui.confirm('Run it?', 'Sure?') })"
+    )
+    start(sandbox, garden, command, "left")
+    with at_live_sources() as user:
+        ask(user, "left:0.0", "please run")
+        waiting = agent(user, "left:0.0", lambda each: each.state == "waiting" and each.turn.tool, "now")
+        assert "Run it?" in waiting.asks and other_models.COMMAND in agent_row.row(waiting).text
+        sandbox.tmux("send-keys", "-t", "left", "Enter")
+        answered(user, "left:0.0", "So")

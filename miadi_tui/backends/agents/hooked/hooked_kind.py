@@ -153,12 +153,15 @@ class HookedKind(AgentKind):
         status, witness, since = status_rules.judge(report, self.title_status(title), heeded, launched)
         evidence = f"{witness} says {status}" if witness else "it reports no status"
         asking = known if known.status == "waiting" else Report(waiting_for="permission")
+        # A dialog's title does not say which call it is about.
+        tool = progress.turn.tool if progress and (asking.waiting_for == "dialog" or not asking.asks) else ""
+        asks = " · ".join(filter(None, (asking.asks, tool)))
         return session._replace(
             status=status,
             evidence=evidence if name else f"{evidence}, and it names no session: {UNCONNECTED}",
             status_since=since or launched,
             waiting_for=asking.waiting_for if status == "waiting" else "",
-            asks=asking.asks if status == "waiting" else "",
+            asks=asks if status == "waiting" else "",
         )
 
     def session(self, pid: int, config: str) -> Session | None:
