@@ -8,7 +8,7 @@ from miadi_tui.backends.agents import capture_paths, registry, turn_log
 from miadi_tui.backends.agents.hooked import binding_lines, drawn_box, reports, titled_panes
 from miadi_tui.backends.agents.hooked.hooked_kind import NAMED_BY, Event, HookedKind
 from miadi_tui.backends.agents.hooked.reports import Report
-from miadi_tui.backends.platform import attention, fields, processes
+from miadi_tui.backends.platform import attention, fields, procfs
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.redact import redact, redact_json
@@ -58,8 +58,8 @@ def handle(payload: dict[str, Any]) -> None:
     session_id = capture_paths.plain_id(payload.get("session_id"), "session_id")
     if not (event := kind.event(payload)) or not (process := kind.caller(session_id)):
         return
-    if kind.is_headless(processes.launch(process.pid).argv):
-        return
+    if kind.is_headless(procfs.argv(process.pid)) or not procfs.reads_a_terminal(process.pid):
+        return  # such as one that another agent runs as a tool
     with reports.lock(kind.name):
         known = reports.readable(kind.name, process)
         known = known if known and known.session_id == session_id else None

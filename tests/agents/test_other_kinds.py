@@ -9,6 +9,7 @@ from miadi_tui.backends.agents.hooked import reports, transcript_form
 from miadi_tui.backends.agents.typed_text import STYLE
 from miadi_tui.backends.platform import hook_failures, jsonl, tmux_screen
 from miadi_tui.backends.terminals import prompting, source
+from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.terminals import agent_row
 from tests.support import terminals as lab
 from tests.support.recorded_agents import Recording, Replay
@@ -142,6 +143,18 @@ def test_an_exit_that_gemini_tells_three_times_ends_its_run_once(sandbox):
     for event in ("SessionStart", *["SessionEnd"] * 3):
         replay.hook(recording.payload(event, reason="exit"))
     assert [line["event"] for line in lines()] == ["session.start", "session.end"]
+
+
+def test_one_that_is_run_as_a_tool_takes_no_pane(sandbox):
+    recording = Recording(sandbox, "gemini")
+    replay = Replay(recording, "lab")
+    (recording.garden / "payload").write_text(json.dumps(recording.payload("SessionStart")))
+    script = "cat payload | env MIADI_HOOK_AGENT=gemini miadi-console hook agent; echo ran$?"
+    sandbox.tmux("send-keys", "-t", replay.pane, "exit", "Enter")
+    lab.gone(replay.pid)
+    sandbox.tmux("send-keys", "-t", replay.pane, f"echo '{script}' | gemini", "Enter")
+    wait_for(lambda: "ran0" in lab.screen(sandbox, replay.pane))
+    assert (lines(), hook_failures.recent()) == ([], [])
 
 
 def test_a_secret_on_pis_command_line_or_in_its_dialog_is_not_stored(sandbox):

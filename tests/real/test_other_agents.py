@@ -144,6 +144,13 @@ def test_one_is_started_restarted_forked_begun_anew_and_left(sandbox, garden, na
         new = user.sees(Terminal, lambda each: each.turn.last_message == "date it is.")
         assert (new.agent, new.unseen) == (name, "done")
 
+        ask(user, new.address, "please hang")
+        steering.stop(
+            agent(user, new.address, lambda each: each.state == "busy" and model.heard("please hang"))
+        )
+        user.sees(Terminal, lambda each: (each.address, each.state) == (new.address, "exited"), "terminals")
+        assert sandbox.tmux("display-message", "-p", "-t", new.pane.pane_id, "#{alternate_on}") == "0"
+
         ask(user, "left:0.0", "/clear" if name == "gemini" else "/new")
         agent(user, "left:0.0", lambda each: each.session_id not in ("", first.session_id))
         ask(user, "left:0.0", "say plum")

@@ -70,6 +70,7 @@ class Replay:
         lab.type_in(sandbox, self.pane, name, enter=True)
         command = ("display-message", "-p", "-t", self.pane, "#{pane_current_command}")
         wait_for(lambda: sandbox.tmux(*command) == name, name)
+        self.pid = lab.terminals()[f"{session}:0.0"].pid
         self.address, self.garden = f"{session}:0.0", recording.garden
 
     def title(self, title):
@@ -80,7 +81,7 @@ class Replay:
         """With `daemon`, from a child that is named as Codex's is."""
         given, done = self.garden / "payload", self.garden / os.urandom(4).hex()
         given.write_text(json.dumps(payload))
-        line = f"env MIADI_HOOK_AGENT={self.name} miadi-console hook agent <payload; touch {done.name}"
+        line = f"cat payload | env MIADI_HOOK_AGENT={self.name} miadi-console hook agent; touch {done.name}"
         (self.garden / "app-server").write_text(line)
         self.sandbox.tmux(
             "send-keys", "-t", self.pane, "codex app-server" if daemon else ". ./app-server", "Enter"

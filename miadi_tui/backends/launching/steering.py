@@ -4,10 +4,11 @@ import os
 import signal
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from miadi_tui.backends.agents import launchers
 from miadi_tui.backends.agents.bindings import Run
-from miadi_tui.backends.agents.kind import Session, TypedText
+from miadi_tui.backends.agents.kind import InputBox, Session, TypedText
 from miadi_tui.backends.agents.launchers import Launcher
 from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform import child, clock, files, processes, tmux, tmux_screen
@@ -64,9 +65,31 @@ def interrupt(terminal: Terminal) -> str:
         return last if box.shows(after, last) else after.text
 
 
+def _ask_to_leave(terminal: Terminal, process: processes.Process, box: InputBox) -> None:
+    """Its turn is ended first, or a daemon would go on with it."""
+
+    def idle() -> bool:
+        return (session := _session(terminal)) is not None and session.status == "idle"
+
+    pane = prompting.reach(terminal)
+    if not idle():
+        tmux.paste(pane, box.INTERRUPT, bracketed=False)
+        clock.until(idle, ANSWER_WAIT)
+        time.sleep(_REDRAWN)
+    typed = _input(terminal, pane)
+    for key in (box.CLEAR if typed and not typed.empty else "") + terminal.kind.exit_keys:
+        if process.alive:
+            tmux.paste(pane, key, bracketed=False)
+            time.sleep(_REDRAWN)
+    clock.until(lambda: not process.alive, ANSWER_WAIT)
+
+
 def stop(terminal: Terminal) -> None:
     """It ends as it would if its pane closed, with its hooks run and its conversation kept."""
     _session(terminal)
+    if terminal.kind.exit_keys and terminal.process and (box := terminal.kind.input_box):
+        with suppress(Problem):  # a signal ends what keys cannot reach
+            _ask_to_leave(terminal, terminal.process, box)
     if terminal.job and (daemon := terminal.kind.daemon):
         kind, config = terminal.kind, terminal.config
         env = {**os.environ, **({} if config == kind.config() else {kind.config_variable: config})}

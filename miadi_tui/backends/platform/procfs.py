@@ -57,6 +57,14 @@ def unit(pid: int) -> str:
     return decode(_read(f"/proc/{pid}/cgroup")).strip().rpartition("/")[2]
 
 
+def reads_a_terminal(pid: int) -> bool:
+    """True also where the system does not tell."""
+    try:
+        return os.readlink(f"/proc/{pid}/fd/0").startswith(("/dev/pts/", "/dev/tty"))
+    except OSError:
+        return True
+
+
 def children(pid: int) -> list[bytes]:
     """Their pids. Empty where the system does not tell."""
     return _read(f"/proc/{pid}/task/{pid}/children").split()

@@ -15,7 +15,7 @@ from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
 from miadi_tui.backends.agents.hooked.hooked_kind import Connection, Event, HookedKind, Listed
 from miadi_tui.backends.agents.kind import FlagRules, Option, Status
 from miadi_tui.backends.agents.turn import Turn
-from miadi_tui.backends.platform import fields, files, jsonl, processes
+from miadi_tui.backends.platform import fields, files, jsonl, processes, procfs
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
@@ -73,6 +73,7 @@ class Codex(HookedKind):
     form = codex_records
     makes_worktrees = True
     tells_of_exit = False
+    exit_keys = "\x03\x03"
 
     def __init__(self) -> None:
         super().__init__("codex", (), FLAGS)
@@ -128,7 +129,7 @@ class Codex(HookedKind):
     def caller(self, session_id: str) -> Process | None:
         """The daemon descends from the first pane's Codex, which may have nothing to do with this session."""
         for pid in processes.lineage(os.getppid()):
-            if any(map(self.is_program, (argv := processes.launch(pid).argv)[:3])):
+            if any(map(self.is_program, (argv := procfs.argv(pid))[:3])):
                 if _subcommand(argv) == "app-server":
                     return next(iter(self._showing(session_id)), None)
                 break

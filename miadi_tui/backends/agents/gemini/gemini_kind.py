@@ -64,6 +64,7 @@ class Gemini(HookedKind):
     config_variable, usual_config = "GEMINI_CLI_HOME", "~"
     form = gemini_records
     makes_worktrees = True
+    exit_keys = "\x03\x03"
     provider = ProviderRules(
         routes=("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"),
         details=("GEMINI_MODEL", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),

@@ -19,7 +19,7 @@ from miadi_tui.backends.agents.hooked.titled_panes import Titled
 from miadi_tui.backends.agents.hooked.transcript_form import Form, Progress
 from miadi_tui.backends.agents.kind import AgentKind, Gauge, Option, Said, Session, Status, Unfinished
 from miadi_tui.backends.agents.turn import Turn
-from miadi_tui.backends.platform import files, processes
+from miadi_tui.backends.platform import files, processes, procfs
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.processes import Process
 
@@ -102,7 +102,7 @@ class HookedKind(AgentKind):
         """For the hook: the agent that it speaks for. Of an agent that starts itself again, the first."""
         found = None
         for pid in processes.lineage(os.getppid()):
-            if any(map(self.is_program, processes.launch(pid).argv[:3])):
+            if any(map(self.is_program, procfs.argv(pid)[:3])):
                 found = processes.find(pid)
             elif found:
                 break
@@ -123,7 +123,7 @@ class HookedKind(AgentKind):
                 titled.pane.pid
             )
             process = processes.find(shell.foreground) if shell else None
-            if process and any(map(self.is_program, processes.launch(process.pid).argv[:3])):
+            if process and any(map(self.is_program, procfs.argv(process.pid)[:3])):
                 yield titled, process
 
     def _only_session(self, titled: Titled, launched: float, config: str) -> str:
@@ -168,7 +168,7 @@ class HookedKind(AgentKind):
         if (process := processes.find(pid)) is None:
             return None
         reported = files.stamp(os.path.join(reports.folder(self.name), f"{pid}.json"))
-        argv = processes.launch(pid).argv
+        argv = procfs.argv(pid)
         if not any(map(self.is_program, argv[:3])) and not (
             reported and reports.readable(self.name, process)
         ):
@@ -179,7 +179,9 @@ class HookedKind(AgentKind):
             found = self._session(process, config, launched)
         except (Problem, OSError) as error:
             return Session(process, "", config, status="unknown", evidence=explain(error))
-        return found and found._replace(interactive=not self.is_headless(argv))
+        return found and found._replace(
+            interactive=procfs.reads_a_terminal(pid) and not self.is_headless(argv)
+        )
 
     def command_line(self, pid: int, argv: tuple[str, ...]) -> tuple[str, ...]:
         report = reports.readable(self.name, processes.find(pid))
