@@ -60,7 +60,7 @@ def demo(sandbox):
 def test_the_demo_plays_touches_nothing_and_leaves_nothing(sandbox):
     before = set(sandbox.home.rglob("*"))
     terminal, started, root = demo(sandbox)
-    terminal.wait_for("Just back", room.NEW_PROMPT[:14], seconds=90)
+    terminal.wait_for("Just back", room.NEW_PROMPT[:14], "uploader@ilex", seconds=90)
     terminal.press("g", "q")
     terminal.wait_for("ended 0")
     assert not root.exists()
