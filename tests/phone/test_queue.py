@@ -20,7 +20,7 @@ GUARDED = [("GET", "now"), ("POST", "now"), ("GET", "notices"), ("POST", "notice
 
 @pytest.fixture
 def agent(sandbox):
-    agents.StandIn(sandbox, status="busy")
+    return agents.StandIn(sandbox, status="busy")
 
 
 def statuses(client, **headers):
@@ -83,6 +83,15 @@ def test_an_answer_is_fresh_works_once_and_ends_with_the_pairing(sandbox, agent,
     pairing.unpair(pairing.phones()[0].id)
     assert page.send("Ping").status_code == 401
     wait_for(lambda: not page.reader.is_alive() and "no phone sees the queue" in phone.log.read_text())
+
+
+def test_the_phone_writes_to_agents_in_the_tmux_of_the_console_that_granted_it(sandbox, agent, unstarted):
+    page = OpenPage(granted(unstarted.start(TMUX=None, TMUX_TMPDIR=str(sandbox.home))))
+    page.told("Listed", loaded=True)
+    agent.tell("/finish Shall I go on?")
+    page.act(1, "reply", page.card("Shall I go on?"))
+    page.send("Answer", session=page.session, call=1, step=page.told("Ask")["step"], yes=True, text="Go on.")
+    wait_for(lambda: agent.prompts == ["Go on."])
 
 
 def test_a_push_is_signed_sealed_and_redacted_and_a_dead_subscription_is_dropped(sandbox, agent, unstarted):

@@ -1,6 +1,7 @@
 """The Now tab in headless Chromium, at an iPhone's size."""
 
 import json
+import re
 
 import pytest
 
@@ -143,6 +144,12 @@ def test_every_kind_of_item(sandbox, phone, page, expect):
         page.shoot(name)
         tap(page, "Back to the queue")
     open_card(page, "river-cut")
+    tap(page, "Changes")
+    expect(page.locator("#sheet .diff").first).to_be_visible()
+    page.shoot("15-changes")
+    tap(page, "Write about this part")
+    expect(page.locator("#sheet textarea")).to_have_value(re.compile(r"\+"))
+    tap(page, "Cancel")
     tap(page, "More")
     expect(page.locator(".option").first).to_be_enabled()
     page.shoot("15-more")
