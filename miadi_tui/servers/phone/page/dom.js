@@ -32,3 +32,9 @@ export function when(time, seconds = false) {
   const day = date.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
   return date.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit", ...(seconds && { second: "2-digit" }) });
 }
+
+// Moves only the nodes that are out of place, so that a selection or a tap under way is kept.
+export function arrange(list, nodes) {
+  for (const child of [...list.children]) if (!nodes.includes(child)) child.remove();
+  nodes.forEach((node, place) => list.children[place] === node || list.insertBefore(node, list.children[place] ?? null));
+}

@@ -1,6 +1,6 @@
 // The queue's cards. A tap on one only opens it, so a list that moves under the thumb decides nothing.
 
-import { element, ui } from "./dom.js";
+import { arrange, element, ui } from "./dom.js";
 
 let drawn = new Map();
 
@@ -29,8 +29,5 @@ export function drawCards(cards, now, open) {
     const time = drawn.get(each.id).node.querySelector("time");
     if (time) time.textContent = age(each.row.when, now);
   }
-  for (const [id, { node }] of before) if (drawn.get(id)?.node !== node) node.remove();
-  [...drawn.values()].forEach(({ node }, place) => {
-    if (ui.cards.children[place] !== node) ui.cards.insertBefore(node, ui.cards.children[place] ?? null);
-  });
+  arrange(ui.cards, [...drawn.values()].map(({ node }) => node));
 }

@@ -1,6 +1,6 @@
 // Draws the conversation from plain descriptions, and keeps what is new in sight.
 
-import { button, element, link, rich, ui, when } from "./dom.js";
+import { arrange, button, element, link, rich, ui, when } from "./dom.js";
 
 const drawn = new Map();
 let unseen = null; // the id of a reply that came while the user was reading elsewhere
@@ -53,10 +53,7 @@ export function draw(bubbles) {
     const [looks, old] = [JSON.stringify(description), before.get(description.id)];
     drawn.set(description.id, old?.looks === looks ? old : { looks, node: bubble(description) });
   }
-  for (const [id, { node }] of before) if (drawn.get(id)?.node !== node) node.remove();
-  [...drawn.values()].forEach(({ node }, place) => {
-    if (list.children[place] !== node) list.insertBefore(node, list.children[place] ?? null);
-  });
+  arrange(list, [...drawn.values()].map(({ node }) => node));
   const last = bubbles.at(-1);
   const reply = !opening && bubbles.findLast(({ id, kind }) => kind === "reply" && !before.has(id));
   const grew = last && before.get(last.id) !== drawn.get(last.id) && !(last.kind === "reply" && before.has(last.id));
