@@ -166,3 +166,15 @@ def test_a_click_works_when_scrolled_back_and_still_reaches_a_program_that_holds
     client.wait_for("miadi-review:old")
     client.type("\x1b[<0;5;1M\x1b[<0;5;1m")
     wait_for(lambda: browsed(sandbox)[1:] == [page("miadi-review:old")], "the second page")
+
+
+def test_a_failure_to_open_names_its_cause_and_stays_on_its_screen(sandbox, console):
+    chronicle.build(sandbox, ONE_EPISODE)
+    chronicle.local_take(sandbox, "See miadi-review:r1.")
+    terminal = console("takes")
+    terminal.wait_for("o open reference")
+    terminal.press("o")
+    terminal.wait_for("none is known")
+    terminal.press("3")
+    terminal.wait_for("▌3 Diary")
+    terminal.wait_for("none is known", gone=True)

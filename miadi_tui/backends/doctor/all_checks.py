@@ -1,8 +1,10 @@
 """Runs every check. None changes anything but our caches, and one that fails leaves the rest working."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.doctor import (
@@ -19,7 +21,7 @@ from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.backends.platform.redact import redact
-from miadi_tui.backends.setup import settings_part
+from miadi_tui.backends.setup import settings_part, setup_parts
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminals
@@ -97,6 +99,16 @@ def _run(named: tuple[str, Check]) -> list[Finding]:
     return found
 
 
+def _feasible(findings: list[Finding]) -> Iterator[Finding]:
+    """Where a fix is a part of setup that this host cannot have, say what setup would."""
+    lacking = cache(setup_parts.lacking)
+    for finding in findings:
+        advised = re.search(r"`miadi-console setup (plugins|agents|tmux|boot)\b", finding.fix)
+        if advised and (lack := lacking(advised[1])):
+            finding = finding._replace(evidence=f"{finding.evidence}, and {lack.cause}", fix=lack.fix)
+        yield finding
+
+
 def examine(
     check_the_console: Callable[[], None], read_console_state: Callable[[], object], hosts: Check
 ) -> list[Finding]:
@@ -105,6 +117,7 @@ def examine(
     checks = (("state", lambda: _state(read_console_state)), ("hosts", hosts), *_CHECKS)
     with ThreadPoolExecutor(8) as pool:
         findings += [finding for found in pool.map(_run, checks) for finding in found]
+    findings = list(_feasible(findings))
     # One cause, such as a broken settings.json, may stop several checks.
     distinct = {(each.evidence, each.fix or each.check): each for each in reversed(findings)}
     return [each._replace(evidence=redact(each.evidence)) for each in findings if each in distinct.values()]
