@@ -15,7 +15,7 @@ from miadi_tui.demo.world import LARGE, Size
 
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
 ROUND_TRIP, TWO_FRAMES = 100, 1000 / 30
-ROUNDS, IDLE_SECONDS = 7, 30
+ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 20, 60
 
 
 def _shows(pane: TimedPane, *texts: str) -> None:
@@ -71,7 +71,7 @@ def run(size: Size) -> Iterator[Result]:
                         continue
                     if joined:
                         _shows(pane, " · ".join(HOSTS))
-                    pane.idle(10)
+                    pane.idle(SETTLING_SECONDS)
                     idle[joined] = pane.idle(IDLE_SECONDS)[0]
                     if joined:
                         here = _times(pane, sandbox, near, "qnear")
