@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from miadi_tui import __version__
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.diary import entry_text, new_entry
 from miadi_tui.backends.platform import places
@@ -54,7 +55,7 @@ def test_an_entry_has_the_kits_name_header_and_commit(ava, sandbox):
     written = fields(entry)["written"]
     assert entry.name == f"{datetime.fromisoformat(written):%y%m%d-%H%M}-the-beans-can-wait.md"
     assert entry.read_text() == (
-        "---\nwriter: ava-companion 0.1.0 (claude -p, model opus)\n"
+        f"---\nwriter: ava-companion {__version__} (claude -p, model opus)\n"
         f'session: {RECORDED}\nsession_name: "garden-talk"\ncwd: /home/user/project\n'
         f"from: 2027-01-02T07:20:51.274Z\nto: {fields(entry)['to']}\nwritten: {written}\n"
         "---\n# The beans can wait\n\nWe counted rows.\n"

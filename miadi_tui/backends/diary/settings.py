@@ -7,15 +7,22 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.settings import Section, Setting, fail
 
 DIARY = Section("diary")
-FOLDER = DIARY.path("dir", "AVA_DIARY_DIR")
-SACREDAVA = DIARY.path("sacredava_dir", "AVA_SACREDAVA_DIR")
-GIT = DIARY.choice("git", "AVA_DIARY_GIT", ("commit", "push", "off"))
-MODEL = DIARY.text("model", "AVA_DIARY_MODEL", "opus")
-CLAUDE = DIARY.text("claude_bin", "AVA_DIARY_CLAUDE_BIN", "claude")
-TIMEOUT = DIARY.number("timeout", "AVA_DIARY_TIMEOUT", 900, least=0.1, most=86_400)
-PERSON = DIARY.text("person", "AVA_PERSON")
-CARD = DIARY.path("card", "AVA_COMPANION_CARD")
-PROMPT = DIARY.path("prompt", "AVA_DIARY_PROMPT")
+FOLDER = DIARY.path("dir", "AVA_DIARY_DIR").means(
+    "Where entries go",
+    "`diaries` under `sacredava_dir` if it exists, else `$XDG_STATE_HOME/ava-companion/diaries`",
+)
+SACREDAVA = DIARY.path("sacredava_dir", "AVA_SACREDAVA_DIR").means("Ava's own repository", "`/src/sacredava`")
+GIT = DIARY.choice("git", "AVA_DIARY_GIT", ("commit", "push", "off")).means(
+    "What follows an entry in a repository: `commit`, `push` or `off`"
+)
+MODEL = DIARY.text("model", "AVA_DIARY_MODEL", "opus").means("The model that writes entries")
+CLAUDE = DIARY.text("claude_bin", "AVA_DIARY_CLAUDE_BIN", "claude").means("The program that writes them")
+TIMEOUT = DIARY.number("timeout", "AVA_DIARY_TIMEOUT", 900, least=0.1, most=86_400).means(
+    "Seconds to wait for the model"
+)
+PERSON = DIARY.text("person", "AVA_PERSON").means("What Ava calls you", "`[console] person`")
+CARD = DIARY.path("card", "AVA_COMPANION_CARD").means("A file that replaces her card", "ours")
+PROMPT = DIARY.path("prompt", "AVA_DIARY_PROMPT").means("A file that replaces the diary prompt", "ours")
 
 WRITER_GUARD = "AVA_DIARY_WRITER"
 _DEFAULT_SACREDAVA = "/src/sacredava"

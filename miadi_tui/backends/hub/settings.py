@@ -29,11 +29,31 @@ class Limits(NamedTuple):
 
 
 HUB = Section("hub")
-host = HUB.text("host", "MIADI_PI_NETWORK_HOST", "127.0.0.1")
-port = HUB.number("port", "MIADI_PI_NETWORK_PORT", 8787, most=65535)
-store = HUB.text("store", "MIADI_PI_NETWORK_STORE", "~/.miadi/pi-network/hub-state.json")
-_timers = [HUB.number(key, "", value, least=0.01) for key, value in Timers()._asdict().items()]
-_limits = [HUB.number(key, "", value, least=1) for key, value in Limits()._asdict().items()]
+host = HUB.text("host", "MIADI_PI_NETWORK_HOST", "127.0.0.1").means("The address to listen on")
+port = HUB.number("port", "MIADI_PI_NETWORK_PORT", 8787, most=65535).means("0 takes a free one, and logs it")
+store = HUB.text("store", "MIADI_PI_NETWORK_STORE", "~/.miadi/pi-network/hub-state.json").means(
+    "Messages go to this path plus `.sqlite3`. `:memory:` keeps nothing"
+)
+_MEANINGS = {
+    "heartbeat_seconds": "How often peers are asked to report",
+    "stale_seconds": "Silence after which a peer is listed as `stale`",
+    "forget_seconds": "Silence after which a peer with no open stream is removed",
+    "sweep_seconds": "How often the hub expires, deletes and removes what is due",
+    "keepalive_seconds": "The interval of the comment that keeps streams open",
+    "message_seconds": "Time to answer a prompt. A message is deleted this long again after its deadline",
+    "max_inbox": "Unanswered prompts to one peer",
+    "max_messages": "Stored messages, answered or not",
+    "max_peers": "Peers in all rooms",
+    "max_streams": "Open streams. Keep it below `ulimit -n`",
+    "max_streams_per_peer": "Open streams of one session",
+    "max_unread_kib": "Live events that wait for one slow reader",
+}
+_timers = [
+    HUB.number(key, "", value, least=0.01).means(_MEANINGS[key]) for key, value in Timers()._asdict().items()
+]
+_limits = [
+    HUB.number(key, "", value, least=1).means(_MEANINGS[key]) for key, value in Limits()._asdict().items()
+]
 
 
 def timers() -> Timers:

@@ -31,24 +31,52 @@ def _language(value: object) -> str:
     return found[1]
 
 
-port = Setting(SECTION, "port", _ENV + "PORT", 8771, _port)
-host = SECTION.text("host", _ENV + "HOST", "127.0.0.1")
-https_port = Setting(SECTION, "https_port", _ENV + "HTTPS_PORT", 8443, _port)
-tailscale = SECTION.switch("tailscale", _ENV + "TAILSCALE", True)
-public_url = Setting(SECTION, "public_url", _ENV + "PUBLIC_URL", "", _url)
-episode = SECTION.text("episode", _ENV + "EPISODE")
-env_file = SECTION.path("env_file", _ENV + "ENV_FILE")
-language = Setting(SECTION, "language", "MIADI_CAPTURE_LANGUAGE", "", _language)
-device = SECTION.text("device", "MIADI_CAPTURE_DEVICE", "iphone")
-transcriber = SECTION.choice("transcriber", "MIADI_TRANSCRIBER", ("auto", "api", "local"))
-transcribe_url = Setting(SECTION, "transcribe_url", "MIADI_TRANSCRIBE_URL", "", _url)
-transcribe_model = SECTION.text("transcribe_model", "MIADI_TRANSCRIBE_MODEL")
-translate_model = SECTION.text("translate_model", "MIADI_TRANSLATE_MODEL")
-whisper_model = SECTION.text("whisper_model", "MIADI_WHISPER_MODEL", "small")
-voice_url = Setting(SECTION, "voice_url", "MIADI_API_URL", "http://127.0.0.1:3335", _url)
-registry_url = Setting(SECTION, "registry_url", "MIADI_CHRONICLE_MW_URL", "http://127.0.0.1:8040", _url)
-push_url = Setting(SECTION, "push_url", _ENV + "PUSH_URL", "", _url)
-_inbox = SECTION.path("inbox", "MIADI_CAPTURE_INBOX")
+port = Setting(SECTION, "port", _ENV + "PORT", 8771, _port).means("The service's port")
+host = SECTION.text("host", _ENV + "HOST", "127.0.0.1").means("The address to listen on")
+https_port = Setting(SECTION, "https_port", _ENV + "HTTPS_PORT", 8443, _port).means(
+    "The port that `tailscale serve` maps"
+)
+tailscale = SECTION.switch("tailscale", _ENV + "TAILSCALE", True).means("`false` never runs `tailscale`")
+public_url = Setting(SECTION, "public_url", _ENV + "PUBLIC_URL", "", _url).means(
+    "Where the phone reaches the service, with no path", "the Tailscale address"
+)
+episode = SECTION.text("episode", _ENV + "EPISODE").means(
+    "The episode to open when the link names none", "the page's last choice, or the highest number"
+)
+env_file = SECTION.path("env_file", _ENV + "ENV_FILE").means(
+    "`NAME=value` lines with the transcriber's key and the voice token, read at each use"
+)
+language = Setting(SECTION, "language", "MIADI_CAPTURE_LANGUAGE", "", _language).means(
+    "The spoken language, such as `fr`", "`auto`"
+)
+device = SECTION.text("device", "MIADI_CAPTURE_DEVICE", "iphone").means("A label in `capture.json`")
+transcriber = SECTION.choice("transcriber", "MIADI_TRANSCRIBER", ("auto", "api", "local")).means(
+    "`local` keeps audio on this host even when a key is set. `api` never runs a local model"
+)
+transcribe_url = Setting(SECTION, "transcribe_url", "MIADI_TRANSCRIBE_URL", "", _url).means(
+    "An OpenAI-compatible service, such as `https://api.openai.com/v1`"
+)
+transcribe_model = SECTION.text("transcribe_model", "MIADI_TRANSCRIBE_MODEL").means(
+    "Its speech model", "`whisper-large-v3`; at OpenAI, `gpt-transcribe`"
+)
+translate_model = SECTION.text("translate_model", "MIADI_TRANSLATE_MODEL").means(
+    "Its text model, to translate", "none; at OpenAI or with a `gpt-` model, `gpt-5.6-luna`"
+)
+whisper_model = SECTION.text("whisper_model", "MIADI_WHISPER_MODEL", "small").means(
+    "The local model: a faster-whisper name, or a converted model's folder"
+)
+voice_url = Setting(SECTION, "voice_url", "MIADI_API_URL", "http://127.0.0.1:3335", _url).means(
+    "The Miadi voice service"
+)
+registry_url = Setting(
+    SECTION, "registry_url", "MIADI_CHRONICLE_MW_URL", "http://127.0.0.1:8040", _url
+).means("The Miadi capture registry")
+push_url = Setting(SECTION, "push_url", _ENV + "PUSH_URL", "", _url).means(
+    "One more push service that a phone may name, such as your own"
+)
+_inbox = SECTION.path("inbox", "MIADI_CAPTURE_INBOX").means(
+    "Where every recording is kept", "`takes` under `[takes] phone_state_dir`"
+)
 
 
 def state_dir(*parts: str) -> str:

@@ -121,7 +121,13 @@ class Setting(Generic[T]):
     ) -> None:
         self.section, self.key, self.env, self.default = section, key, env, default
         self._convert = convert
+        self.meaning = self.unset = ""
         section.settings[key] = self
+
+    def means(self, meaning: str, unset: str = "") -> "Setting[T]":
+        """For the reference. `unset` says what applies where `default` does not tell."""
+        self.meaning, self.unset = meaning, unset
+        return self
 
     def __call__(self, report: Report = mention) -> T:
         if self.env and (value := os.environ.get(self.env)):
