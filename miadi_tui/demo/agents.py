@@ -30,6 +30,12 @@ def log(sandbox: Sandbox, event: str) -> list[dict[str, Any]]:
     return [line for line in jsonl.read(sandbox.home / stand_in.LOG) if line["event"] == event]
 
 
+def send(sandbox: Sandbox, pid: int, line: str) -> None:
+    pipe = os.open(sandbox.home / stand_in.PIPES / str(pid), os.O_WRONLY | os.O_NONBLOCK)
+    os.write(pipe, line.encode() + b"\n")
+    os.close(pipe)
+
+
 def shell(sandbox: Sandbox, session: str, cwd: Word | None = None, *, split: bool = False) -> str:
     """The id of a new pane with a shell: in a new window, or with `split` in the session's last one."""
     variables = [word for pair in sandbox.env.items() for word in ("-e", "=".join(pair))]
@@ -83,12 +89,10 @@ class StandIn:
 
     def tell(self, line: str) -> None:
         """A prompt, `/busy`, `/idle`, `/waiting [FOR]`, `/finish REPLY`, `/fail CAUSE`, `/rename NAME`,
-        `/clear` or `/exit`. Waits for it.
+        `/work SECONDS REPLY`, `/hear PROMPT`, `/clear` or `/exit`. Waits for it.
         """
         known = len(self.log("done"))
-        pipe = os.open(self._sandbox.home / stand_in.PIPES / str(self.pid), os.O_WRONLY | os.O_NONBLOCK)
-        os.write(pipe, line.encode() + b"\n")
-        os.close(pipe)
+        send(self._sandbox, self.pid, line)
         done = wait_for(lambda: self.log("done")[known:] or self.log("end"), f"a stand-in to take {line}")
         self.session_id = done[-1]["session_id"]
 

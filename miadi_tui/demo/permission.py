@@ -7,7 +7,7 @@ from pathlib import Path
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.agents.kind import Session
-from miadi_tui.demo import stand_in
+from miadi_tui.demo import agents, panes
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
 COMMAND = {"command": "git tag v1.4.0", "description": "Tag the release"}
@@ -16,6 +16,10 @@ RULE = {
     "rules": [{"toolName": "Bash", "ruleContent": "git tag *"}],
     "behavior": "allow",
     "destination": "localSettings",
+}
+REPLIES = {
+    "allow": "v1.4.0 is tagged. Shall I write the release notes?",
+    "deny": "I have left the release untagged.",
 }
 
 
@@ -31,6 +35,7 @@ def ask(
     env = {"CLAUDE_PID": str(agent.process.pid)}
     hook = sandbox.start("miadi-console", "hook", "approval", env=env, stdin=subprocess.PIPE)
     payload = {"session_id": agent.session_id, "cwd": agent.cwd, "hook_event_name": "PermissionRequest"}
+    payload["transcript_path"] = str(panes.transcript(sandbox, agent.session_id, agent.cwd))
     assert hook.stdin
     with hook.stdin:
         json.dump({**payload, "tool_name": tool, "tool_input": arguments, **more}, hook.stdin)
@@ -38,7 +43,7 @@ def ask(
 
 
 def play(sandbox: Sandbox) -> None:
-    """Once answered, the agent stops waiting."""
+    """Once answered, the agent goes on to the end of its turn, or stops if it is told to."""
     agent = next(
         each
         for each in claude_sessions.sessions(sandbox.env["CLAUDE_CONFIG_DIR"])
@@ -47,7 +52,9 @@ def play(sandbox: Sandbox) -> None:
     hook = ask(sandbox, agent, "Bash", COMMAND, permission_suggestions=[RULE])
 
     def resume() -> None:
-        if hook.stdout and hook.stdout.readline():
-            (sandbox.home / stand_in.PIPES / str(agent.process.pid)).write_text("/idle\n")
+        if hook.stdout and (printed := hook.stdout.readline()):
+            decision = json.loads(printed)["hookSpecificOutput"]["decision"]
+            line = "/idle" if decision.get("interrupt") else f"/work 3 {REPLIES[decision['behavior']]}"
+            agents.send(sandbox, agent.process.pid, line)
 
     threading.Thread(target=resume, daemon=True).start()

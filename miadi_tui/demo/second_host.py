@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from miadi_tui.demo import stand_in
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox
 
@@ -24,6 +25,7 @@ def reach(sandbox: Sandbox, hosts: Mapping[str, Sandbox]) -> None:
 def build(sandbox: Sandbox) -> StandIn:
     """Returns an agent that is at work there."""
     far = sandbox.cleanup.enter_context(Sandbox())
+    far.env |= {name: value for name, value in sandbox.env.items() if name == stand_in.PACE}
     StandIn(far, "--name", "backups", session="ops", status="idle")
     agent = StandIn(far, "--name", "uploader", session="ops", status="busy")
     reach(sandbox, {NAME: far})

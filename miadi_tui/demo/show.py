@@ -11,7 +11,7 @@ from functools import partial
 
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.demo import chronicle, permission, room, second_host, whole_world
+from miadi_tui.demo import chronicle, panes, permission, room, second_host, stand_in, whole_world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.terminal import SandboxTerminal
@@ -23,6 +23,7 @@ _TMUX_OPTIONS = {
     "status-format[0]": " Sample data, gone when you quit. After a jump, F12 or Alt+0 returns here.",
 }
 ARRIVAL_SECONDS = 4
+TURN_SECONDS = 6
 NEW_TAKE = (
     "Just back from the bridge. The water is over the path, and miadi-chronicle://350 may have to wait."
 )
@@ -39,7 +40,9 @@ def show(screen: str) -> None:
     print("Building a sample world…", flush=True)
     with Sandbox() as sandbox:
         try:
+            sandbox.env[stand_in.PACE] = str(TURN_SECONDS)
             whole_world.build(sandbox)
+            panes.set_to_work(sandbox)
             _attend(sandbox, screen, second_host.build(sandbox))
         finally:
             _ignore_endings()
@@ -57,7 +60,7 @@ def _leave(number: int, _: object) -> None:
 
 
 def _editor() -> str:
-    """His own editor, by its full path, since the sample world has another PATH."""
+    """The user's editor, by its full path, since the sample world has another PATH."""
     for choice in (os.environ.get("VISUAL"), os.environ.get("EDITOR"), "nano", "vi"):
         with suppress(ValueError):
             words = shlex.split(choice or "")
@@ -67,12 +70,12 @@ def _editor() -> str:
 
 
 def _attend(sandbox: Sandbox, screen: str, far_agent: StandIn) -> None:
-    his = {
+    own = {
         name: os.environ[name]
         for name in ("TERM", "TERMINFO", "COLORTERM", "NO_COLOR", "TZ")
         if name in os.environ
     }
-    env = {name: value for name, value in his.items() if name != "TERM"}  # inside, tmux is the terminal
+    env = {name: value for name, value in own.items() if name != "TERM"}  # inside, tmux is the terminal
     env |= {"MIADI_CONSOLE_LABEL": "sample data", "EDITOR": _editor()}
     columns, lines = shutil.get_terminal_size()
     console = SandboxTerminal(
@@ -82,7 +85,7 @@ def _attend(sandbox: Sandbox, screen: str, far_agent: StandIn) -> None:
         sandbox.tmux("set-option", "-g", *option)
     for key in ("F12", "M-0"):
         sandbox.tmux("bind-key", "-n", key, "switch-client", "-t", console.pane)
-    client = subprocess.Popen(["tmux", "-u", "attach-session", "-t", console.pane], env=sandbox.env | his)
+    client = subprocess.Popen(["tmux", "-u", "attach-session", "-t", console.pane], env=sandbox.env | own)
     permission.play(sandbox)
     for arrive in (
         partial(chronicle.push_take, text=NEW_TAKE),

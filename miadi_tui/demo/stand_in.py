@@ -2,6 +2,7 @@
 
 It keeps a session file and a transcript, runs the hooks of each `--plugin-dir`, and logs what happens
 to it in `~/stand-in.jsonl`. Lines reach it from the keyboard, or through its pipe in `~/.stand-in/`.
+It answers a prompt at once, or after working for the seconds in `$STAND_IN_PACE`.
 """
 
 import json
@@ -16,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-LOG, PIPES, SCENE = "stand-in.jsonl", ".stand-in", "STAND_IN_SCENE"
+LOG, PIPES, SCENE, PACE = "stand-in.jsonl", ".stand-in", "STAND_IN_SCENE", "STAND_IN_PACE"
 _PASTE, _PASTED = "\x1b[200~", "\x1b[201~"
 _LEFT, _CTRL_A, _CTRL_O = "\x1b[D", "\x01", "\x0f"
 _SAVE, _RESTORE = "\x1b7", "\x1b8"  # the cursor's place
@@ -56,6 +57,7 @@ class Agent:
         self.suggestion = scene.get("suggestion", "")
         self.view = "chat"  # ctrl+o shows the `transcript`, and ← the `agents`
         self.parked = self.pasting = self.deaf = False
+        self.due: tuple[float, str] | None = None  # when its work ends, and with which words
         self.file = f"{self.config}/sessions/{os.getpid()}.json"
 
     @property
@@ -84,7 +86,7 @@ class Agent:
         os.replace(self.file + ".new", self.file)
 
     def become(self, status: str) -> None:
-        self.status, self.since = status, time.time()
+        self.status, self.since, self.due = status, time.time(), None
         self.publish()
 
     def fire(self, event: str, **fields: object) -> None:
@@ -131,11 +133,24 @@ class Agent:
         self.fire("StopFailure" if failed else "Stop", last_assistant_message=reply)
         self.become("idle")
 
-    def answer(self, prompt: str) -> None:
+    def hear(self, prompt: str) -> None:
         self.log("prompt", text=prompt)
         self.fire("UserPromptSubmit", prompt=prompt)
         self.record("user", prompt)
-        self.finish("Noted. I am a stand-in, so that is as far as I can take it.")
+
+    def work(self, seconds: float, reply: str) -> None:
+        call = {"type": "tool_use", "id": _new_id(), "name": "Read", "input": {"file_path": "notes.md"}}
+        _append(self.transcript, {"type": "assistant", "message": {"role": "assistant", "content": [call]}})
+        self.become("busy")
+        self.due = time.monotonic() + seconds, reply
+
+    def answer(self, prompt: str) -> None:
+        self.hear(prompt)
+        if pace := float(os.environ.get(PACE, 0)):
+            task = " ".join(prompt.split())[:60]
+            self.work(pace, f"I am a stand-in, so I only went through the motions. Done: “{task}”")
+        else:
+            self.finish("Noted. I am a stand-in, so that is as far as I can take it.")
 
     def take(self, line: str) -> None:
         verb, _, rest = line.partition(" ")
@@ -153,6 +168,11 @@ class Agent:
             self.become(verb[1:])
         elif verb in ("/finish", "/fail"):  # a turn ends with these words
             self.finish(rest, failed=verb == "/fail")
+        elif verb == "/work":  # for so many seconds, then the turn ends with these words
+            seconds, _, reply = rest.partition(" ")
+            self.work(float(seconds), reply)
+        elif verb == "/hear":
+            self.hear(rest)
         elif verb == "/deaf":  # from now on, what is entered goes nowhere
             self.deaf = True
         elif verb == "/unknown":
@@ -255,9 +275,14 @@ def _serve(agent: Agent) -> None:
     agent.begin("resume" if agent.resumed else "startup")
     agent.draw()
     agent.log("ready", pane=os.environ.get("TMUX_PANE"))
+    if PACE in os.environ and sys.argv[-2:-1] == ["--"]:
+        agent.answer(sys.argv[-1])
     while True:
         agent.draw()
-        if pipe in select.select([pipe, 0], [], [])[0]:
+        ready = select.select([pipe, 0], [], [], agent.due and max(agent.due[0] - time.monotonic(), 0))[0]
+        if agent.due and not ready:
+            agent.finish(agent.due[1])
+        elif pipe in ready:
             for line in os.read(pipe, 1 << 16).decode().splitlines():
                 agent.take(line)
         elif keys := os.read(0, 1 << 16):

@@ -18,7 +18,8 @@ from miadi_tui.widgets.panel import Line, Panel, cell, length, marked
 from miadi_tui.widgets.tones import STYLES
 from miadi_tui.widgets.typeset import wrap
 
-_LEAST_TEXT = 14  # cells that a row's figures leave to its text
+_LEAST_TEXT = 20  # cells that a row's figures leave to its text
+_AMPLE_TEXT = 44  # with less than this left for the text, columns fit most rows rather than all
 _MARGIN = 2  # rows kept in sight beyond the cursor
 
 
@@ -29,6 +30,16 @@ def _age(when: float | None) -> str:
     return f"in {clock.span(-past)}" if past < -5 else "now" if past < 60 else clock.span(past)
 
 
+def _columns(rows: list[Row], width: int) -> list[int]:
+    """The widths of state, label and age."""
+    sizes = [(cell_len(row.state), min(cell_len(row.label), width // 4), len(_age(row.when))) for row in rows]
+    columns = [sorted(filter(None, column)) or [0] for column in zip((0, 0, 0), *sizes, strict=True)]
+    widest = [column[-1] for column in columns]
+    if width - sum(widest) - 9 >= _AMPLE_TEXT:
+        return widest
+    return [max(column[len(column) * 2 // 3], 1) if column[-1] else 0 for column in columns]
+
+
 @lru_cache(maxsize=300)
 def _drawn(row: Row, age: str, widths: tuple[int, ...], width: int, current: bool, selected: bool) -> Line:
     quiet = "dim" if row.tone == "dim" else "plain"
@@ -36,8 +47,11 @@ def _drawn(row: Row, age: str, widths: tuple[int, ...], width: int, current: boo
         cell("+" if selected else "▌" if current else " ", "accent"),
         cell(row.shape and f"{row.shape} ", row.tone),
     ]
-    for words, tone, size in zip((row.state, row.label, age), (row.tone, quiet, "dim"), widths, strict=True):
-        line += [cell(cell(words, tone, size).text + "  ", tone)] if size else []
+    stop, label = length(line), cell(row.label, quiet, min(cell_len(row.label), width // 4)).text
+    for words, tone, size in zip((row.state, label, age), (row.tone, quiet, "dim"), widths, strict=True):
+        stop += size and size + 2  # as at a tab stop: what is too long takes from the padding after it
+        line += [cell(words and f"{words} ", tone)]
+        line += [cell(" " * (stop - length(line)))]
     room = width - length(line)
     figures = f" {row.figures} " if row.figures and room - cell_len(row.figures) >= _LEAST_TEXT else ""
     line += marked([cell(row.text, "plain" if current else quiet, room - cell_len(figures))], row.marks)
@@ -112,9 +126,8 @@ class ItemList(Panel):
         self._top = max(0, min(self._top, len(items) - height))
         span = range(self._top, min(self._top + height, len(items)))
         self._rows = {at: self._rows.get(at) or self._safe_row(items[at]) for at in span}
-        for row in self._rows.values():  # columns only grow, so they hold still under the eye
-            wanted = (cell_len(row.state), min(cell_len(row.label), width // 4), len(_age(row.when)))
-            self._widths = list(map(max, self._widths, wanted))
+        wanted = _columns([row for at, row in self._rows.items() if not isinstance(items[at], Heading)], width)
+        self._widths = list(map(max, self._widths, wanted))  # they only grow, so they hold still under the eye
         chosen = f"{len(self.selected)} selected · " if self.selected else ""
         more = f"{self._cursor + 1:,}/{len(items):,}" if len(items) > height else ""
         return self.listed.title, [self._line(at, width) for at in span], (chosen + more).removesuffix(" · ")

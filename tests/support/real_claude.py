@@ -60,11 +60,16 @@ class RealClaude:
         own = hashlib.sha256(bytes(self.config)).hexdigest()[:8]
         shutil.rmtree(f"/tmp/cc-daemon-{os.getuid()}/{own}", ignore_errors=True)
 
+    def trust(self, folder):
+        """A running Claude Code may write the file back without this, so trust every folder first."""
+        seed = json.loads((self.config / ".claude.json").read_text())
+        if str(folder) not in seed.setdefault("projects", {}):
+            seed["projects"][str(folder)] = {"hasTrustDialogAccepted": True}
+            (self.config / ".claude.json").write_text(json.dumps(seed))
+
     def open(self, folder, *arguments, session="seat"):
         """An interactive session, started from a shell as a person would."""
-        seed = json.loads((self.config / ".claude.json").read_text())
-        seed.setdefault("projects", {})[str(folder)] = {"hasTrustDialogAccepted": True}
-        (self.config / ".claude.json").write_text(json.dumps(seed))
+        self.trust(folder)
         terminal = SandboxTerminal(self.sandbox, "/bin/sh", session=session, cwd=folder, size=(140, 50))
         terminal.type(" ".join(["claude", "--permission-mode", "manual", *map(str, arguments)]) + "\r")
         self.wait_until("idle")

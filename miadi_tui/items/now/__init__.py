@@ -1,11 +1,11 @@
-"""Now: one queue of everything that awaits the person. Each item brings its own preview and actions."""
+"""Now: one queue of everything that awaits the user. Each item brings its own preview and actions."""
 
 import time
 from collections.abc import Sequence
 from itertools import groupby
 
 from miadi_tui.backends.approvals.requests import Request
-from miadi_tui.backends.platform import clock, published_counts
+from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -51,8 +51,9 @@ class NowView(View):
                 return row._replace(tone="dim", text=f"stale · {row.text}")
             return row._replace(tone="dim") if item.id in asleep else row
 
+        waiting = len(queue.waiting)
         title = [
-            published_counts.summary(queue.counts) or "now",
+            f"{waiting:,} {'needs' if waiting == 1 else 'need'} you" if waiting else "now",
             f"{len(queue.snoozed)} snoozed" if queue.snoozed else "",
         ]
         wrong = [f"{name.title()}: {each}" for name, found in problems(readings).items() for each in found]
