@@ -134,7 +134,7 @@ def show(episode: str, no_fetch: bool, take: str) -> None:
 @verb("heard")
 @click.argument("take")
 def heard(episode: str, no_fetch: bool, take: str) -> None:
-    """Mark a take heard, so that no seat wakes on it."""
+    """Mark a take heard, so that no listener wakes on it."""
     reader, versions = _versions(episode, no_fetch, take)
     heard_marks.hear(reader, [each.key for each in versions])
     output.say(f"heard: {take}. Mia will no longer wake on it.")

@@ -228,7 +228,9 @@ def _queue_a_prompt(sandbox: Sandbox) -> None:
 def set_to_work(sandbox: Sandbox) -> None:
     """The busy agent soon finishes and gets its queued prompt. Another works until it is interrupted."""
     index = next(index for index, part in enumerate(_CAST) if part.status == "busy")
-    pid = next(each["pid"] for each in agents.log(sandbox, "ready") if each["session_id"] == session_id(index))
+    pid = next(
+        each["pid"] for each in agents.log(sandbox, "ready") if each["session_id"] == session_id(index)
+    )
     agents.send(sandbox, pid, "/work 25 All 214 packets are indexed by sowing month.")
     slow = agents.StandIn(sandbox, "--name", "render", session="studio", cwd=sandbox.home / "work/studio")
     slow.tell("/hear Render the night ferry at full size.")

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from miadi_tui.backends.launching import starting
+from miadi_tui.backends.platform import tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.terminals import prompt_queue, prompting, seen_marks
@@ -30,6 +32,14 @@ def in_episode(ui: Viewer, episode: str) -> list[Terminal]:
 
 def of_process(ui: Viewer, pid: int) -> Terminal | None:
     return next((terminal for terminal in live(ui) if terminal.pid == pid), None)
+
+
+def shown_by(ui: Viewer, pid: int) -> str:
+    """What that agent's pane shows, if it has one."""
+    with suppress(Problem):
+        if (agent := of_process(ui, pid)) and agent.pane:
+            return tmux_screen.capture(agent.pane, colours=False)
+    return ""
 
 
 def choose(ui: Dialogue, agents: Sequence[Terminal], title: str) -> Terminal:

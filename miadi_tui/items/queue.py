@@ -47,6 +47,7 @@ def queue_of(readings: Readings) -> Queue:
     list alike, ours counts.
     """
     covered, asleep = _times(readings, "approvals", "covered"), _times(readings, "snoozes", "until")
+    prompted = _times(readings, "prompts", "next_for")
     soon = time.time() + EXPIRING_SECONDS
 
     def urgency(need: Need) -> tuple[int, float]:
@@ -57,7 +58,9 @@ def queue_of(readings: Readings) -> Queue:
     needs: dict[str, Need] = {}
     for name in sorted(readings, key=lambda name: (name == "hosts", SYSTEMS[name].screen)):
         for need in readings[name].needs:
-            if not (need.dialog_in and need.since < covered.get(need.dialog_in, 0)):
+            has_request = need.dialog_in and need.since < covered.get(need.dialog_in, 0)
+            goes_on = need.why == "done" and getattr(need.item, "session_id", "") in prompted
+            if not (has_request or goes_on):
                 needs.setdefault(need.alike or need.item.id, need)
     ordered = sorted(needs.values(), key=urgency)
     if not asleep:

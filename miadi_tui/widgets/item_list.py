@@ -37,7 +37,7 @@ def _columns(rows: list[Row], width: int) -> list[int]:
     widest = [column[-1] for column in columns]
     if width - sum(widest) - 9 >= _AMPLE_TEXT:
         return widest
-    return [max(column[len(column) * 2 // 3], 1) if column[-1] else 0 for column in columns]
+    return [column[len(column) * 4 // 5] for column in columns]
 
 
 @lru_cache(maxsize=300)
@@ -126,8 +126,12 @@ class ItemList(Panel):
         self._top = max(0, min(self._top, len(items) - height))
         span = range(self._top, min(self._top + height, len(items)))
         self._rows = {at: self._rows.get(at) or self._safe_row(items[at]) for at in span}
-        wanted = _columns([row for at, row in self._rows.items() if not isinstance(items[at], Heading)], width)
-        self._widths = list(map(max, self._widths, wanted))  # they only grow, so they hold still under the eye
+        wanted = _columns(
+            [row for at, row in self._rows.items() if not isinstance(items[at], Heading)], width
+        )
+        self._widths = list(
+            map(max, self._widths, wanted)
+        )  # they only grow, so they hold still under the eye
         chosen = f"{len(self.selected)} selected · " if self.selected else ""
         more = f"{self._cursor + 1:,}/{len(items):,}" if len(items) > height else ""
         return self.listed.title, [self._line(at, width) for at in span], (chosen + more).removesuffix(" · ")

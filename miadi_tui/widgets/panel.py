@@ -1,4 +1,4 @@
-"""What the list and the reader share: a titled box that draws only its visible lines."""
+"""What the list and the preview share: a titled box that draws only its visible lines."""
 
 import re
 from itertools import zip_longest

@@ -101,7 +101,7 @@ def test_the_whole_edit_shows_with_control_characters_visible(terminal, ask):
 def test_a_request_longer_than_the_reader_is_shown_again_before_it_is_allowed(terminal, ask):
     hook = ask("Bash", {"command": "echo harmless" + "\n" * 80 + "rm -r beds"})
     read_then_press(terminal, "more ↓", "A")
-    terminal.wait_for("longer than the reader showed")
+    terminal.wait_for("longer than the preview showed")
     terminal.press("G")
     terminal.wait_for("│ rm -r beds")
     assert hook.poll() is None

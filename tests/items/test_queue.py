@@ -98,7 +98,7 @@ def test_status_is_the_same_with_and_without_a_console(sandbox, console, sample)
     assert status(sandbox) == sample
     assert sandbox.run("miadi-console", "status", "--tmux").stdout == line + "\n"
     terminal = console("now")
-    terminal.wait_for(line)
+    terminal.wait_for("12 need you")
     permission.wait_for_console(sandbox, "*.json")
     assert status(sandbox) == sample
     assert sandbox.run("miadi-console", "status", "--tmux").stdout == line + "\n"
@@ -141,7 +141,7 @@ def test_a_snoozed_item_leaves_every_count_and_comes_back(sandbox, console):
     terminal = console("now")
     terminal.wait_for("2 takes")
     terminal.press("g", "z", "Enter")
-    assert "The river is rising" not in terminal.wait_for("1 take · 1 snoozed", "Takes 1").split("││")[0]
+    assert "The river is rising" not in terminal.wait_for("1 needs you · 1 snoozed", "Takes 1").split("││")[0]
     wait_for(lambda: status(sandbox)["takes"] == 1)
     terminal.press("u")
     terminal.wait_for("2 takes")

@@ -81,6 +81,24 @@ def test_a_console_opened_later_stores_a_rule_and_denies_with_a_stop(claude, con
     assert not (garden / "pulled.txt").exists()
 
 
+@pytest.mark.parametrize("forbidden", [False, True])
+def test_auto_mode_is_there_if_the_dialog_offers_it(claude, console, garden, forbidden):
+    settings = {"permissions": {"disableAutoMode": "disable"}} if forbidden else {}
+    (claude.config / "settings.json").write_text(json.dumps(settings))
+    seat = claude.open(garden, "--plugin-dir", REPOSITORY / "plugins/miadi-session-observability")
+    claude.model.on("sow them", calls("Bash", command="npm run sow"))
+    claude.say(seat, "sow them")
+    seat.wait_for("Do you want to proceed?")
+    terminal = console("now")
+    permission.wait_for_console(claude.sandbox)
+    read_then_press(terminal, "npm run sow", "M")
+    if forbidden:
+        terminal.wait_for("nothing was allowed", "1 needs you")
+    else:
+        read_then_press(terminal, "switch to auto mode?", "y")
+        seat.wait_for("auto mode on")
+
+
 @pytest.mark.parametrize("lasting", [False, True])
 def test_a_plan_is_shown_whole_and_allowed(claude, seat, terminal, lasting):
     claude.model.on("plan first", calls("EnterPlanMode"))

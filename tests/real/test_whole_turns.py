@@ -5,7 +5,6 @@ import threading
 
 import pytest
 
-from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support import terminals as lab
 from tests.support.console import attach, read_then_press, wait_for_cursor

@@ -15,7 +15,7 @@ def test_a_take_is_read_marked_heard_and_unmarked(studio, console):
     take = studio.push("[b]Rising[/x] \x1b[31m 漢字 🌊", french="La rivière monte.")
     terminal = console("takes")
     terminal.wait_for(
-        "[b]Rising[/x] ␛[31m 漢字 🌊", "La rivière monte.", "verified", "origin/main only", "no seat"
+        "[b]Rising[/x] ␛[31m 漢字 🌊", "La rivière monte.", "verified", "origin/main only", "listener   none"
     )
     terminal.press("m")
     terminal.wait_for("Mia will no longer wake on it", "delivered 1")
@@ -97,7 +97,7 @@ def test_w_hands_an_unanswered_take_to_the_seat_that_is_listening(studio, consol
     take = studio.record()
     studio.wake()
     listener, terminal = studio.listen(), console("takes")
-    terminal.wait_for("unanswered 1", "a seat is listening")
+    terminal.wait_for("unanswered 1", "listening, for")
     terminal.press("w")
     assert take in woken(listener)
 
@@ -124,7 +124,7 @@ def test_w_offers_a_window_when_the_only_agent_is_busy(studio, console, sandbox)
     terminal.wait_for("works here")
     terminal.press("w")
     terminal.wait_for("lab:0.0 is busy")
-    read_then_press(terminal, "Open a seat in a new window?", "y")
+    read_then_press(terminal, "Start a listener in a new window?", "y")
     terminal.wait_for("Start it with")
     terminal.press("Enter")
     terminal.wait_for("Opened ")

@@ -29,6 +29,7 @@ class Asked(NamedTuple):
     questions: tuple[Question, ...] = ()
     lasting: tuple[str, ...] = ()  # in sentences, what a lasting allow would change; empty if none is offered
     subagent: str = ""
+    auto_choice: str = ""  # a pattern that its dialog matches if it offers a mode that decides for the user
 
     @property
     def form(self) -> Literal["question", "permission"]:
@@ -36,7 +37,7 @@ class Asked(NamedTuple):
 
 
 class Answer(NamedTuple):
-    verdict: Literal["allow", "always", "deny", "stop"]  # `stop` denies, and ends the turn
+    verdict: Literal["allow", "always", "auto", "deny", "stop"]  # `stop` denies, and ends the turn
     message: str = ""  # with a denial
     choices: Mapping[str, str] = {}  # by the text of their question
 

@@ -76,7 +76,7 @@ def decode_answer(request: Request, line: bytes) -> Answer:
     match json.loads(line):
         case {
             "id": request.id,
-            "verdict": "allow" | "always" | "deny" | "stop" as verdict,
+            "verdict": "allow" | "always" | "auto" | "deny" | "stop" as verdict,
             "message": str(message),
             "choices": dict(choices),
         }:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -50,8 +50,7 @@ class Person:
         sent = exchange.send(
             self.peer, self.log, target, text, conversation=conversation, patience=PATIENCE_SECONDS
         )
-        with suppress(Problem, OSError):  # it is sent, and the room's next read reports a damaged file
-            awaited_answers.change([sent.msg_id], awaited=True)
+        awaited_answers.note(sent.msg_id, awaited=True)
         return sent
 
     def ask_each(self, members: Sequence[Member], text: str) -> dict[str, Problem]:

@@ -2,13 +2,15 @@
 
 import os
 import shlex
+import threading
+import time
 from contextlib import suppress
 
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 
 SEGMENT = '#("$MIADI_CONSOLE_BIN" status --tmux | sed "s/..*/& waiting /")'
-NOTICE_SECONDS = 4
+NOTICE_SECONDS, MESSAGE_SECONDS, _REDRAW_SECONDS = 4, 2, 0.08
 _LINE, _USUAL_LINE = "status-format[0]", "@miadi-status-format"
 _WORDS, _LATEST = "@miadi-notice", "@miadi-notice-id"
 _NOTICE_LINE = (
@@ -46,5 +48,14 @@ def show(words: str) -> None:
         *("set-option", "-g", _LINE, _NOTICE_LINE),
     )
     for client in (client for client, status in clients if status == "off"):
-        with suppress(Problem):
-            tmux.run("display-message", "-d", "750", "-c", client, words.replace("%", "%%"))
+        threading.Thread(target=_show_as_message, args=(client, words), daemon=True).start()
+
+
+def _show_as_message(client: str, words: str) -> None:
+    """Redrawing the client is what keeps its panes moving meanwhile."""
+    with suppress(Problem):
+        tmux.run("display-message", "-d", str(MESSAGE_SECONDS * 1000), "-c", client, words.replace("%", "%%"))
+        over = time.monotonic() + MESSAGE_SECONDS
+        while time.monotonic() < over:
+            time.sleep(_REDRAW_SECONDS)
+            tmux.run("refresh-client", "-t", client)

@@ -37,6 +37,12 @@ class Prompts(NamedTuple):
     needs: Sequence[Need] = ()
     problems: Sequence[str] = ()
 
+    @property
+    def next_for(self) -> dict[str, float]:
+        """The sessions whose next turn needs nobody, each with when its prompt was queued."""
+        stuck = {each.prompt.session_id for each in self.queued if each.reason}
+        return {p.session_id: p.at for p, *_ in reversed(self.queued) if p.session_id not in stuck}
+
 
 def _queued(prompt: Prompt, agent: Terminal | None) -> Queued:
     address = agent.address if agent else ""

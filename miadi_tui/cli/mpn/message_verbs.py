@@ -1,11 +1,13 @@
 """Prompts and answers: send, await, inbox, respond and journal."""
 
+import os
 from contextlib import suppress
 
 import click
 
 from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.network import (
+    awaited_answers,
     calling_peer,
     claims,
     client,
@@ -79,6 +81,8 @@ def send(
     sent = exchange.send(
         peer, log, target, text, hops=hops, conversation=conversation, schema=schema, key=key, settled=False
     )
+    if _at_keyboard():
+        awaited_answers.note(sent.msg_id, awaited=True)
     if not as_json:
         say(f"sent {sent.msg_id} -> {peer_text.name(sent.target_name)} [{sent.status}]")
     elif wait is None:
@@ -91,6 +95,11 @@ def send(
         with suppress(HubProblem):
             peer.beat()
     return code
+
+
+def _at_keyboard() -> bool:
+    """Whether the user typed this command, and not an agent or a script whose output is collected."""
+    return os.isatty(1) and not own_agent.pid()
 
 
 def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
@@ -107,6 +116,8 @@ def _await(peer: Peer, msg_id: str, seconds: float, as_json: bool) -> int:
         say(f"still pending after {seconds:g}s ({message.status}); go on with: mpn await {msg_id}")
     if not message.final:
         return shared_options.EXIT_WAIT_ENDED
+    if _at_keyboard():
+        awaited_answers.note(msg_id, awaited=False)
     return 0 if message.status == "complete" else shared_options.EXIT_NO_ANSWER
 
 

@@ -20,7 +20,7 @@ from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.feeds import Readings, all_loaded, problems
 from miadi_tui.items.kinds import Content, View, row_of
 from miadi_tui.items.now import request_item, unfinished_item  # noqa: F401 - register their kinds
-from miadi_tui.items.queue import queue_of, section
+from miadi_tui.items.queue import EXPIRING_SECONDS, queue_of, section
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.viewer import ViewOptions
 
@@ -45,8 +45,13 @@ class NowView(View):
         asleep = {need.item.id for need, _ in queue.snoozed}
         stale = {need.item.id for reading in readings.values() if reading.failure for need in reading.needs}
 
+        # The time left matters only near the end.
+        soon = time.time() + EXPIRING_SECONDS
+        asked = {need.item.id: need.since for need in queue.waiting if (need.expires or 0) > soon}
+
         def row(item: Item) -> Row:
             row = row_of(item)
+            row = row._replace(when=asked.get(item.id, row.when))
             if item.id in stale:
                 return row._replace(tone="dim", text=f"stale · {row.text}")
             return row._replace(tone="dim") if item.id in asleep else row

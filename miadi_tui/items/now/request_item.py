@@ -1,5 +1,6 @@
 """An agent's permission request or question, answered from here."""
 
+import re
 from contextlib import ExitStack
 
 from miadi_tui.backends.agents.asking import Answer, Question
@@ -12,11 +13,11 @@ from miadi_tui.items.actions import Role
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import Kind
 from miadi_tui.items.now.request_preview import asker, exact, preview, whole
-from miadi_tui.items.preview import Block, heading, text
+from miadi_tui.items.preview import GAP, Block, heading, text
 from miadi_tui.items.rows import Row
 
 DENY = actions.Action("deny", "d", role=Role.WRITE)
-ALWAYS = actions.Action("always_allow", "+")
+ALWAYS, AUTO = actions.Action("always_allow", "+"), actions.Action("auto_mode", "M")
 
 
 def _gist(request: Request) -> str:
@@ -55,6 +56,10 @@ def _not_allowable(request: Request) -> str:
 
 def _nothing_lasting(request: Request) -> str:
     return _not_allowable(request) or ("" if request.asked.lasting else "the agent offers no rule for this")
+
+
+def _no_auto(request: Request) -> str:
+    return _not_allowable(request) or ("" if request.asked.auto_choice else "the agent offers no auto mode")
 
 
 def _no_question(request: Request) -> str:
@@ -98,14 +103,33 @@ def allow(ui: Dialogue, requests: list[Request]) -> str:
         ui.confirm(f"Allow {count(len(requests), 'request')}?", _in_full(ui, requests), "allow", careful=True)
     elif not ui.front.has_read(requests[0]):
         asked = requests[0].asked
-        ui.confirm(f"Allow {asked.tool}? It is longer than the reader showed", whole(asked), "allow")
+        ui.confirm(f"Allow {asked.tool}? It is longer than the preview showed", whole(asked), "allow")
     return _decide(ui, requests, Answer("allow"), "Allowed")
 
 
 @kind.batch(ALWAYS, "always", "Allow it and do not ask again; shows the rule first", unless=_nothing_lasting)
 def always_allow(ui: Dialogue, requests: list[Request]) -> str:
-    ui.confirm("Allow, and do not ask again?", _in_full(ui, requests, lasting=True), "allow", careful=True)
+    blocks = _in_full(ui, requests, lasting=True)
+    if all(_offers_auto(ui, request) for request in requests):
+        blocks += [GAP, text(f"To switch to auto mode instead, cancel and press {AUTO.key}.", "dim")]
+    ui.confirm("Allow, and do not ask again?", blocks, "allow", careful=True)
     return _decide(ui, requests, Answer("always"), "Allowed from now on:")
+
+
+def _offers_auto(ui: Dialogue, request: Request) -> bool:
+    from miadi_tui.items import agent_panes  # Now's first rows do not wait for the terminals
+
+    pattern = request.asked.auto_choice
+    return bool(pattern and re.search(pattern, agent_panes.shown_by(ui, request.pid)))
+
+
+@kind.batch(AUTO, "auto mode", "Allow it and switch to auto mode; asks first", unless=_no_auto, footer=False)
+def auto_mode(ui: Dialogue, requests: list[Request]) -> str:
+    if lacking := [request for request in requests if not _offers_auto(ui, request)]:
+        raise Problem(f"no dialog in sight offers auto mode for {_named(lacking)}, so nothing was allowed")
+    effect = text("For the rest of its session, the agent decides most such requests without you.", "warn")
+    ui.confirm("Allow, and switch to auto mode?", [effect, *_in_full(ui, requests)], "allow", careful=True)
+    return _decide(ui, requests, Answer("auto"), "Allowed, with a switch to auto mode:")
 
 
 @kind.action(actions.REPLY, "answer", "Answer the question", unless=_no_question)

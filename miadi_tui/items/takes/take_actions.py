@@ -86,11 +86,11 @@ def reply(ui: Dialogue, take: Take) -> str:
     return f"The reply is {where}."
 
 
-@kind.action(WAKE, "wake seat", "Have an agent in this episode listen, and hand this take over")
+@kind.action(WAKE, "wake", "Have an agent in this episode listen, and hand this take over")
 def wake_listener(ui: Dialogue, take: Take) -> str:
     episode, waking = take.episode, Waking(take, _marking(ui, [take]))
     if waking.running_listener():
-        return "Handed to the seat that is listening." if waking.owed else "A seat is already listening here."
+        return "Handed to the listener." if waking.owed else "A listener is already here."
     agents = agent_panes.in_episode(ui, episode.name)
     if idle := [agent for agent in agents if agent.state == "idle"]:
         chosen = agent_panes.choose(ui, idle, "Have this agent listen")
@@ -101,7 +101,7 @@ def wake_listener(ui: Dialogue, take: Take) -> str:
         "; ".join(f"{agent.address} is {agent.state}" for agent in agents) or "No agent works in this episode"
     )
     offer = f"An agent will listen in a new tmux window, in {episode.name}. You choose its command next."
-    ui.confirm("Open a seat in a new window?", [text(f"{why}."), GAP, text(offer)], "open")
+    ui.confirm("Start a listener in a new window?", [text(f"{why}."), GAP, text(offer)], "open")
     launcher = new_agent.choose_launcher(ui, starting.habits(agent_panes.live(ui)).launchers)
     ui.working("Opening a window…")
     return f"Opened {waking.new_window(launcher).address}."

@@ -17,12 +17,12 @@ from miadi_tui.items.viewer import Viewer
 
 _LOOKS: dict[Shown, tuple[str, Tone, str]] = {
     "unheard": ("●", "accent", ""),
-    "unanswered": ("◆", "warn", "a seat was woken, and no reply came"),
-    "answering": ("◇", "info", "the seat that was woken is still at work"),
+    "unanswered": ("◆", "warn", "a listener was woken, and no reply came"),
+    "answering": ("◇", "info", "the listener that was woken is still at work"),
     "failed": ("✗", "bad", ""),
     "waiting": ("◐", "warn", ""),
     "delivered": ("✓", "dim", ""),
-    "baseline": ("○", "plain", "from before the first listen, so no seat wakes on it"),
+    "baseline": ("○", "plain", "from before the first listen, so no listener wakes on it"),
 }
 _LANGUAGES = {"en": "English", "fr": "French", "es": "Spanish", "de": "German"}
 
@@ -61,14 +61,14 @@ def _listener(ui: Viewer, take: Take) -> Block:
     listener = listener_presence.read(take.episode.name)
     state = "away" if listener.state == "answering" and take.unanswered else listener.state
     words = {
-        "away": "no seat is listening",
-        "listening": f"a seat is listening, for {clock.age(listener.since)}",
-        "answering": "a seat is answering",
-        "answered": "a seat has just answered",
+        "away": "none",
+        "listening": f"listening, for {clock.age(listener.since)}",
+        "answering": "answering",
+        "answered": "has just answered",
     }[state]
     if panes := [agent.address for agent in agent_panes.in_episode(ui, take.episode.name)]:
         words += f" · {', '.join(panes[:3])} {'work' if panes[1:] else 'works'} here"
-    return fact("seat", words, "plain" if state == "away" else "good")
+    return fact("listener", words, "plain" if state == "away" else "good")
 
 
 def _facts(ui: Viewer, take: Take, bundle: Bundle) -> Iterator[Block]:

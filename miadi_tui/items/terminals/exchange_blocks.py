@@ -73,7 +73,8 @@ def gauge_line(gauge: Gauge) -> Block:
     filled = round(percent * _BAR / 100)
     context = "" if gauge.percent is None else f"context {'▰' * filled}{'▱' * (_BAR - filled)} {percent}%"
     return text(
-        " · ".join(filter(None, (context, gauge.model, gauge.mode))), "warn" if percent >= FULL_PERCENT else "dim"
+        " · ".join(filter(None, (context, gauge.model, gauge.mode))),
+        "warn" if percent >= FULL_PERCENT else "dim",
     )
 
 

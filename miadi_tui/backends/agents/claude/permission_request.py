@@ -15,6 +15,8 @@ NO_SUBAGENT_DIALOG_SECONDS = 1
 _PLAN, _QUESTIONS = "ExitPlanMode", "AskUserQuestion"
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "pattern", "query", "description")
 _MODES = {"acceptEdits": "accept edits: file edits and common file commands need no permission"}
+# The payload does not say whether auto mode is on offer, and a policy may forbid it.
+_AUTO_CHOICE = r"(?m)^ *❯? *\d\. Yes,.* auto mode"
 _PLACES = {
     "session": "For this session",
     "localSettings": "In this project's .claude/settings.local.json",
@@ -23,11 +25,15 @@ _PLACES = {
 }
 
 
+def _mode(mode: str) -> list[dict[str, Any]]:
+    return [{"type": "setMode", "mode": mode, "destination": "session"}]
+
+
 def _updates(payload: dict[str, Any]) -> list[dict[str, Any]]:
     """What a lasting allow changes. A plan's dialog offers a mode, though its payload suggests none."""
     suggested = fields.parts(payload, "permission_suggestions")
     if not suggested and payload["tool_name"] == _PLAN:
-        return [{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]
+        return _mode("acceptEdits")
     return suggested
 
 
@@ -68,6 +74,7 @@ def asked(payload: dict[str, Any]) -> Asked:
         fields.text(given, "command"),
         lasting=tuple(map(_in_words, _updates(payload))),
         subagent=fields.text(payload, "agent_type"),
+        auto_choice=_AUTO_CHOICE * (tool != _QUESTIONS and payload.get("permission_mode") != "auto"),
     )
     match tool, given:
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new), **rest}:
@@ -85,7 +92,7 @@ def asked(payload: dict[str, Any]) -> Asked:
 def output(payload: dict[str, Any], answer: Answer) -> dict[str, Any]:
     """What the hook prints. The input and the rules are the payload's own: an answer cannot alter them."""
     decision: dict[str, Any] = {"behavior": "allow"}
-    if answer.verdict not in ("allow", "always"):
+    if answer.verdict in ("deny", "stop"):
         decision = {"behavior": "deny", "message": answer.message or "The user declined this."}
     elif payload["tool_name"] == _QUESTIONS:
         decision["updatedInput"] = {**payload["tool_input"], "answers": answer.choices}
@@ -93,6 +100,8 @@ def output(payload: dict[str, Any], answer: Answer) -> dict[str, Any]:
         decision["updatedInput"] = payload["tool_input"]
     if answer.verdict == "always":
         decision["updatedPermissions"] = _updates(payload)
+    elif answer.verdict == "auto":
+        decision["updatedPermissions"] = _mode("auto")
     elif answer.verdict == "stop":
         decision["interrupt"] = True
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
