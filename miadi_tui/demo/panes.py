@@ -231,7 +231,7 @@ def set_to_work(sandbox: Sandbox) -> None:
     pid = next(
         each["pid"] for each in agents.log(sandbox, "ready") if each["session_id"] == session_id(index)
     )
-    agents.send(sandbox, pid, "/work 25 All 214 packets are indexed by sowing month.")
+    agents.send(sandbox, pid, "/work 15 All 214 packets are indexed by sowing month.")
     slow = agents.StandIn(sandbox, "--name", "render", session="studio", cwd=sandbox.home / "work/studio")
     slow.tell("/hear Render the night ferry at full size.")
     slow.tell("/work 3600 The night ferry is rendered.")

@@ -24,11 +24,14 @@ class Role(StrEnum):
 
 
 class Action:
-    """Something a key does. Its name is what `[keys]` in config.toml remaps."""
+    """Something a key does. Its name is what `[keys]` in config.toml remaps.
 
-    def __init__(self, name: str, *keys: str, role: Role = Role.ACT) -> None:
+    One that is `abrupt` asks nothing and cannot be undone, so its key does not count inside a word.
+    """
+
+    def __init__(self, name: str, *keys: str, role: Role = Role.ACT, abrupt: bool = False) -> None:
         assert name not in REGISTRY, f"two actions are named {name}"
-        self.name, self.default_keys, self.role = name, keys, role
+        self.name, self.default_keys, self.role, self.abrupt = name, keys, role, abrupt
         REGISTRY[name] = self
 
     @property

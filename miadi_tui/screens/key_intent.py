@@ -15,6 +15,7 @@ READING_SECONDS = 0.5  # to take in something new
 REACTION_SECONDS = 0.25  # a key this soon after a change was already on its way
 PAUSE_SECONDS, WRITING_PAUSE_SECONDS = 0.7, 1.5  # the silence that ends a run of keys, or a sentence
 TOGETHER_SECONDS = 0.015
+WORD_SECONDS = 0.3  # between the letters of a word
 WAYS_OUT = ("escape", "ctrl+c")
 
 
@@ -80,10 +81,10 @@ class Gate:
 
     def __init__(self) -> None:
         self._hold: _Hold | None = None
-        self._times: deque[float] = deque(maxlen=1000)
+        self._strokes: deque[Stroke] = deque(maxlen=1000)
 
-    def arrived(self, time: float) -> None:
-        self._times.append(time)
+    def arrived(self, stroke: Stroke) -> None:
+        self._strokes.append(stroke)
 
     def refused(self, key: str, now: float, *, writing: bool = False) -> None:
         """`key` did not do what was expected. With `writing`, a sentence is likely to follow it."""
@@ -116,11 +117,22 @@ class Gate:
 
     def alone(self, time: float) -> bool:
         """Whether the key of that time had no other just before it, or with it."""
-        return sum(-REACTION_SECONDS < other - time < TOGETHER_SECONDS for other in self._times) <= 1
+        return sum(-REACTION_SECONDS < other.time - time < TOGETHER_SECONDS for other in self._strokes) <= 1
+
+    def in_word(self, stroke: Stroke, role: Callable[[str], Role]) -> bool:
+        """Whether a letter was typed as part of a sentence. It is known `WORD_SECONDS` after it."""
+        near = [each for each in self._strokes if abs(each.time - stroke.time) < WORD_SECONDS]
+        at = next((at for at, each in enumerate(near) if each is stroke), None)
+        if at is None or len(stroke.key) > 1:
+            return False
+        before, after = [each.key for each in near[:at][-1:]], [each.key for each in near[at + 1 :][:1]]
+        return after == ["space"] or any(
+            len(key) == 1 and key != stroke.key and role(key) not in LOOKING for key in before + after
+        )
 
     def wait_before_leaving(self, pressed: float, now: float, *, risky: bool) -> float:
         """Seconds until a jump is safe: once it is made, keys reach the other pane and cannot be dropped."""
-        last = max(self._times[-1] if self._times else pressed, pressed)
+        last = max(self._strokes[-1].time if self._strokes else pressed, pressed)
         quiet = PAUSE_SECONDS if last > pressed else READING_SECONDS if risky else 0
         return max(0, last + quiet - now)
 

@@ -25,6 +25,7 @@ from miadi_tui.widgets.keyboard import Input, key_name, typed_into
 HOLD_SECONDS = 2.0  # the longest that later keys wait for an action which has not said it is slow
 WRITING_HOLD_SECONDS = 15.0  # and for one that is to take them as text
 PASTED = "Those keys came all at once, as in a paste, and were not used."
+IN_WORD = "That key came amid other letters, as in a word, and was not used."
 DROPPED = "Further keys are dropped until you pause or press escape."
 
 
@@ -56,7 +57,7 @@ class Keys:
         self.last_key = time.monotonic()
         strokes = key_intent.strokes([key_name(event) for event in burst], burst[0].time)
         for event, stroke in zip(burst, strokes, strict=True):
-            self.front.gate.arrived(stroke.time)
+            self.front.gate.arrived(stroke)
             self._queue.put_nowait((event, stroke))
 
     async def run(self) -> None:
@@ -103,6 +104,9 @@ class Keys:
         ):
             self.front.gate.refused(stroke.key, time.monotonic())
             dialog.bar.warn("A paste does not answer this.")
+        elif isinstance(dialog, Page) and dialog.is_stray(stroke.key):
+            self.front.gate.surprised(time.monotonic(), key_intent.PAUSE_SECONDS)  # a word may hold a `y`
+            dialog.bar.warn(f"{stroke.key} does not answer this.")
         elif not dialog.answer.done():
             dialog.bar.warn("")
             await dialog.take(event)
@@ -174,8 +178,16 @@ class Keys:
         self.board.parked = False
         self._perform(entry, Press(key_intent.strokes([""], time.monotonic())[0], [], False))
 
+    def _in_word(self, stroke: Stroke) -> bool:
+        time.sleep(max(stroke.time + key_intent.WORD_SECONDS - time.monotonic(), 0))
+        return self.front.call(lambda: self.front.gate.in_word(stroke, actions.role_of))
+
     def _act(self, entry: menu.MenuEntry, press: Press) -> None:
         board, selected, self.front.local.press = self.board, self.board.items.selected, press
+        if entry.action.abrupt and self._in_word(press.stroke):
+            board.soon(board.acted_on.clear)
+            board.soon(self._ended, entry, press, IN_WORD, True)
+            return
         result = menu.perform(
             Dialogue(board.viewer, self.front, press.items, press.selected), board.wanted, entry
         )

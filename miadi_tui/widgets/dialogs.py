@@ -85,6 +85,10 @@ class Page(Dialog):
     def on_mount(self) -> None:
         self._panel.show("page", lambda: self._preview)
 
+    def is_stray(self, key: str) -> bool:
+        """Whether it is a question, and that is a letter with no meaning in it."""
+        return bool(self._verb) and len(key) == 1 and key not in (*_MOVES, *"ynq?")
+
     async def take(self, event: Input) -> None:
         key = key_name(event)
         if key == "enter" or (key == "y" and self._verb):

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from miadi_tui.backends.platform import tmux_status
 from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.demo.terminal import SandboxTerminal
 from tests.support.console import attach
 
 
@@ -38,6 +40,18 @@ def test_the_items_text_is_data_to_his_command_and_to_tmux(sandbox, console, hea
     wait_for(lambda: f"miadi · unheard · 349: {words}" in outer("capture-pane", "-p"), "the tmux message")
     assert wait_for(heard)[0].startswith(f"takes|{words}|")
     assert not [name for name in "abc" if (sandbox.home / name).exists()]
+
+
+def test_with_the_status_line_off_panes_go_on_under_a_notice(sandbox, monkeypatch):
+    pane = SandboxTerminal(sandbox, "cat")
+    sandbox.tmux("set-option", "-g", "status", "off")
+    outer = attach(sandbox, "console")
+    monkeypatch.setattr(tmux_status, "MESSAGE_SECONDS", 600)
+    tmux_status.show("the river rises")
+    wait_for(lambda: "the river rises" in outer("capture-pane", "-p"), "the notice")
+    pane.type("still moving")
+    wait_for(lambda: "still moving" in outer("capture-pane", "-p"), "the pane to be drawn")
+    assert "the river rises" in outer("capture-pane", "-p")
 
 
 def test_a_command_that_fails_is_reported(sandbox, console, config, heard):

@@ -61,6 +61,19 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     terminal.wait_for("Nothing awaits you")
 
 
+def test_a_yes_in_the_pane_raises_no_second_notice(sandbox, claude, config, console, garden, seat):
+    config("[console]\nnotify_command = 'cat >> notices'")
+    console("now")
+    permission.wait_for_console(sandbox)
+    notices = sandbox.home / "notices"
+    claude.model.on("sow the squash", calls("Bash", command="touch sown.txt; sleep 2"))
+    claude.say(seat, "sow the squash")
+    wait_for(lambda: notices.exists() and notices.read_text(), "the request's notice")
+    read_then_press(seat, "1. Yes", "Enter")
+    wait_for(lambda: "done" in notices.read_text(), "the turn's notice")
+    assert [line.split()[0] for line in notices.read_text().splitlines()] == ["permission", "done"]
+
+
 def test_a_console_opened_later_stores_a_rule_and_denies_with_a_stop(claude, console, garden, seat):
     claude.model.on("sow them", calls("Bash", command="npm run sow"))
     claude.say(seat, "sow them")

@@ -8,7 +8,7 @@ import psutil
 from miadi_tui.demo import chronicle, permission, room, whole_world, world
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.terminal import SandboxTerminal
-from tests.support.console import attach, wait_for_cursor
+from tests.support.console import attach, read_then_press, wait_for_cursor
 
 
 def test_a_take_an_entry_a_prompt_and_a_pane(sandbox, console):
@@ -51,7 +51,7 @@ def test_a_take_an_entry_a_prompt_and_a_pane(sandbox, console):
 
 def demo(sandbox):
     terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
-    terminal.wait_for("sample data", "git tag v1.4.0", "A allow")
+    terminal.wait_for("sample data", "git tag v1.4.0", "A allow", "All 182 tests pass")
     (running,) = psutil.Process(terminal.pid).children()
     started = running.children(recursive=True)
     return terminal, started, Path(started[0].environ()["MIADI_CONSOLE_SANDBOX"])
@@ -61,7 +61,14 @@ def test_the_demo_plays_touches_nothing_and_leaves_nothing(sandbox):
     before = set(sandbox.home.rglob("*"))
     terminal, started, root = demo(sandbox)
     terminal.wait_for("Just back", room.NEW_PROMPT[:14], "uploader@ilex", seconds=90)
-    terminal.press("g", "q")
+    terminal.type("/release\r")
+    read_then_press(terminal, "1 matching", "A")
+    wait_for_cursor(terminal, "done", "Shall I write the release")
+    terminal.type("rYes, briefly\x13")
+    terminal.wait_for("Done: “Yes, briefly”")
+    terminal.type("\x1b/seed-index\r")
+    terminal.wait_for("Done: “Then list the packets", seconds=60)
+    terminal.press("q")
     terminal.wait_for("ended 0")
     assert not root.exists()
     assert not [process for process in started if process.is_running() and process.status() != "zombie"]

@@ -124,9 +124,24 @@ def test_a_late_dialog_takes_a_key_pressed_again_but_not_the_rest_of_a_word():
 
 def test_a_jump_waits_for_the_typing_to_stop():
     gate = Gate()
-    gate.arrived(10)
+    gate.arrived(burst("\n", 10)[0])
     assert gate.wait_before_leaving(10, 10, risky=False) == 0
     assert gate.wait_before_leaving(10, 10, risky=True) == key_intent.READING_SECONDS
-    gate.arrived(10.25)
+    gate.arrived(burst("a", 10.25)[0])
     assert gate.wait_before_leaving(10, 10.25, risky=False) == pytest.approx(key_intent.PAUSE_SECONDS)
     assert gate.wait_before_leaving(10, 11, risky=True) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "gap", "in_word"),
+    [
+        *((text, 0.15, True) for text in ("it", "i think", "hi", "a nice")),
+        *((text, 0.15, False) for text in ("i", "jij", "  i", "/api\ni", "ii")),
+        ("mir", 0.5, False),
+    ],
+)
+def test_a_letter_beside_other_letters_is_part_of_a_word(text, gap, in_word):
+    gate, typed = Gate(), [burst(key, at * gap)[0] for at, key in enumerate(text)]
+    for stroke in typed:
+        gate.arrived(stroke)
+    assert gate.in_word(typed[text.rindex("i")], role_of) == in_word

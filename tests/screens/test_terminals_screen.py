@@ -178,3 +178,40 @@ def test_hook_failures_are_shown_until_dismissed(sandbox, console, size):
     screen.press("x")
     screen.wait_for("No pane holds an agent")
     assert hook_failures.recent() == []
+
+
+def test_words_typed_or_pasted_at_an_agent_steer_nothing_and_a_selection_is_taken_whole(sandbox, console):
+    busy = [StandIn(sandbox, "--name", name, status="busy") for name in ("api", "web", "other")]
+    screen = console("terminals")
+    screen.wait_for("busy 3")
+
+    def by_hand(words):
+        """tmux keeps the pace, so a loaded machine does not stretch it."""
+        steps = [
+            ("send-keys", "-t", screen.pane, "-l", key, ";", "run-shell", "-d", "0.05", ";") for key in words
+        ]
+        sandbox.tmux(*[word for step in steps for word in step][:-1])
+
+    by_hand("is it done")
+    screen.wait_for("was not used")
+    screen.press("Escape")
+    screen.wait_for("was not used", gone=True)
+    for key, question in (("R", "Restart api?"), ("x", "Stop api?"), ("F", "Fork api?")):
+        screen.press(key)
+        screen.wait_for(question)
+        by_hand("eady")
+        screen.wait_for("too soon", question)
+        screen.press("Escape")
+        screen.wait_for(question, gone=True)
+    screen.type("No\ryes\r\r\r")
+    screen.wait_for("Start an agent in")
+    screen.press("Escape")
+    screen.wait_for("Start an agent in", gone=True)
+    assert len(agents.log(sandbox, "start")) == 3 and not agents.log(sandbox, "keys") + agents.log(
+        sandbox, "end"
+    )
+
+    screen.press("Space", "Space")
+    read_then_press(screen, "2 selected", "i")
+    screen.wait_for("Interrupted 2 agents", "busy 1")
+    assert [bool(agent.log("keys")) for agent in busy] == [True, True, False]

@@ -7,7 +7,7 @@ import pytest
 from miadi_tui.backends.agents.claude import last_turn
 from miadi_tui.backends.network.room_records import Member, Thread
 from miadi_tui.backends.platform import attention, jsonl, tmux
-from miadi_tui.backends.terminals import change_signs
+from miadi_tui.backends.terminals import change_signs, prompt_queue
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo import panes
@@ -138,6 +138,27 @@ def test_a_recorded_session_is_read_rightly_at_every_line(tmp_path):
 )
 def test_the_last_sentence(message, sentence):
     assert last_sentence(message) == sentence
+
+
+def test_an_answer_to_the_users_own_mpn_send_joins_the_queue_and_an_agents_does_not(sandbox, room):
+    room.enter("heron")
+    room.join()
+    room.mpn("send", "heron", "From an agent")
+    typed = "mpn send heron 'From the user'; cat"
+    SandboxTerminal(sandbox, "sh", "-c", typed, env={"CLAUDE_PID": "0"}).wait_for("sent ")
+    for prompt in room.prompts("heron"):
+        room.hub.respond(prompt.msg_id, "s-heron", f"Heard: {prompt.text}")
+    with at_live_sources() as user:
+        thread = user.sees(Thread)
+        assert (row_of(thread).text, len(thread.unseen)) == ("Heard: From the user", 1)
+
+
+def test_a_turn_with_a_prompt_queued_behind_it_awaits_nobody(sandbox):
+    agent = StandIn(sandbox, *lab.CAPTURED, status="busy")
+    prompt_queue.add(TerminalsSource().read().terminals[0], "Then the docs")
+    agent.tell("/finish The code is done.")
+    assert news() == [("done", "The code is done.")]
+    assert json.loads(sandbox.run("miadi-console", "now", "--json").stdout) == []
 
 
 def test_a_peers_answer_joins_the_queue_until_it_is_marked(room):

@@ -51,7 +51,7 @@ class NowView(View):
 
         def row(item: Item) -> Row:
             row = row_of(item)
-            row = row._replace(when=asked.get(item.id, row.when))
+            row = row._replace(when=asked.get(item.id, row.when), figures="")
             if item.id in stale:
                 return row._replace(tone="dim", text=f"stale · {row.text}")
             return row._replace(tone="dim") if item.id in asleep else row

@@ -17,6 +17,7 @@ from miadi_tui.items.kinds import Content, SystemView
 from miadi_tui.items.rows import Heading
 from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind or its actions
     agent_actions,
+    agent_item,
     agent_reading,
     agent_row,
     failure_item,
@@ -29,6 +30,10 @@ from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind 
 from miadi_tui.items.viewer import ViewOptions
 
 __all__ = ["view"]
+
+# A narrow footer has room for the first few only.
+_LEADING = (turn_actions.CONTINUE, actions.ALLOW, actions.REPLY, steering_actions.INTERRUPT, actions.MARK)
+agent_item.kind.offers.sort(key=lambda offer: (*_LEADING, offer.action).index(offer.action))
 
 REGROUP = Action("group", "v")
 GROUPINGS = ("session", "team", "episode")
@@ -68,8 +73,12 @@ class TerminalsView(SystemView[Terminals]):
         for each in shown:
             if each.id not in needy:
                 groups.setdefault(self._group(each, grouping), []).append(each)
-        # A row on its own has no heading, so it goes above them all.
-        for group in sorted(groups, key=lambda group: (len(groups[group]) > 1, not group, group)):
+
+        def place(group: str) -> tuple[object, ...]:
+            """A row on its own has no heading, so it goes above them all."""
+            return len(groups[group]) > 1, not any(each.live for each in groups[group]), not group, group
+
+        for group in sorted(groups, key=place):
             items += [Heading(group or f"no {grouping}")] if groups[group][1:] else []
             items += groups[group]
         return [snapshot.hooks, *items] if snapshot.hooks.failures else items

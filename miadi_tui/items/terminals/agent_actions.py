@@ -41,7 +41,7 @@ def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
 
 
 @kind.batch(
-    actions.REPLY, "prompt", "Write to the agent: now, or once it is idle", unless=agent_panes.unwritable
+    actions.REPLY, "reply", "Write to the agent: now, or once it is idle", unless=agent_panes.unwritable
 )
 def prompt(ui: Dialogue, terminals: list[Terminal]) -> str:
     return agent_panes.compose(ui, terminals)

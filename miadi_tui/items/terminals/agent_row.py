@@ -7,7 +7,6 @@ from miadi_tui.backends.platform import places
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items.rows import Row, Tone
 
-FULL_PERCENT = 80
 # Those that need the user come first.
 LOOKS: dict[str, tuple[str, Tone]] = {
     "waiting": ("◆", "warn"),
@@ -52,8 +51,6 @@ def _doing(terminal: Terminal) -> tuple[str, ...]:
 def _figures(terminal: Terminal) -> str:
     added, removed = terminal.changed or (0, 0)
     context = terminal.turn.context if terminal.live else None
-    if terminal.unseen and (context or 0) < FULL_PERCENT:  # its last words need the room
-        context = None
     changed = f"+{added} −{removed}" if added or removed else ""
     return " ".join(filter(None, (changed, "" if context is None else f"{context}%")))
 

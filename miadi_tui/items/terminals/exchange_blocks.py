@@ -11,7 +11,6 @@ from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.text import count, one_line
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items.preview import GAP, Block, heading, markdown, speech, text
-from miadi_tui.items.terminals.agent_row import FULL_PERCENT
 
 PIECES = 60  # read at a time. The rest of a longer exchange comes with what is earlier
 TOOLS_SHOWN = 3  # of an unbroken run of calls
@@ -73,8 +72,7 @@ def gauge_line(gauge: Gauge) -> Block:
     filled = round(percent * _BAR / 100)
     context = "" if gauge.percent is None else f"context {'▰' * filled}{'▱' * (_BAR - filled)} {percent}%"
     return text(
-        " · ".join(filter(None, (context, gauge.model, gauge.mode))),
-        "warn" if percent >= FULL_PERCENT else "dim",
+        " · ".join(filter(None, (context, gauge.model, gauge.mode))), "warn" if percent >= 80 else "dim"
     )
 
 

@@ -15,7 +15,7 @@ from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, Block, text
 from miadi_tui.items.terminals.agent_item import kind
 
-INTERRUPT, FORK = Action("interrupt", "i"), Action("fork", "F")
+INTERRUPT, FORK = Action("interrupt", "i", abrupt=True), Action("fork", "F")
 _AT_ONCE = 4  # each start takes a core for a moment
 
 

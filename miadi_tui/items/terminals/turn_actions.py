@@ -9,7 +9,7 @@ from miadi_tui.items.actions import Action
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.terminals.agent_item import kind
 
-CONTINUE = Action("continue", "c")
+CONTINUE = Action("continue", "c", abrupt=True)
 
 
 def _not_stopped(terminal: Terminal) -> str:
