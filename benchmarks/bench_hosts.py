@@ -35,7 +35,7 @@ def _times(pane: TimedPane, where: Sandbox, agent: StandIn, name: str) -> tuple[
         os.close(pipe)
     agent.tell("/idle")
     for _ in range(ROUNDS):
-        _shows(pane, "○ idle", "r prompt")
+        _shows(pane, "○ idle", "r reply")
         pane.idle(1)
         pane.until("To ", lambda: pane.press("r"))
         pane.type("x")

@@ -8,7 +8,7 @@ with Sandbox() as sandbox:
     terminal = SandboxTerminal(
         sandbox, "miadi-console", "demo", size=(124, 19), env={"COLORTERM": "truecolor"}
     )
-    terminal.wait_for("Just back", "3 prompts", "A allow", seconds=60)
+    terminal.wait_for("Just back", "Room 3", "A allow", seconds=60)
     save(terminal.screen(colours=True), "docs/now.png")
     terminal.press("q")
     terminal.wait_for("A allow", gone=True)

@@ -191,7 +191,7 @@ def test_the_palette_keeps_to_the_request_that_it_was_opened_on(terminal, ask):
     terminal.type("deny")
     terminal.wait_for("> deny")
     first.terminate()
-    terminal.wait_for("1 agent ")
+    terminal.wait_for("1 needs you")
     terminal.type("\rNo.\x13")
     terminal.wait_for("was not used")
     assert second.poll() is None

@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,11 @@ def test_with_the_status_line_off_panes_go_on_under_a_notice(sandbox, monkeypatc
     sandbox.tmux("set-option", "-g", "status", "off")
     outer = attach(sandbox, "console")
     monkeypatch.setattr(tmux_status, "MESSAGE_SECONDS", 600)
+    before = set(threading.enumerate())
     tmux_status.show("the river rises")
+    for redrawing in set(threading.enumerate()) - before:  # it must not outlive the sandbox
+        sandbox.cleanup.callback(redrawing.join)
+    sandbox.cleanup.callback(sandbox.tmux, "detach-client", "-s", "=console")
     wait_for(lambda: "the river rises" in outer("capture-pane", "-p"), "the notice")
     pane.type("still moving")
     wait_for(lambda: "still moving" in outer("capture-pane", "-p"), "the pane to be drawn")

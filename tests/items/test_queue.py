@@ -139,22 +139,22 @@ def test_n_goes_through_the_queue_from_any_screen(sandbox, console, sample):
 def test_a_snoozed_item_leaves_every_count_and_comes_back(sandbox, console):
     chronicle.build(sandbox, world.SMALL)
     terminal = console("now")
-    terminal.wait_for("2 takes")
+    terminal.wait_for("2 need you")
     terminal.press("g", "z", "Enter")
     assert "The river is rising" not in terminal.wait_for("1 needs you · 1 snoozed", "Takes 1").split("││")[0]
     wait_for(lambda: status(sandbox)["takes"] == 1)
     terminal.press("u")
-    terminal.wait_for("2 takes")
+    terminal.wait_for("2 need you")
     terminal.press("g", "z", "Enter")
     terminal.wait_for("1 snoozed")
     snoozes.change(dict.fromkeys(snoozes.read(), time.time() + 2))
-    terminal.wait_for("2 takes")
+    terminal.wait_for("2 need you")
 
 
 def test_one_key_marks_a_selection_of_different_kinds(sandbox, console, sample):
     terminal = console("now")
     terminal.wait_for("Now 12")
     terminal.press("G", "k", "k", "k", "k", "Space", "Space", "m")
-    terminal.wait_for("3 agents", "3 diary")
+    terminal.wait_for("Terminals 3", "Diary 3")
     terminal.press("u")
-    terminal.wait_for("4 agents", "4 diary")
+    terminal.wait_for("Terminals 4", "Diary 4")

@@ -29,7 +29,7 @@ def test_a_damaged_copy_of_a_pushed_take_is_pointed_out(studio, console):
     take = studio.push()
     studio.git("pull")
     (studio.folder(take) / f"transcription_{take}_EN.txt").write_text("tampered")
-    console("takes").wait_for("The river is rising.", "the work tree's copy differs")
+    console("takes").wait_for("The river is rising.", "the work tree's copy", "differs")
 
 
 def test_the_baseline_shows_on_request_and_the_filter_reaches_every_language(studio, console):
