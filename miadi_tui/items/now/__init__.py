@@ -8,6 +8,7 @@ from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
+from miadi_tui.backends.setup import first_steps
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import (
     actions,
@@ -77,8 +78,10 @@ def _empty(readings: Readings, snoozed: int) -> str:
     failing = any(reading.failure for reading in readings.values())
     lines = ["Nothing awaits you" + (" in what can be read." if failing else ".")]
     lines += [f"{actions.SHOW_ALL.key} shows {count(snoozed, 'snoozed item')}."] if snoozed else []
+    if plugin := first_steps.plugin_advice():
+        lines += ["Start with `miadi-console setup`. It shows its plan, and asks before it acts.", plugin]
     if unused := [name.title() for name in systems.SYSTEMS if readings[name].unused]:
-        lines.append(f"Not set up yet: {', '.join(unused)}. Run `miadi-console setup`, or open that screen.")
+        lines.append(f"Not set up yet: {', '.join(unused)}. Each of those screens says what it needs.")
     return "\n\n".join(lines)
 
 
