@@ -5,6 +5,7 @@ import json
 import psutil
 import pytest
 
+from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.terminals import prompting
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -39,9 +40,15 @@ def moved(claude, garden, *arguments):
     return seat
 
 
-def back_to_chat(seat):
-    seat.press("Escape")
+def watched():
+    return [each for each in claude_sessions.sessions() if each.watched and each.interactive]
+
+
+def back_to_chat(seat, key="Escape"):
+    wait_for(lambda: not watched(), "its file to show the list")  # a new job's takes a moment
+    seat.press(key)
     seat.wait_for("← for agents")
+    wait_for(watched, "its file to show the chat")
 
 
 def test_the_row_follows_the_conversation(sandbox, claude, garden):
@@ -53,6 +60,7 @@ def test_the_row_follows_the_conversation(sandbox, claude, garden):
         panes, parked = jumps(user), agent(user)
         assert [each.address for each in user.listed("terminals")] == ["seat:0.0"]  # and no spare
         assert "remember the heron" in str(user.preview(parked).blocks)
+        wait_for(lambda: not watched())
         assert "Esc" in user.tries("reply", parked, answers=["sow it"], **HERE).words
         back_to_chat(seat)
         assert user.does("reply", agent(user), answers=["sow it"], **HERE).startswith("Sent")
@@ -79,14 +87,31 @@ def test_the_row_follows_the_conversation(sandbox, claude, garden):
         assert user.sees(Terminal, lambda each: each.unseen == "error").address == "seat:0.0"
 
 
+def test_a_restart_before_its_next_prompt_and_a_resume_after_a_stop(claude, garden):
+    lab.settings(claude.sandbox)
+    back_to_chat(seat := moved(claude, garden))
+    with at_live_sources() as user:
+        user.does("retry", agent(user), answers=[YES], **HERE)
+        agent(user, job=False)
+        seat.wait_for("remember the heron")
+        seat.press("Left")
+        seat.wait_for("a task for a new session")
+        agent(user)
+        back_to_chat(seat)
+        user.does("reply", agent(user), answers=["and the otter"], **HERE)
+        user.does("dismiss", done := user.sees(Terminal, lambda each: each.unseen), answers=[YES])
+        user.does("retry", agent(user, "exited", job=False), **HERE)
+        assert agent(user, job=False).session_id == done.session_id
+        seat.wait_for("and the otter")
+
+
 def test_a_pane_that_opens_another_session_is_that_ones(claude, garden):
     seat = moved(claude, garden)
     first = lab.terminals()["seat:0.0"]
     claude.say(seat, "another task")
     wait_for(lambda: "the background" in lab.terminals() and claude.model.heard("another task"))
     seat.wait_for("enter to open ·")
-    seat.press("Enter")
-    seat.wait_for("← for agents")
+    back_to_chat(seat, "Enter")
     wait_for(lambda: lab.terminals()["the background"].session_id == first.session_id, "the first to leave")
     with pytest.raises(prompting.NotTyped, match="does not show it"):
         prompting.send(first, "for the first")

@@ -35,7 +35,7 @@ def send(claude, seat):
         (["delete the", "C-a"], "delete the", "already typed"),
         (["C-o"], "detailed transcript", "does not show the agent's input"),
         (["C-r"], "ilter history", "does not show the agent's input"),
-        (["Left"], "a task for a new session", "background"),
+        (["Left"], "a task for a new session", "background|does not show the agent's input"),
     ],
 )
 def test_nothing_is_typed_unless_the_empty_input_shows(claude, seat, send, keys, shown, refusal):

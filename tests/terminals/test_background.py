@@ -12,6 +12,7 @@ from miadi_tui.backends.agents.binding_line import BindingLine
 from miadi_tui.backends.agents.bindings import Bindings
 from miadi_tui.backends.doctor import agent_checks
 from miadi_tui.backends.platform import clock, jsonl, processes
+from miadi_tui.backends.restore import interruptions
 from miadi_tui.backends.terminals import prompting
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import panes
@@ -93,6 +94,17 @@ def test_a_moved_conversation_is_attached_to_or_resumed_where_its_turns_are(sand
     assert command().endswith(f"--resume {agent.session_id}")  # it took no prompt there
     jsonl.append(panes.transcript(sandbox, MOVED, sandbox.home), {"type": "user"})
     assert command().endswith(f"--resume {MOVED}") and "sonnet" in command()
+
+
+def test_a_crash_of_tmux_cuts_off_no_turn_in_the_background(sandbox):
+    parked(sandbox)
+    running = job(sandbox, status="busy")
+    jsonl.append(panes.transcript(sandbox, MOVED, sandbox.home), RECORDED["lead_transcript"][0])
+    run, *_ = Bindings().read(capture_paths.bindings_path())
+    assert interruptions.describe(run) == ""
+    running.kill()
+    lab.gone(running.pid)
+    assert interruptions.describe(run) == "It was at work: form a team"
 
 
 def test_agents_without_a_pane_are_listed_and_queued_with_no_tmux_server(sandbox):

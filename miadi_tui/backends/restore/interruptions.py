@@ -12,7 +12,9 @@ _WAIT = "Its background wait has ended: "
 
 
 def describe(run: Run) -> str:
-    """Empty if it had finished, and was waiting for nothing."""
+    """Empty if it had finished, and was waiting for nothing, or if it has run on in the background."""
+    if (daemon := run.kind.daemon) and daemon.running_job(run.session_id, run.config_folder):
+        return ""
     with suppress(Problem, OSError):
         if run.ending in ("", "hangup", "crash", "lost") and (transcript := resume_command.transcript(run)):
             work = run.kind.unfinished(transcript, run.pid, run.config_folder, run.began)
