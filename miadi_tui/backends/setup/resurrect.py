@@ -132,7 +132,7 @@ def layout_is_due() -> bool:
 
 def restore_layout() -> None:
     """Once, for a server that has just started, unless tmux-continuum is seeing to it."""
-    if not clock.until(tmux.panes, STARTING_SECONDS, 0.1) or not _young(tmux.server()):
+    if not clock.until(tmux.panes, STARTING_SECONDS, 0.1):  # tmux reads its files before it has any
         return
     restore, saved = script(RESTORE_SCRIPT), _whole_save()
     if saved and saved != (last := last_save()):
