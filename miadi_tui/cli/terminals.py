@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from miadi_tui.backends.platform import child, clock, places, processes
+from miadi_tui.backends.platform import child, clock, places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import visible
 from miadi_tui.backends.terminals import settings
@@ -181,6 +181,7 @@ def restore(
         )
     pace, say = settings.PACE() if pace is None else pace, output.warn if as_json else output.say
     if at_boot and not dry_run:
+        tmux.be_patient()
         if (steps := relaunch.at_boot(pace, output.warn)) is None:
             output.warn("This tmux server has had its restore.")
     else:

@@ -11,6 +11,7 @@ from miadi_tui.cli import output
 @click.group("tmux", hidden=True, context_settings=output.HELP)
 def command() -> None:
     """What the tmux files and the units from `setup` run."""
+    tmux.be_patient()
 
 
 @command.command("window")

@@ -1,12 +1,17 @@
 """Fetching tmux-resurrect, and which server its layout returns to."""
 
+import os
+import signal
 import socket
+import threading
 
 import pytest
+from click.testing import CliRunner
 
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.setup import boot_part, resurrect
+from miadi_tui.cli import terminals, tmux_glue
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.stored import V1, unpack
 
@@ -88,3 +93,14 @@ def test_a_released_setup_is_upgraded_and_loads_no_continuum(host):
     assert "Nothing was changed" in host.setup("--yes", "boot").stdout
     host.setup("--undo", "--yes", "boot")
     assert not resurrect.installed() and not (host.home / ".config/systemd/user/miadi-tmux.service").exists()
+
+
+@pytest.mark.parametrize(("cli", "words"), [(terminals, "restore --at-boot"), (tmux_glue, "started")])
+def test_what_runs_at_boot_outwaits_a_tmux_that_the_load_holds_up(sandbox, monkeypatch, cli, words):
+    sandbox.tmux("new-session", "-d")
+    os.kill(pid := tmux.server().pid, signal.SIGSTOP)
+    monkeypatch.setattr(tmux, "DEADLINE", 0.01)
+    (later := threading.Timer(0.5, os.kill, (pid, signal.SIGCONT))).start()
+    done = CliRunner().invoke(cli.command, words)
+    later.join()
+    assert done.exit_code == 0, done.exception

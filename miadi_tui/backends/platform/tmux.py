@@ -56,6 +56,12 @@ class Pane(NamedTuple):
         return f"pane:{self.server.pid}.{self.server.started}/{self.pane_id}"
 
 
+def be_patient() -> None:
+    """For a command that nobody waits for: at boot, a loaded machine can hold tmux up for many seconds."""
+    global DEADLINE
+    DEADLINE = 60
+
+
 def inside() -> bool:
     return bool(os.environ.get("TMUX"))
 

@@ -32,6 +32,8 @@ ExecStartPost=-{_RUN.format("started")}
 ExecStop=-{_RUN.format("save")}
 Restart=on-failure
 RestartSec=5
+# On a slow boot, the usual 90 s would end the server while its layout returns.
+TimeoutStartSec=10min
 # One pane that runs out of memory must not take the others with it.
 OOMPolicy=continue
 
