@@ -40,7 +40,8 @@ def sandbox(monkeypatch):
         box.env = os.environ  # one mapping, so a variable set for either reaches both
         monkeypatch.chdir(box.home)
         monkeypatch.setattr(problem, "_listeners", [])
-        yield box
+        with box.cleanup:  # while the environment is still the sandbox's
+            yield box
     reap_orphans()
 
 

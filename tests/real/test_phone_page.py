@@ -29,7 +29,7 @@ def test_a_take_wakes_a_listener_whose_reply_reaches_the_page(sandbox, phone, pa
     voice = voice_service(sandbox, lambda words: silence(30))
     phone.transcriber.answer, transcribe = held(sandbox, hears(SAID))
     scan(page, phone.start())
-    expect(page.locator("#presence")).to_contain_text("No seat is listening")
+    expect(page.locator("#presence")).to_contain_text("No listener is running")
     assert page.url == f"{phone.url}/?episode={EPISODE}"
     page.shoot("1-empty")
     listener = sandbox.start("mia-listen", "await", cwd=phone.captures.parent)

@@ -26,8 +26,8 @@ def hold(claude, words):
 
 
 def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
-    model, folders = claude.model, {name: sandbox.home / name for name in ("api", "docs", "web")}
-    model.on("sow the rows", says("I will run the sower."), calls("Bash", command="npm run sow"))
+    model, folders = claude.model, {name: sandbox.home / name for name in ("sower", "docs", "shop")}
+    model.on("sow the rows", says("I will run the script."), calls("Bash", command="npm run sow"))
     model.on("tool_result", says("The rows are sown. Shall I water them?"))
     model.on("yes, water them", calls("Bash", command="npm run water"))
     model.on("index the packets", says("The index is written."))
@@ -63,7 +63,7 @@ def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
     write("index the packets", "Sent to docs")
     wait_for_cursor(console, "busy", "docs")
     write("then count them", "Queued for docs")
-    for name, words in (("web", "spend it all"), ("api", "sow the rows")):
+    for name, words in (("shop", "spend it all"), ("sower", "sow the rows")):
         back_to_now()
         point_at(name, "idle")
         write(words, f"Sent to {name}")
@@ -71,26 +71,26 @@ def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
     console.wait_for("2 need you", "Blocked on you", "Stopped", "permission")
 
     console.press("g")
-    console.wait_for("npm run sow", "sow the rows", "I will run the sower.")
+    console.wait_for("npm run sow", "sow the rows", "I will run the script.")
     console.press("+")
     read_then_press(console, "Bash(npm run *)", "y")
     console.wait_for("● done")
-    assert "Bash(npm run *)" in (folders["api"] / ".claude/settings.local.json").read_text()
+    assert "Bash(npm run *)" in (folders["sower"] / ".claude/settings.local.json").read_text()
 
     console.press("G")
-    wait_for_cursor(console, "done", "api", "Shall I water them?")
+    wait_for_cursor(console, "done", "sower", "Shall I water them?")
     model.on("tool_result", says("They are watered."))
     read_then_press(console, "The rows are sown.", "r")
-    console.wait_for("To api")
+    console.wait_for("To sower")
     console.type("yes, water them\x13")
     console.wait_for("They are watered.")  # the stored rule spared a second request
     console.press("G")
-    wait_for_cursor(console, "done", "api")
+    wait_for_cursor(console, "done", "sower")
     read_then_press(console, "m seen", "m")
 
-    wait_for_cursor(console, "error", "web", "invented failure")
+    wait_for_cursor(console, "error", "shop", "invented failure")
     read_then_press(console, "c continue", "c")
-    wait_for_cursor(console, "done", "web", "I have caught up.")
+    wait_for_cursor(console, "done", "shop", "I have caught up.")
     read_then_press(console, "m seen", "m")
     console.wait_for("Nothing awaits you")
 

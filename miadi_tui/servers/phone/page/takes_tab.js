@@ -16,7 +16,7 @@ const PRESENCE = {
   listening: "Mia is listening",
   answering: "Mia is answering…",
   answered: "Mia has answered",
-  away: "No seat is listening. Takes will wait for one.",
+  away: "No listener is running. Takes will wait for one.",
 };
 let waiting = { unfinished: [], takes: [] };
 let offline = "";
