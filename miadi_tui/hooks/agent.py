@@ -65,6 +65,8 @@ def handle(payload: dict[str, Any]) -> None:
         known = known if known and known.session_id == session_id else None
         if event.what == "end":
             if known:  # it may say so several times
+                if event.text == "other" and known.status != "idle":  # its transcript will say cancelled
+                    turn_log.ended(session_id, "interrupted", "It was at work when a signal ended it.")
                 binding_lines.end(kind, process, known, event.text)
                 reports.remove(kind.name, process.pid)
             return

@@ -49,6 +49,16 @@ def test_a_long_conversation_read_backwards_loses_and_repeats_nothing(sandbox, n
     assert list(kind.backwards(path)) == list(kind.conversation(path))[::-1]
 
 
+@pytest.mark.parametrize("later", ["-1-", "-9-", "0-"])
+def test_the_empty_file_that_a_resumed_gemini_leaves_is_not_its_transcript(sandbox, later):
+    recording = Recording(sandbox, "gemini")
+    start, _, end = str(recording.path).rpartition("-")
+    jsonl.append(stub := f"{start}{later}{end}", recording.records[0])
+    kind, wanted = recording.kind, (recording.session_id, str(recording.path))
+    assert kind.transcript(recording.session_id, "", recorded=stub) == wanted[1]
+    assert list(kind.transcripts(kind.config())) == [wanted]
+
+
 def test_a_branch_that_pi_has_left_is_not_shown(sandbox):
     recording = Recording(sandbox, "pi")
     parent = next(each["id"] for each in recording.records if "apple it is" in json.dumps(each))

@@ -96,7 +96,11 @@ def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversation
         ask(user, "left:0.0", "please hang")
         wait_for(lambda: model.heard("please hang"))
         user.does("interrupt", agent(user, "left:0.0", lambda each: each.state == "busy"), screen="terminals")
-        ready(user, "left:0.0")
+        ask(user, "left:0.0", "please hang again")
+        wait_for(lambda: model.heard("please hang again"))
+        agent(user, "left:0.0", lambda each: each.state == "busy")
+        if name == "codex":  # its daemon would go on with the turn
+            steering.interrupt(agent(user, "left:0.0", bool))
     seen_by_tide = {each: (found["kind"], found["session_id"]) for each, found in tide_lists(sandbox).items()}
     assert seen_by_tide == {each.pane.session: (name, each.session_id) for each in before.values()}
 
@@ -107,6 +111,8 @@ def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversation
         each.session_id: "relaunched" for each in before.values()
     }
     with at_live_sources() as user:
+        if name != "codex":
+            agent(user, "left:0.0", lambda each: each.unseen == "interrupted", "now")
         for address, (first, _) in FRUITS.items():
             assert ready(user, address).session_id == before[address].session_id
             ask(user, address, f"say again-{first}")

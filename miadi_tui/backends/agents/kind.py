@@ -194,6 +194,7 @@ class AgentKind:
     tested = ""  # its newest version that `make test-real` runs
     provider = ProviderRules()
     makes_worktrees = False  # whether `start_arguments` can ask for one
+    hands_over_requests = False  # whether the console can answer one while its own dialog stays usable
     exit_keys = ""  # for one that a signal would end with its terminal left unusable
     tells_of_exit = True  # whether a binding line records it when the user leaves
 

@@ -22,12 +22,19 @@ def jump(ui: Dialogue, terminal: Terminal) -> str | None:
     return agent_panes.jump(ui, terminal)
 
 
+def _no_request(terminal: Terminal) -> str:
+    if terminal.state != "waiting":
+        return "this agent is not waiting"
+    elsewhere = f"{terminal.kind.title} takes its answer in its pane, and {actions.OPEN.key} jumps there"
+    return "" if terminal.kind.hands_over_requests else elsewhere
+
+
 @kind.action(
     actions.ALLOW,
     "request",
     "Go to what it asks, to allow or answer it",
     needs="go",
-    unless=lambda terminal: "" if terminal.state == "waiting" else "this agent is not waiting",
+    unless=_no_request,
 )
 def show_request(ui: Dialogue, terminal: Terminal) -> str | None:
     request = next((each for each in ui.source(ApprovalsSource).requests if each.pid == terminal.pid), None)

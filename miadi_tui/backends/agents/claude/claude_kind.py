@@ -42,6 +42,7 @@ class ClaudeCode(AgentKind):
     reports_sessions = finds_transcripts = makes_worktrees = True
     waits = {"permission prompt": "permission", "input needed": "question", "dialog open": "dialog"}  # noqa: RUF012
     input_box = input_box
+    hands_over_requests = True
     daemon = claude_jobs
     tested = "2.1.358"
     provider = PROVIDER

@@ -44,6 +44,10 @@ def _session_in(path: str, inode: int) -> str:
     return "" if first.get("kind") == "subagent" else fields.text(first, "sessionId")
 
 
+def _size(path: str) -> int:
+    return stamp[1] if (stamp := files.stamp(path)) else 0
+
+
 def _small_file(path: str) -> str:
     with suppress(OSError, Problem):
         return files.read_text(path)
@@ -131,16 +135,16 @@ class Gemini(HookedKind):
         return glob.glob(f"{glob.escape(config)}/.gemini/tmp/*/chats/session-*{glob.escape(ending)}.jsonl")
 
     def find(self, session_id: str, config: str) -> Sequence[str]:
-        """A resume starts a second file, which it drops for the first."""
+        """A resume may leave a second file with no talk in it, and its hooks name that one."""
         found = [path for path in self._files(config, session_id[:8]) if self.session_of(path) == session_id]
-        return sorted(found)[:1]
+        return sorted(found, key=_size)[-1:]
 
     def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
         found = super().transcript(session_id, config)
         return found or super().transcript(session_id, config, cwd, recorded)
 
     def transcripts(self, config: str) -> Iterator[tuple[str, str]]:
-        found = {self.session_of(path): path for path in sorted(self._files(config), reverse=True)}
+        found = {self.session_of(path): path for path in sorted(self._files(config), key=_size)}
         return (pair for pair in found.items() if pair[0])
 
     def started_in(self, transcript: str) -> str:

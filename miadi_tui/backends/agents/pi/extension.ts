@@ -44,7 +44,7 @@ export default function (pi: any) {
   });
   pi.on("agent_settled", (event: any, ctx: any) => {
     input = {};
-    tell("agent_settled", ctx, { aborted: event.aborted, busy: false });
+    if (!signalled) tell("agent_settled", ctx, { aborted: event.aborted, busy: false });
   });
   pi.on("ui_prompt_start", (event: any, ctx: any) => tell("ui_prompt_start", ctx, { title: event.title }));
   for (const event of ["ui_prompt_end", "session_info_changed", "model_select"]) {
