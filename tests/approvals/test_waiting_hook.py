@@ -118,6 +118,17 @@ def test_a_rule_is_shown_before_it_is_stored_and_a_bare_denial_stops(ask):
         assert decision(hook)["updatedInput"]["answers"] == {BEDS["question"]: "North, South"}
 
 
+def test_a_lasting_allow_takes_the_selection_and_auto_mode_needs_the_dialogs_offer(ask):
+    hooks = [ask("Bash", {"command": f"make {n}"}, permission_suggestions=[permission.RULE]) for n in "abc"]
+    with at_live_sources() as user:
+        a, b, c = (user.sees(Request, lambda each, n=n: each.asked.command == f"make {n}") for n in "abc")
+        assert "nothing was allowed" in user.tries("auto_mode", a, b).words
+        user.clears("always_allow", a, b, answers=[YES])
+        assert "make a" in user.shown[-1] and "make b" in user.shown[-1] and "make c" not in user.shown[-1]
+        assert [decision(hook)["updatedPermissions"] for hook in hooks[:2]] == [[permission.RULE]] * 2
+        assert user.waiting() == [c.id]
+
+
 def test_a_plan_follows_what_led_to_it_and_is_allowed_in_one_line(sandbox, ask):
     records = chained(None, he("Plan the beds."), reply("Here is my plan."))
     (transcript := sandbox.home / "talk.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
