@@ -172,14 +172,15 @@ class PaneMatcher:
         found = found._replace(process=process, state="unknown", job=job, viewer=viewer)
         found = described(found, run) if run else found
         if session:
+            # A command line may be out of date, so nothing is typed on its word.
+            guess = not session.session_id and session.status in ("unknown", "")
+            resumed = kind.resumed_in(self._launch(process).argv) if guess else ""
             found = found._replace(
                 state=session.status or "unknown",
                 evidence=session.evidence,
                 since=session.status_since,
                 agent=kind.name,
-                session_id=session.session_id
-                or found.session_id
-                or kind.resumed_in(self._launch(process).argv),
+                session_id=session.session_id or found.session_id or resumed,
                 name=session.name or found.name,
                 unnamed=session.unnamed,
                 cwd=session.cwd or found.cwd,
