@@ -71,7 +71,7 @@ def _versions(
 ) -> tuple[EpisodeReader, list[Take]]:
     """The work tree and upstream may each hold their own text of one take."""
     reader, takes = _read(episode, no_fetch)
-    for warning in reader.clone.warnings:
+    for warning in reader.warnings:
         _warn(warning)
     if not (named := [take for take in takes if take.name == name]):
         fix = "`mia-listen list` shows its takes."
@@ -98,7 +98,7 @@ def list_takes(episode: str, no_fetch: bool, everywhere: bool, as_json: bool) ->
         takes, warnings = all_episodes.read_all(root, fetch=not no_fetch)
     else:
         reader, takes = _read(episode, no_fetch)
-        warnings = reader.clone.warnings
+        warnings = reader.warnings
     for warning in warnings:
         _warn(warning)
     if as_json:

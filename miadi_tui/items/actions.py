@@ -1,6 +1,7 @@
 """The one registry of actions. Keys, footer, help, palette and remapping all read it."""
 
 from collections.abc import Collection
+from contextvars import ContextVar
 from enum import StrEnum
 
 from miadi_tui.backends.platform import settings
@@ -8,6 +9,7 @@ from miadi_tui.items import systems
 
 REGISTRY: dict[str, "Action"] = {}
 _remapped: dict[str, tuple[str, ...]] = {}
+keys_apply = ContextVar("keys_apply", default=True)  # not on a thread that serves a phone or another host
 
 
 class Role(StrEnum):
@@ -46,6 +48,11 @@ class Action:
     def key(self) -> str:
         """The one to show."""
         return next(iter(self.keys), "")
+
+
+def hinted(words: str, hint: str) -> str:
+    """The hint names our keys, so only a user who has them gets it."""
+    return f"{words} {hint}".strip() if keys_apply.get() else words
 
 
 def role_of(key: str) -> Role:

@@ -43,9 +43,13 @@ def _push(ui: Dialogue, shown: publishing.Outgoing) -> str:
     return f"Merged {name}, and pushed {sent}."
 
 
+def _push() -> str:
+    return actions.PUSH.key if actions.keys_apply.get() else "your word"
+
+
 def _headline(item: Waiting) -> str:
     if item.step == "push":
-        return f"Waits for {actions.PUSH.key}"
+        return f"Waits for {_push()}"
     return "Not committed" if item.failed else "Queued"
 
 
@@ -58,9 +62,9 @@ def _row(item: Waiting) -> Row:
 
 def _preview(ui: Viewer, item: Waiting) -> Preview:
     if item.step == "push":
-        following = f"The push waits for {actions.PUSH.key}, which first lists all that would go out."
+        following = f"The push waits for {_push()}, which first lists all that would go out."
     elif item.failed:
-        following = f"{actions.COMMIT.key} tries again."
+        following = actions.hinted("", f"{actions.COMMIT.key} tries again.")
     else:
         then = ", and pushed" if item.then_push else ""
         following = f"The files stay in the work tree. Once git has settled they are committed{then}."

@@ -23,6 +23,7 @@ LABEL_WIDTH, SPEAKER_WIDTH = 11, 6
 _PIECE = re.compile(r".{1,3000}(?: |$)|.{1,3000}")  # wrapping is per piece, so one huge line stays cheap
 _CHUNK = 500
 _LONGEST_CHUNK = 6000
+_LONGEST_CODE = 700  # characters of any kind that a QR code holds
 _COLOUR = re.compile(r"(\x1b\[[0-9;:]*m)|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
 _FENCE_LANGUAGE = re.compile(r"^ *(```|~~~)[a-z0-9]{1,12}$", re.MULTILINE)
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "info"}
@@ -144,6 +145,8 @@ def _block(block: Block, width: int, room: int, first: bool) -> Iterator[Line]:
                 yield from wrap(change, _DIFF_TONES.get(change[:1], "plain"), width)
         case "terminal":
             yield from _terminal(block.text, room)
+        case "qr" if len(block.text) > _LONGEST_CODE:
+            yield from wrap(block.text, "plain", width)
         case "qr":
             yield from _qr(block.text)
 

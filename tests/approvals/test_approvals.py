@@ -1,9 +1,15 @@
 import json
+import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from miadi_tui.backends.agents.asking import Asked
 from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.approvals import requests
+from miadi_tui.backends.approvals.source import ApprovalsSource
+from miadi_tui.backends.platform import files
 from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
@@ -270,3 +276,18 @@ def test_a_console_opened_later_answers_what_the_last_one_left(console, terminal
     terminal.press("q")
     read_then_press(console("now", session="later"), "Mark the beds", "A")
     assert decision(hook) == {"behavior": "allow"}
+
+
+@pytest.mark.parametrize("told", [b"7\n", b"[" * 100_000 + b"\n", None], ids=["number", "deep", "another's"])
+def test_a_socket_that_tells_no_request_of_its_own_is_not_listed(told):
+    other = requests.Request(requests.new_id(), 1, 1, "s", "", "", "claude", "", Asked("Bash", "ls", {}))
+    files.make_folder(requests.folder())
+    with socket.socket(socket.AF_UNIX) as listener, ThreadPoolExecutor() as pool:
+        listener.bind(requests.socket_path(requests.new_id()))
+        listener.listen()
+        reading = pool.submit(ApprovalsSource().read)
+        with listener.accept()[0] as line:
+            line.sendall(told or requests.encode(other))
+            assert not reading.result().needs
+            line.settimeout(30)
+            assert line.makefile("rb").read() == requests.LOOK

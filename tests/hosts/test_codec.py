@@ -1,16 +1,21 @@
 """The wire form: what is written can be read, and nothing else gets through."""
 
 import json
+import time
 from contextlib import suppress
+from datetime import datetime
 from typing import get_args, get_type_hints
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from miadi_tui.items.hosts.records import FarItem
 from miadi_tui.items.preview import Block
+from miadi_tui.items.rows import Row
 from miadi_tui.items.wire import codec
-from miadi_tui.items.wire.messages import Ask, Said, Shown, Told, Wanted
+from miadi_tui.items.wire.messages import Ask, Card, Cards, Said, Shown, Told, Wanted
+from miadi_tui.servers.phone import now_stream
 
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
@@ -92,3 +97,18 @@ def test_what_is_too_long_is_cut_to_fit_and_says_so(blocks):
 
 def test_half_a_surrogate_pair_does_not_stop_a_message():
     assert codec.told(codec.line(Said(1, "a\ud800", "dim"))).words == "a?"
+
+
+@given(st.floats(), st.floats(-1e10, 1e11))
+def test_no_time_ends_a_link_or_falls_off_the_calendar(when, far_now):
+    card = Card("x", 1, Row("●", "new", "accent", "", when, ""))
+    (told,) = codec.told(codec.line(Cards("now", (card,)))).cards
+    here = FarItem("x", None, "", "now", told, (), time.time() - far_now).here(told.row.when)
+    assert 1600 < datetime.fromtimestamp(here).year < 6000
+
+
+@settings(deadline=None, max_examples=200)
+@given(values(Told))
+def test_whatever_a_session_tells_reaches_the_page_as_one_event(message):
+    event = now_stream.event(message)
+    assert event.count("\n") == 2 and json.loads(event[5:])["type"] == type(message).__name__

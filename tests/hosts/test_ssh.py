@@ -21,6 +21,7 @@ from miadi_tui.items.hosts.link import Link, Standing
 from miadi_tui.items.hosts.source import Hosts, HostsSource
 from miadi_tui.items.kinds import view_of
 from miadi_tui.items.news import News
+from miadi_tui.items.preview import Block
 from miadi_tui.items.queue import queue_of
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.wire import codec
@@ -165,6 +166,28 @@ def test_a_preview_that_never_came_does_not_count_as_read(sandbox, config, conso
     assert not codec.wanted(act).read
     terminal.press("?")
     terminal.wait_for("Everywhere")  # the keys do not wait for it
+
+
+def test_whatever_a_far_host_shows_stays_text_and_ends_no_console(sandbox, config, console):
+    words = "#(touch ~/ran) $(touch ~/ran) \x1b]2;taken\x07 [/red] \0"
+    row = Row(words, words, "bad", words, -1e10, words, words, ("", words))
+    card = Card(
+        words, 1, row, (Offered("mark", words, words, footer=True),), Awaits("agents", words, 1, True)
+    )
+    long = (words * 99, "*" * 3000 + "a" + "*" * 3000)
+    blocks = tuple(Block(form, each, label=words) for form in ("qr", "markdown", "terminal") for each in long)
+    listing = prints(HELLO._replace(now=1e11), Cards("now", (card,)), Listed("now", (words,), words))
+    page = prints(Ask(7777, 1, "page", "Their page", blocks))
+    answer = f"""*'"Act"'*) call=${{said#*'"call":'}}; {page} | sed "s/7777/${{call%%,*}}/" """
+    sandbox.program("ssh", f"{listing}; while read -r said; do case $said in {answer};; esac; done")
+    config('[console]\nhosts = ["gaia"]\n')
+    terminal = console("now")
+    terminal.wait_for("Blocked on you")
+    terminal.press("g")
+    time.sleep(READING_SECONDS)
+    terminal.press("m")
+    terminal.wait_for("gaia · Their page", "$(touch ~/ran)")
+    assert not (sandbox.home / "ran").exists() and "taken" not in sandbox.tmux("list-panes", "-aF", "#T")
 
 
 @pytest.mark.parametrize("parent", ["sh", "sshd", "claude"])

@@ -94,10 +94,11 @@ def test_tailscales_refusal_is_passed_on(sandbox, phone):
 
 
 def test_a_service_that_cannot_start_says_why(sandbox):
+    sandbox.env["MIADI_CHRONICLE_ROOT"] = str(sandbox.home / "unmounted")
     assert sandbox.run("miadi-console", "phone", check=False).returncode == 2
     ensured = service_start.ensure(wait=True)
-    assert ensured.state == "failed" and "No chronicle" in ensured.notice
-    assert "No chronicle" in service_start.ensure().notice
+    assert ensured.state == "failed" and "is not a folder" in ensured.notice
+    assert "is not a folder" in service_start.ensure().notice
 
 
 def test_stop_spares_a_process_that_reused_the_id(sandbox):

@@ -9,9 +9,10 @@ from miadi_tui.backends.platform import attention
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.servers.phone import rich_text
 from miadi_tui.servers.phone.pusher import Pusher
 from tests.support.console import attach
-from tests.support.phone import StandIn
+from tests.support.phone import EPISODE, Phone, StandIn, bare_chronicle
 from tests.support.pocket import OpenPage, PushService, decision, granted, request
 from tests.support.user import NO, YES, at_live_sources
 
@@ -155,3 +156,23 @@ def test_a_waiting_page_hears_of_a_reply(phone):
     assert changes("").json()["seen"] == seen
     phone.reply()
     assert changes(seen).json()["seen"] != seen
+
+
+def test_now_is_served_with_no_chronicle_and_names_no_key(sandbox, agent, config):
+    page = OpenPage(granted(phone := Phone(sandbox).start()))
+    assert phone.http.get("/api/episodes").json()["episodes"] == []
+    assert phone.http.get("/api/waiting").is_success and phone.reply().status_code == 404
+    page.told("Listed", loaded=True)
+    agent.tell("/finish Shall I go on?")
+    page.act(1, "mark", page.card("Shall I go on?"))
+    assert page.told("Ended", call=1, undoable=True)["words"] == "Marked 1 turn as seen."
+
+    config(f'[takes]\nchronicle_root = "{bare_chronicle(sandbox).parent}"')
+    wait_for(
+        lambda: [each["path"] for each in phone.http.get("/api/episodes").json()["episodes"]] == [EPISODE]
+    )
+
+
+@pytest.mark.parametrize("words", ["*" * 3000 + "a" + "*" * 3000, "_a *" * 600 + "b" + "* c_" * 600], ids=len)
+def test_markdown_nested_without_end_is_shown_as_it_was_written(words):
+    assert rich_text.tree(words) == [{"tag": "pre", "children": [words]}]

@@ -279,3 +279,5 @@ def test_a_cut_off_reply_is_named_and_costs_no_take(studio):
     takes, (warning,) = in_the_console(studio)
     assert take in takes
     assert "line 2: a reply is cut off" in warning
+    for command in (["list"], ["show", take]):
+        assert "line 2: a reply is cut off" in studio.mia(*command).stderr

@@ -17,6 +17,7 @@ from miadi_tui.backends.platform.source import Need, Source
 
 FIRST_LOOK_SECONDS = 2  # a hook that is suspended says nothing
 RECEIPT_SECONDS = 10
+_UNREADABLE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 
 class Approvals(NamedTuple):
@@ -96,9 +97,12 @@ class ApprovalsSource(Source[Approvals]):
 
     def _follow(self, path: str, look: _Look) -> None:
         # What cannot be read is left to the dialog in the pane, and its agent is listed as waiting.
-        with suppress(OSError, ValueError, KeyError, TypeError), look.line, look.line.makefile("rb") as told:
+        with suppress(OSError, *_UNREADABLE), look.line, look.line.makefile("rb") as told:
             _call(look.line, path, requests.LOOK)
-            look.request = request = requests.decode(told.readline(requests.LARGEST))
+            request = requests.decode(told.readline(requests.LARGEST))
+            if requests.socket_path(request.id) != path:
+                raise ValueError("its answer would go to another request")
+            look.request = request
             look.heard.set()
             self.poke()
             if told.readline(len(requests.TAKEN)) == requests.TAKEN:

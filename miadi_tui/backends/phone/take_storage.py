@@ -10,21 +10,32 @@ from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.phone import settings
 from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import clock, files
+from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import storable
 
 LARGEST_TAKE = 200 * files.MIB
 
 
+def _root() -> str:
+    try:
+        return episodes.root()
+    except NotInUse as problem:
+        raise RefusedRequest(404, "the service has no chronicle", problem.fix) from None
+
+
 def choices() -> list[Episode]:
     """Highest number first. A name that is not UTF-8 would not come back from the page as it went."""
-    found = [episode for episode in episodes.every(episodes.root()) if storable(episode.name) == episode.name]
+    try:
+        found = [each for each in episodes.every(episodes.root()) if storable(each.name) == each.name]
+    except NotInUse:
+        return []
     return sorted(found, key=lambda episode: episodes.parts(episode.name)[0] or 0, reverse=True)
 
 
 def named(name: str) -> Episode:
     if name in ("", ".", "..") or "/" in name or "\0" in name:
         raise RefusedRequest(400, "episode must be the name of a folder in the chronicle")
-    episode = episodes.load(os.path.join(episodes.root(), name))
+    episode = episodes.load(os.path.join(_root(), name))
     if not episode.is_local:
         raise RefusedRequest(404, f"there is no episode {name}")
     return episode
@@ -35,10 +46,10 @@ def followed(name: str) -> Episode:
     try:
         return named(name)
     except RefusedRequest:
-        same = episodes.numbered(episodes.root(), episodes.parts(name)[0])
+        same = episodes.numbered(_root(), episodes.parts(name)[0])
         if len(same) != 1:
             raise
-        return episodes.load(os.path.join(episodes.root(), same[0]))
+        return episodes.load(os.path.join(_root(), same[0]))
 
 
 def store_audio(job: Transcription) -> Episode:

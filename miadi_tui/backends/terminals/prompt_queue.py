@@ -63,18 +63,49 @@ def _lock_path(key: str) -> str:
     return places.state("locks", "prompts", f"{key}.lock")
 
 
-def add(terminal: Terminal, text: str, *, shell_allowed: bool = False, doubt: str = "") -> None:
+def _new(terminal: Terminal, text: str, shell_allowed: bool) -> Prompt:
     text, name = prompting.cleaned(terminal, text, shell_allowed), terminal.name or terminal.address
+    return Prompt(os.urandom(8).hex(), terminal.session_id, name, text, time.time(), shell_allowed)
+
+
+def add(terminal: Terminal, text: str, *, shell_allowed: bool = False, doubt: str = "") -> None:
     with _editing() as prompts:
-        key = os.urandom(8).hex()
-        prompts.append(Prompt(key, terminal.session_id, name, text, time.time(), shell_allowed, doubt=doubt))
+        prompts.append(_new(terminal, text, shell_allowed)._replace(doubt=doubt))
+
+
+def _successor(terminal: Terminal) -> str:
+    """What was typed may have been a command that starts another session."""
+    session = terminal.kind.session(terminal.pid or 0, terminal.config)
+    return session.session_id if session else ""
+
+
+def _type_now(prompt: Prompt, terminal: Terminal) -> None:
+    """It heads the queue while it is typed, or a kill would leave it in the input, blocking all others."""
+    noted, successor = False, ""
+
+    def note(step: prompting.Step) -> None:
+        nonlocal noted
+        with _editing() as prompts:
+            others = [each for each in prompts if each.key != prompt.key]
+            prompts[:] = [prompt._replace(stage=step.stage, mark=step.mark), *others]
+        noted = True
+
+    with files.Lock(_lock_path(prompt.key)):
+        try:
+            prompting.send(terminal, prompt.text, shell_allowed=prompt.shell_allowed, note=note)
+            successor = _successor(terminal)
+        finally:
+            if noted:
+                with suppress(Problem, OSError):  # whoever takes it over finds that it has arrived
+                    remove(prompt, successor)
+            files.remove(_lock_path(prompt.key))
 
 
 def write(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> bool:
     """True if the agent has the text; False if it is queued, since the agent is at work or others wait."""
     if not any(prompt.session_id == terminal.session_id for prompt in read()):
         with suppress(prompting.AtWork):
-            prompting.send(terminal, text, shell_allowed=shell_allowed)
+            _type_now(_new(terminal, text, shell_allowed), terminal)
             return True
     add(terminal, text, shell_allowed=shell_allowed)
     seen_marks.mark([terminal])
@@ -140,6 +171,5 @@ def deliver(key: str, terminal: Terminal) -> None:
             _change(key, obstacle=str(refusal), obstacle_since=prompt.obstacle_since or time.time())
         except prompting.Unconfirmed as doubt:
             _change(key, doubt=str(doubt))
-        else:  # it may have been a command that starts another session
-            session = terminal.kind.session(terminal.pid or 0, terminal.config)
-            remove(prompt, session.session_id if session else "")
+        else:
+            remove(prompt, _successor(terminal))

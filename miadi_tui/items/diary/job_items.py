@@ -37,8 +37,10 @@ def _job_row(job: DiaryJob) -> Row:
 
 def _job_page(ui: Viewer, job: DiaryJob) -> Preview:
     if job.state == "failed":
-        kept = "What was written is kept. " if job.draft or job.written else ""
-        following = f"{kept}{actions.RETRY.key} tries again, {actions.DISMISS.key} gives it up."
+        kept = "What was written is kept." if job.draft or job.written else ""
+        following = actions.hinted(
+            kept, f"{actions.RETRY.key} tries again, {actions.DISMISS.key} gives it up."
+        )
         opening = [text(job.error, "bad"), GAP, text(following)]
     else:
         opening = [text("Ava is writing this entry. It will appear here when she is done.", "info")]
@@ -96,7 +98,7 @@ def _missed_page(ui: Viewer, session: Missed) -> Preview:
     blocks = [
         text(f"Ava spoke in this session. It is over, and {lacking}.", "warn"),
         GAP,
-        text(f"{WRITE.key} writes one now, {actions.DISMISS.key} lets it go."),
+        text(actions.hinted("", f"{WRITE.key} writes one now, {actions.DISMISS.key} lets it go.")),
         GAP,
         fact("last talk", clock.local(session.talked)),
     ]

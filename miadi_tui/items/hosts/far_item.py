@@ -30,7 +30,7 @@ def _row(item: FarItem) -> Row:
     row = row._replace(
         shape=one_line(row.shape, 1),
         label=f"{one_line(row.label, LONGEST_NAME)}@{item.host}" if row.label else item.host,
-        when=row.when and row.when + item.behind,
+        when=row.when and item.here(row.when),
     )
     return row._replace(tone="dim", text=f"stale · {row.text}") if item.stale and item.card.stamp else row
 

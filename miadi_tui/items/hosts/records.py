@@ -7,6 +7,7 @@ from miadi_tui.backends.platform.source import Item, Need
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.items.hosts.link import Link, Standing
 from miadi_tui.items.rows import Heading, Row
+from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.messages import Card, Offered
 
 # Ids that name one thing wherever they are listed. Their times are not from the listing host's clock.
@@ -30,6 +31,10 @@ class FarItem(NamedTuple):
     @property
     def host(self) -> str:
         return self.link.host
+
+    def here(self, time: float) -> float:
+        """One of its times, by our clock."""
+        return time and codec.bounded(time + self.behind)
 
 
 class Host(NamedTuple):
@@ -64,8 +69,8 @@ def _need(item: FarItem) -> Need | None:
     if not (need := item.card.need) or not item.card.stamp:
         return None
     return Need(
-        *(item, need.kind, one_line(need.why, 20), need.since and need.since + item.behind, need.blocks),
-        expires=need.expires and need.expires + item.behind,
+        *(item, need.kind, one_line(need.why, 20), item.here(need.since), need.blocks),
+        expires=need.expires and item.here(need.expires),
         occasion=need.occasion,
         host=item.host,
         alike=item.card.id if item.card.id.startswith(SEEN_ALIKE) else "",

@@ -85,7 +85,7 @@ class _Relay:
         words = f"{self._host}: {ended.words}" if ended.words else ""
         if ended.state != "done":
             raise Problem(words or f"that failed on {self._host}")
-        return words
+        return actions.hinted(words, f"{actions.UNDO.key} undoes it.") if ended.undoable and words else words
 
     def _converse(self, call: Call) -> Ended:
         asked, busy = 0, False
@@ -156,13 +156,13 @@ class _Relay:
                 return yes._replace(picked=tuple(front.pick(title, ask.rows, several=ask.several)))
             case "compose":
                 return yes._replace(text=self._compose(title, ask))
-            case "go" if ask.title in SCREENS:
+            case "go" if ask.title in SCREENS and "go" in front.abilities:
                 self._ui.feeds.running["hosts"].refresh(1)
                 return yes._replace(yes=front.go(ask.title, far_id(self._host, ask.at)))
             case "jump" if self._may_jump:
                 self._may_jump = False
                 front.jump(ssh.window_on(self._host, ask.at), risky=ask.careful)
-            case "copy" if self._action.name.startswith(actions.COPY.name):
+            case "copy" if self._action.name.startswith(actions.COPY.name) and "copy" in front.abilities:
                 front.copy(visible(ask.draft))
             case _:
                 raise Cancelled

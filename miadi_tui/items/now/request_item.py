@@ -110,7 +110,7 @@ def allow(ui: Dialogue, requests: list[Request]) -> str:
 @kind.batch(ALWAYS, "always", "Allow it and do not ask again; shows the rule first", unless=_nothing_lasting)
 def always_allow(ui: Dialogue, requests: list[Request]) -> str:
     blocks = _in_full(ui, requests, lasting=True)
-    if all(_offers_auto(ui, request) for request in requests):
+    if actions.keys_apply.get() and all(_offers_auto(ui, request) for request in requests):
         blocks += [GAP, text(f"To switch to auto mode instead, cancel and press {AUTO.key}.", "dim")]
     ui.confirm("Allow, and do not ask again?", blocks, "allow", careful=True)
     return _decide(ui, requests, Answer("always"), "Allowed from now on:")

@@ -142,4 +142,4 @@ def discard(ui: Dialogue, draft: Stranded) -> str:
         return "The draft is back."
 
     ui.undoable("room", restore)
-    return f"Discarded. {actions.UNDO.key} brings it back."
+    return actions.hinted("Discarded.", f"{actions.UNDO.key} brings it back.")

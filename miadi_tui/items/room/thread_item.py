@@ -60,4 +60,6 @@ def mark_seen(ui: Dialogue, threads: list[Thread]) -> str:
 
     awaited_answers.change(answered, awaited=False)
     ui.undoable("room", undo)
-    return f"Marked {count(len(answered), 'answer')} as seen. {actions.UNDO.key} undoes it."
+    return actions.hinted(
+        f"Marked {count(len(answered), 'answer')} as seen.", f"{actions.UNDO.key} undoes it."
+    )

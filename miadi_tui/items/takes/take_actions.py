@@ -46,7 +46,9 @@ def _heard(take: Take) -> str:
 def mark_heard(ui: Dialogue, takes: list[Take]) -> str:
     _marking(ui, takes).apply(heard_marks.hear, takes)
     them = "them" if takes[1:] else "it"
-    return f"Marked {_named(takes)} heard: Mia will no longer wake on {them}. {actions.UNDO.key} undoes."
+    return actions.hinted(
+        f"Marked {_named(takes)} heard: Mia will no longer wake on {them}.", f"{actions.UNDO.key} undoes."
+    )
 
 
 def _unheard(take: Take) -> str:
@@ -132,7 +134,7 @@ _NO_COMMIT = {
 def commit(ui: Dialogue, takes: list[Take]) -> str:
     ui.working("Committing…")
     ids = outbox.commit_each(takes, committing.commit)
-    return f"Committed {_named(takes)} as {', '.join(ids)}. {actions.PUSH.key} pushes."
+    return actions.hinted(f"Committed {_named(takes)} as {', '.join(ids)}.", f"{actions.PUSH.key} pushes.")
 
 
 def _no_repository(take: Take) -> str:

@@ -92,4 +92,4 @@ def dismiss(ui: Dialogue, terminals: list[Terminal]) -> str:
 
     restore_state.dismiss(sessions)
     ui.undoable("terminals", undo)
-    return f"Dismissed {agents}. {actions.UNDO.key} undoes it."
+    return actions.hinted(f"Dismissed {agents}.", f"{actions.UNDO.key} undoes it.")

@@ -92,7 +92,7 @@ def drop(ui: Dialogue, chosen: list[Queued]) -> str:
             dropped.append((prompt, prompt_queue.remove(prompt)))
         if len(dropped) == 1:
             ui.undoable("terminals", undo)
-    return f"Dropped {count(len(dropped), 'prompt')}. {actions.UNDO.key} undoes it."
+    return actions.hinted(f"Dropped {count(len(dropped), 'prompt')}.", f"{actions.UNDO.key} undoes it.")
 
 
 def _on_its_way(queued: Queued) -> str:
@@ -102,6 +102,8 @@ def _on_its_way(queued: Queued) -> str:
 @kind.action(actions.RETRY, "send again", "Queue it again, or for another agent", unless=_on_its_way)
 def send_again(ui: Dialogue, queued: Queued) -> str:
     agents = [each for each in agent_panes.live(ui) if not agent_panes.unwritable(each)]
+    if not queued.address:  # the list of agents may not know yet that its own has ended
+        agents = [each for each in agents if each.session_id != queued.prompt.session_id]
     if not agents:
         raise Problem("no agent is running")
     own = next((each for each in agents if each.session_id == queued.prompt.session_id), None)

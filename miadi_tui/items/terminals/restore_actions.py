@@ -50,7 +50,8 @@ def _restore(ui: Dialogue, choice: RestoreChoice) -> str | None:
     steps = relaunch.perform(plan, PACE(), ui.working)
     if failed := [step for step in steps if step.failed]:
         reasons = "\n".join(f"{step.address} · {plan_text.account(step)}" for step in failed)
-        raise Problem(f"{plan_text.tally(steps)} {actions.RETRY.key} retries a failed agent.\n{reasons}")
+        tally = actions.hinted(plan_text.tally(steps), f"{actions.RETRY.key} retries a failed agent.")
+        raise Problem(f"{tally}\n{reasons}")
     return plan_text.tally(steps)
 
 

@@ -68,14 +68,15 @@ def interrupt(ui: Dialogue, agents: list[Terminal]) -> str:
 
     ui.working("Interrupting…")
     said = _each(agents, one, "Interrupted")
-    return f"{said} {actions.REPLY.key} has the unanswered prompt as a draft." if taken_back else said
+    hint = f"{actions.REPLY.key} has the unanswered prompt as a draft."
+    return actions.hinted(said, hint) if taken_back else said
 
 
 @kind.batch(
     actions.DISMISS, "stop", "End the agent, and keep its conversation", unless=_not_running, footer=False
 )
 def stop(ui: Dialogue, agents: list[Terminal]) -> str:
-    what = f"The conversation is kept, and {actions.RETRY.key} resumes it."
+    what = actions.hinted("The conversation is kept.", f"{actions.RETRY.key} resumes it.")
     ui.confirm(f"Stop {named(agents)}?", _listed(agents, what), "stop")
     ui.working("Stopping…")
     return _each(agents, steering.stop, "Stopped")

@@ -41,4 +41,6 @@ def mark_seen(ui: Dialogue, terminals: list[Terminal]) -> str:
 
     seen_marks.mark(terminals)
     ui.undoable("terminals", undo)
-    return f"Marked {count(len(terminals), 'turn')} as seen. {actions.UNDO.key} undoes it."
+    return actions.hinted(
+        f"Marked {count(len(terminals), 'turn')} as seen.", f"{actions.UNDO.key} undoes it."
+    )

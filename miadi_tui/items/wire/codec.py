@@ -21,12 +21,17 @@ _MOST: dict[tuple[type, str], int] = {
     (Draft, "text"): LONG,
     (Card, "offers"): 48,
 }
-_LARGEST = 2**53
+_LARGEST, _EARLIEST, _LATEST = 2**53, -1e10, 1e11
 Reader = Callable[[Any], Any]
 
 
 class Malformed(Problem):
     pass
+
+
+def bounded(time: float) -> float:
+    """The nearest that a calendar can show."""
+    return min(max(_EARLIEST, time), _LATEST)
 
 
 def _is(holds: Callable[[Any], bool], name: str, convert: Reader = lambda value: value) -> Reader:
@@ -58,8 +63,8 @@ def _reader(hint: Any, name: str, most: int | None) -> Reader:
         return _is(lambda value: type(value) is bool, name)
     if hint is int:
         return _is(lambda value: type(value) is int and 0 <= value < _LARGEST, name)
-    if hint is float:  # a time, and one that a calendar can show
-        return _is(lambda value: type(value) in (int, float) and abs(value) < 1e11, name)
+    if hint is float:
+        return _is(lambda value: type(value) in (int, float) and value == bounded(value), name)
     return _record(hint)
 
 
@@ -103,6 +108,8 @@ def wanted(line: bytes) -> Wanted:
 def _plain(value: Any, most: int | None = None) -> Any:
     if isinstance(value, str):
         return storable(value if len(value) <= (most or SHORT) else value[: (most or SHORT) - 1] + "…")
+    if isinstance(value, float):  # or one take with a wild date would have the whole link refused
+        return bounded(value)
     if hasattr(value, "_fields"):
         return {name: _plain(each, _MOST.get((type(value), name))) for name, each in value._asdict().items()}
     return [_plain(each) for each in value[: most or MANY]] if isinstance(value, tuple) else value

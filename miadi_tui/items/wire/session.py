@@ -118,6 +118,7 @@ class Session:
                 self._write(message)
 
     def _keep_telling(self) -> None:
+        actions.keys_apply.set(False)
         while not self._closed:
             self._changed.clear()
             self._tell()
@@ -139,11 +140,11 @@ class Session:
 
     def _start(self, call: int, work: Callable[[], Told]) -> bool:
         def run() -> None:
+            actions.keys_apply.set(False)
             try:
                 result = work()
             except Exception as error:
                 result = Ended(call, "failed", explain(error))
-            self._acting.pop(call, None)
             self._send(result)
             self._calls.release()
 
@@ -181,7 +182,14 @@ class Session:
             front = self._acting[act.call] = WireFront(
                 act, self._abilities, self._send, lambda item: self._shown_whole.get(item.id) == item
             )
-            if not self._start(act.call, lambda: self._act(act, front)):
+
+            def work() -> Told:
+                try:
+                    return self._act(act, front)
+                finally:
+                    del self._acting[act.call]
+
+            if not self._start(act.call, work):
                 del self._acting[act.call]
 
     def _on_hit(self, hit: Hit) -> list[Offer]:

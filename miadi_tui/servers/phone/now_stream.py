@@ -16,14 +16,14 @@ from miadi_tui.servers.phone import rich_text
 
 BEAT_SECONDS = 10  # the page takes a longer silence for a lost connection
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*m|\x1b\]8;.*?\x1b\\|[\x0e\x0f]")
-_SHOWN = {"text", "label", "title", "words", "empty", "state", "figures", "help"}
+_SHOWN = {"text", "label", "title", "words", "empty", "state", "figures", "help", "verb"}
 
 
 def _drawable(fields: dict[str, Any]) -> dict[str, Any]:
     """A direction override would reorder a command in a browser too. Ids and drafts go back as they came."""
     if fields.get("form") == "terminal":
         fields["text"] = _COLOURS.sub("", fields["text"]).rstrip()
-    fields |= {name: visible(fields[name]) for name in _SHOWN & fields.keys()}
+    fields |= {name: visible(fields[name]) for name in _SHOWN if isinstance(fields.get(name), str)}
     if fields.get("form") == "markdown" and fields["label"] != "whole":
         fields["rich"] = rich_text.tree(fields["text"])
     return fields

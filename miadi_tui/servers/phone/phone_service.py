@@ -30,6 +30,7 @@ from miadi_tui.backends.phone import (
 from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.platform import child
 from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.servers import serving
 from miadi_tui.servers.phone import guard, now_routes, routes
 from miadi_tui.servers.phone.live_queue import LiveQueue
@@ -128,6 +129,8 @@ def serve() -> None:
     """Until SIGTERM or SIGINT."""
     try:
         root = episodes.root()
+    except NotInUse:  # Now needs none. One that is named later is found then.
+        root = ""
     except Problem as problem:
         raise Problem(problem.cause, problem.fix, exit_code=2) from None
     for setting in settings.SECTION.settings.values():
@@ -138,7 +141,8 @@ def serve() -> None:
         (settings.host, settings.host()),
         (settings.port, settings.port()),
     ):
-        os.environ[pinned.env] = str(value)
+        if value:
+            os.environ[pinned.env] = str(value)
     page = [_page_route(file) for file in Path(__file__).with_name("page").iterdir() if file.suffix in _TYPES]
     app = Starlette(
         routes=[*(_route(*row) for row in (*routes.TABLE, *now_routes.TABLE)), *page],
@@ -147,7 +151,7 @@ def serve() -> None:
     app.router.redirect_slashes = False
     with serving.listen(settings.host(), settings.port(), settings.port.how) as listener:
         running_service.remember(os.getpid(), serving=True)
-        serving.log(f"phone service for {root} on {serving.url(listener)}")
+        serving.log(f"phone service for {root or 'no chronicle'} on {serving.url(listener)}")
         app.state.queued, transcribed = threading.Event(), threading.Event()
         # Once a second, for retries that fall due and those that the console asks for.
         _repeat("transcription", lambda: transcription_worker.work(transcribed.set), app.state.queued, 1)

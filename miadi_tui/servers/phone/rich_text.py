@@ -1,12 +1,16 @@
 """Markdown as a tree that the page builds with DOM calls, so that no text is ever read as HTML."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+DEEPEST = 50  # the parser limits the nesting of all but emphasis
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).disable("reference")
 
 
@@ -32,7 +36,15 @@ def _nodes(node: SyntaxTreeNode) -> list[Any]:
     return [made | {"start": node.attrs.get("start")}, "\n"] if node.block else [made]
 
 
+def _depth(tokens: Sequence[Token]) -> int:
+    deepest = max(accumulate(token.nesting for token in tokens), default=0)
+    return deepest + max((_depth(token.children) for token in tokens if token.children), default=0)
+
+
 @lru_cache(maxsize=200)
 def tree(markdown: str) -> list[Any]:
     """Each node is a string, or has a `tag` and perhaps `children`, `href` or `start`."""
-    return [each for node in SyntaxTreeNode(_PARSER.parse(markdown)).children for each in _nodes(node)]
+    tokens = _PARSER.parse(markdown)
+    if _depth(tokens) > DEEPEST:
+        return [{"tag": "pre", "children": [markdown]}]
+    return [each for node in SyntaxTreeNode(tokens).children for each in _nodes(node)]
