@@ -43,13 +43,13 @@ def _push(ui: Dialogue, shown: publishing.Outgoing) -> str:
     return f"Merged {name}, and pushed {sent}."
 
 
-def _push() -> str:
+def _awaited() -> str:
     return actions.PUSH.key if actions.keys_apply.get() else "your word"
 
 
 def _headline(item: Waiting) -> str:
     if item.step == "push":
-        return f"Waits for {_push()}"
+        return f"Waits for {_awaited()}"
     return "Not committed" if item.failed else "Queued"
 
 
@@ -62,7 +62,7 @@ def _row(item: Waiting) -> Row:
 
 def _preview(ui: Viewer, item: Waiting) -> Preview:
     if item.step == "push":
-        following = f"The push waits for {_push()}, which first lists all that would go out."
+        following = f"The push waits for {_awaited()}, which first lists all that would go out."
     elif item.failed:
         following = actions.hinted("", f"{actions.COMMIT.key} tries again.")
     else:
