@@ -12,7 +12,7 @@ OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
 # 3.4 has faults of its own.
 OLDEST_TO_NEWEST_TMUX := 3.2a 3.4 newest
 
-.PHONY: demo test lint bench churn test-long test-real test-installed test-lowest test-tmux test-whisper
+.PHONY: demo test lint bench churn pictures test-long test-real test-installed test-lowest test-tmux test-whisper
 
 demo: $(READY)
 	$(BIN)/miadi-console demo
@@ -34,6 +34,9 @@ bench: $(READY) .tools/posting/bin/posting .tools/tide/bin/tide
 
 churn: $(READY)
 	$(BIN)/python -m benchmarks.churn
+
+pictures: $(BIN)/playwright
+	unshare --net --map-root-user sh -c 'ip link set lo up && exec $(BIN)/python -m scripts.manual_pictures'
 
 # In a network namespace with loopback alone, so an agent can reach nothing but its stand-in model.
 test-real: $(BIN)/playwright .tools/tide/bin/tide .tools/claude/node_modules/.bin/claude .tools/node/bin/node $(OTHER_AGENTS)
