@@ -225,6 +225,21 @@ def _queue_a_prompt(sandbox: Sandbox) -> None:
     Document(path).write({"prompts": [prompt._asdict()]})
 
 
+def leave_changes(sandbox: Sandbox) -> None:
+    """Work that the releasing agent has not committed, for `d` to show."""
+    folder = sandbox.home / "work/studio"
+    files = {
+        "NEWS.md": ("# News\n\n## 1.3.0\n", "# News\n\n## 1.4.0\n\n- Subtitles follow a cut.\n\n## 1.3.0\n"),
+        "studio.toml": ('name = "studio"\nversion = "1.3.0"\n', 'name = "studio"\nversion = "1.4.0"\n'),
+    }
+    for name, (before, _) in files.items():
+        (folder / name).write_text(before, encoding="utf-8")
+    for step in (("init", "-b", "main"), ("add", *files), ("commit", "-m", "Release 1.3.0")):
+        sandbox.git(folder, *step)
+    for name, (_, after) in files.items():
+        (folder / name).write_text(after, encoding="utf-8")
+
+
 def set_to_work(sandbox: Sandbox) -> None:
     """The busy agent soon finishes and gets its queued prompt. Another works until it is interrupted."""
     index = next(index for index, part in enumerate(_CAST) if part.status == "busy")

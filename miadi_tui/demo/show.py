@@ -42,6 +42,7 @@ def show(screen: str) -> None:
         try:
             sandbox.env[stand_in.PACE] = str(TURN_SECONDS)
             whole_world.build(sandbox)
+            panes.leave_changes(sandbox)
             panes.set_to_work(sandbox)
             _attend(sandbox, screen, second_host.build(sandbox))
         finally:
