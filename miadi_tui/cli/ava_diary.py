@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from miadi_tui import __version__
 from miadi_tui.backends.diary import ava_card, git_state, jobs, session_lookup, settings, writer
 from miadi_tui.backends.diary.entry_listing import EntryLister
 from miadi_tui.backends.platform import clock
@@ -17,6 +18,7 @@ from miadi_tui.cli import output
 @click.option("--session", default="", metavar="ID", help="The session. Default: the transcript's.")
 @click.option("--cwd", default="", metavar="DIR", help="The directory in which the session ran.")
 @click.option("--dry-run", is_flag=True, help="Write and send nothing; print the plan as JSON.")
+@click.version_option(__version__)
 @click.pass_context
 def ava_diary(context: click.Context, transcript: str, session: str, cwd: str, dry_run: bool) -> None:
     """Write Ava's diary entry for a Claude Code session, unless it has no new talk."""

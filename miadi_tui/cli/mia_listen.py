@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from miadi_tui import __version__
 from miadi_tui.backends.agents.claude import own_agent
 from miadi_tui.backends.chronicle import episodes, listener_records, replies, transcriptions
 from miadi_tui.backends.chronicle.episode_reader import EpisodeReader
@@ -33,10 +34,11 @@ class Verbs(click.Group):
         for at, word in enumerate(args):
             if not word.startswith("-") and not (at and args[at - 1] in _WITH_VALUE):
                 return super().parse_args(ctx, [word, *args[:at], *args[at + 1 :]])
-        return super().parse_args(ctx, args if {"-h", "--help"} & {*args} else ["status", *args])
+        return super().parse_args(ctx, args if {"-h", "--help", "--version"} & {*args} else ["status", *args])
 
 
 @click.group(cls=Verbs, context_settings=output.HELP)
+@click.version_option(__version__)
 def verbs() -> None:
     """Hear the takes recorded in an episode, and answer them. With no verb: status.
 

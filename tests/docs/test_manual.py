@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from functools import cache
@@ -7,6 +8,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
+from miadi_tui import __version__
 from miadi_tui.backends.setup.settings_part import every_setting
 from miadi_tui.items import actions
 from scripts import reference
@@ -94,3 +96,14 @@ def test_the_commands_that_it_shows_exist(page):
             assert command, line
         flags = {"--help", *(flag for each in command.params for flag in each.opts)}
         assert {word for word in words if word.startswith("--")} <= flags, line
+
+
+@pytest.mark.parametrize("program", reference.PROGRAMS)
+def test_each_program_tells_the_version(sandbox, program):
+    assert sandbox.run(program, "--version").stdout == f"{program}, version {__version__}\n"
+
+
+def test_the_changelog_and_the_plugins_have_the_packages_version():
+    manifests = REPOSITORY.glob("plugins/*/.claude-plugin/plugin.json")
+    assert {json.loads(path.read_bytes())["version"] for path in manifests} == {__version__}
+    assert f"\n## {__version__}\n" in (REPOSITORY / "CHANGELOG.md").read_text("utf-8")
