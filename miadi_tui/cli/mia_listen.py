@@ -28,13 +28,14 @@ TIMED_OUT = 4
 _WITH_VALUE = ("--episode", "--interval", "--timeout", "--related")
 
 
-class Verbs(click.Group):
+class Verbs(output.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Flags may come before the verb, and no verb means `status`."""
         for at, word in enumerate(args):
             if not word.startswith("-") and not (at and args[at - 1] in _WITH_VALUE):
                 return super().parse_args(ctx, [word, *args[:at], *args[at + 1 :]])
-        return super().parse_args(ctx, args if {"-h", "--help", "--version"} & {*args} else ["status", *args])
+        verbless = ctx.resilient_parsing or {"-h", "--help", "--version"} & {*args}  # Tab lists the verbs
+        return super().parse_args(ctx, args if verbless else ["status", *args])
 
 
 @click.group(cls=Verbs, context_settings=output.HELP)

@@ -18,9 +18,22 @@ if TYPE_CHECKING:
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the plan, and touch nothing.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Carry out the plan without asking.")
 
 
-class LazyGroup(click.Group):
+class Group(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """A verb shows its help before the group's callback runs, which a mistake in the settings ends."""
+        name, verb, rest = super().resolve_command(ctx, args)
+        if verb and {*ctx.help_option_names} & {*rest} and not ctx.resilient_parsing:
+            verb.make_context(name, [*rest], parent=ctx)
+        return name, verb, rest
+
+
+class LazyGroup(Group):
     """Imports a subcommand only when it is used. `homes` gives each one's `module:name` under `cli`."""
 
     def __init__(self, *arguments: Any, homes: Mapping[str, str], **options: Any) -> None:

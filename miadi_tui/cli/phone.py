@@ -43,7 +43,7 @@ def _show(link: str) -> None:
     output.say(link)
 
 
-@click.group("phone", invoke_without_command=True)
+@click.group("phone", cls=output.Group, invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
     """Record takes from a phone. With no command, run the service in the foreground."""

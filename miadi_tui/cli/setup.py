@@ -65,8 +65,8 @@ def _restarts(parts: Sequence[Part], words: str) -> None:
 
 @click.command("setup")
 @click.argument("names", nargs=-1, type=click.Choice(PARTS), metavar="[PART]...")
-@click.option("--dry-run", is_flag=True, help="Show the plan, and touch nothing.")
-@click.option("--yes", "-y", is_flag=True, help="Carry out the plan without asking.")
+@output.dry_run_option
+@output.yes_option
 @click.option("--undo", is_flag=True, help="Take back what setup did.")
 @click.option("--switch", is_flag=True, help="Put ours in place of the kit's plugins and of tide's restore.")
 @click.option("--chronicle", metavar="FOLDER", default="", help="The chronicle's root.")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:  # `list` has a budget, so restore loads only when it is used
     from miadi_tui.backends.restore.restore_plan import RestorePlan
 
 
-@click.group(context_settings=output.HELP)
+@click.group(cls=output.Group, context_settings=output.HELP)
 def command() -> None:
     """The agents in tmux: list them, and bring them back after a crash."""
     output.heed_settings(settings.TERMINALS)
@@ -148,8 +148,8 @@ def _ask(plan: RestorePlan) -> None:
 
 
 @command.command()
-@click.option("--dry-run", is_flag=True, help="Show the plan, and touch nothing.")
-@click.option("--yes", "-y", is_flag=True, help="Carry out the plan without asking.")
+@output.dry_run_option
+@output.yes_option
 @click.option("--pace", type=click.FloatRange(0, 3600), metavar="S", help="Fix the seconds between launches.")
 @click.option("--crash", type=click.IntRange(1), metavar="N", help="An earlier crash; see `crashes`.")
 @click.option("--snapshot", metavar="ID|TIME", default="", help="One of tide's snapshots.")
