@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from miadi_tui.backends.chronicle import episodes
-from miadi_tui.backends.platform import child, clock, resident, tmux, tmux_status
+from miadi_tui.backends.platform import child, resident, tmux, tmux_status
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import one_line
@@ -42,8 +42,7 @@ def _show_episode(number: int, client: str) -> None:
 
     if not resident.running():
         resident_start.start()
-        if not clock.until(resident.running, resident_start.SECONDS * 3, 0.1):
-            raise Problem("the console did not start", resident_start.ADVICE)
+        resident_start.wait_until_running()
     resident.ask_for_episode(number)
     tmux.jump(console_window.ensure(), client=client)
 

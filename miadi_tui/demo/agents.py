@@ -38,7 +38,7 @@ def send(sandbox: Sandbox, pid: int, line: str) -> None:
 
 def shell(sandbox: Sandbox, session: str, cwd: Word | None = None, *, split: bool = False) -> str:
     """The id of a new pane with a shell: in a new window, or with `split` in the session's last one."""
-    variables = [word for pair in sandbox.env.items() for word in ("-e", "=".join(pair))]
+    variables = sandbox.pane_variables()
     options = ("-d", "-P", "-F", "#{pane_id}", "-c", cwd or sandbox.home, *variables)
     if sandbox.run("tmux", "has-session", "-t", f"={session}", check=False).returncode:
         return sandbox.tmux("new-session", "-s", session, *options)

@@ -201,7 +201,7 @@ def _command(index: int, part: _Part) -> str:
 def _open(sandbox: Sandbox, parts: Sequence[_Part], folders: Sequence[Path]) -> list[list[str]]:
     """A shell for each part, with its command typed."""
     # The server may be older than the latest changes to the sandbox's environment.
-    variables = [word for pair in sandbox.env.items() for word in ("-e", "=".join(pair))]
+    variables = sandbox.pane_variables()
     facts = "#{pane_id} #{window_index} #{pid} #{start_time} #{socket_path}"
     opened: list[list[str]] = []
     for first in range(0, len(parts), _PANES_A_CALL):

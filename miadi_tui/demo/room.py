@@ -28,7 +28,7 @@ def _client(sandbox: Sandbox) -> closing[HubClient]:
 
 
 def ask_person(sandbox: Sandbox, text: str = NEW_PROMPT, schema: Json | None = None) -> str:
-    """The sample peer `planner` prompts the person. Returns the message's id."""
+    """The sample peer `planner` prompts the user. Returns the message's id."""
     project = sandbox.env.get(PROJECT.env, PROJECT.default)
     him = person.profile(project, sandbox.env.get(PERSON.env) or sandbox.env["USER"])
     with _client(sandbox) as client:

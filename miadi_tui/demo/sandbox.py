@@ -156,6 +156,10 @@ class Sandbox:
         """A command to the private server, which the first `new-session` starts."""
         return self.run("tmux", "-u", "-f", self.tmux_conf, *arguments, check=check).stdout.rstrip("\n")
 
+    def pane_variables(self) -> list[str]:
+        """tmux's options for a new pane. The server may be older than the latest changes to `env`."""
+        return [word for pair in self.env.items() for word in ("-e", "=".join(pair))]
+
     def processes(self, wanted: Callable[[psutil.Process], bool] = bool) -> list[psutil.Process]:
         """Our living descendants that were started in this sandbox, less any that ends under `wanted`."""
         found = []

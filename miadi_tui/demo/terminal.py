@@ -20,8 +20,7 @@ class SandboxTerminal:
         cwd: Word | None = None,
     ) -> None:
         self._sandbox = sandbox
-        # The server may be older than the latest changes to the sandbox's environment.
-        variables = [word for pair in sandbox.env.items() for word in ("-e", "=".join(pair))]
+        variables = sandbox.pane_variables()
         command = ["exec", "env", *map("=".join, (env or {}).items()), *map(str, argv)]
         self.pane = sandbox.tmux(
             *("new-session", "-d", "-P", "-F", "#{pane_id}", "-s", session, "-c", cwd or sandbox.home),

@@ -44,7 +44,7 @@ class Residence:
 
     def jump(self, pane: tmux.Pane) -> bool:
         """Move the client that the user is at. True if that closed a popup."""
-        view = resident.view_in_use() or resident.View("", "", "")
+        view = resident.view_in_use() or resident.ResidentView("", "", "")
         tmux.jump(pane, client=view.popup_client, looking_at=view.pane_id)
         if view.popup_client:
             resident.hide(view)

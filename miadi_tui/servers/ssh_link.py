@@ -10,7 +10,7 @@ from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.hosts.connection import SCREENS
 from miadi_tui.items.kinds import kind_of
 from miadi_tui.items.wire import codec
-from miadi_tui.items.wire.lines import Lines
+from miadi_tui.items.wire.lines import LineReader
 from miadi_tui.items.wire.messages import Told
 from miadi_tui.items.wire.session import Session
 
@@ -42,7 +42,7 @@ def session_on(feeds: Feeds, descriptor: int, withheld: str) -> Session:
 
 
 def listen(session: Session, descriptor: int) -> None:
-    lines = Lines(descriptor)
+    lines = LineReader(descriptor)
     try:
         with suppress(EOFError, OSError):
             while (line := lines.next(UNHEARD_SECONDS)) is not None:

@@ -11,7 +11,7 @@ from miadi_tui.backends.capture import tmux_guard
 from tests.capture.test_guard import NOISE, SEEDED
 
 FOLDER = f"/sample/run/tmux-{os.getuid()}"
-SERVER = tmux_guard.Server(
+SERVER = tmux_guard.NamedServer(
     f"{FOLDER}/default", 4242, "tmux: server", "tmux new-session -d", "miadi-tmux.service"
 )
 VARIABLES = {

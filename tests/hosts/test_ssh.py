@@ -17,7 +17,7 @@ from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.items import menu
 from miadi_tui.items.hosts import connection, records
-from miadi_tui.items.hosts.link import Link, Standing
+from miadi_tui.items.hosts.link import HostState, Link
 from miadi_tui.items.hosts.source import Hosts, HostsSource
 from miadi_tui.items.kinds import view_of
 from miadi_tui.items.news import News
@@ -110,8 +110,8 @@ def test_what_several_hosts_see_is_listed_and_announced_once():
         cards = [
             Card(each, 1, ROW, need=Awaits("takes", "unheard", 100)) for each in ("take:349/a", "pane:1")
         ]
-        screens = {"now": connection.Screen(Listed("now", None), tuple(cards))}
-        return records.host_of(Link(name, print), Standing(HELLO, screens))
+        screens = {"now": connection.FarScreen(Listed("now", None), tuple(cards))}
+        return records.host_of(Link(name, print), HostState(HELLO, screens))
 
     class Takes:
         needs = (Need(own := type("Take", (), {"id": "take:349/a"})(), "takes", "unheard", 100),)

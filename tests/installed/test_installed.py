@@ -11,6 +11,7 @@ import pytest
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.phone import running_service
 from miadi_tui.backends.platform import jsonl
+from miadi_tui.backends.platform.places import PROGRAMS
 from miadi_tui.cli.main import COMMANDS
 from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import wait_for
@@ -21,7 +22,6 @@ from tests.support.host import Host
 pytestmark = pytest.mark.installed
 
 INSTALLED = Path(os.environ.get("INSTALLED_COMMANDS", ""))
-PROGRAMS = ("miadi-console", "mia-listen", "ava-diary", "mpn", "miadi-agent")
 
 
 @pytest.fixture(autouse=True)

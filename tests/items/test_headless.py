@@ -9,7 +9,7 @@ from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.backends.diary.entries import Entry
 from miadi_tui.backends.diary.jobs import DiaryJob
 from miadi_tui.backends.diary.missed_sessions import Missed
-from miadi_tui.backends.network.room_records import Asked, Member, Stranded, Thread
+from miadi_tui.backends.network.room_records import IncomingPrompt, Member, Stranded, Thread
 from miadi_tui.backends.outgoing.outbox import Waiting
 from miadi_tui.backends.platform import hook_failures
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal
@@ -118,7 +118,7 @@ def test_a_prompt_is_answered_and_peers_are_prompted(room):
     with at_live_sources() as user:
         wait_for(lambda: "sample" in room.cards(), "the user to join")
         msg_id = room.ask("sample", "May I?")
-        user.clears("reply", user.sees(Asked), answers=["You may."])
+        user.clears("reply", user.sees(IncomingPrompt), answers=["You may."])
         assert room.reply_to(msg_id).response == "You may."
         user.does("reply", user.sees(Member, screen="room"), answers=["Begin."], screen="room")
         user.does("reply", user.sees(Thread, screen="room"), answers=["Go on."], screen="room")
@@ -135,7 +135,7 @@ def test_an_answer_that_comes_second_stays_as_a_draft(room):
 
     with at_live_sources() as user:
         result = Slow(user.feeds).tries(
-            "reply", user.sees(Asked, screen="room"), answers=["Mine"], screen="room"
+            "reply", user.sees(IncomingPrompt, screen="room"), answers=["Mine"], screen="room"
         )
         assert result.state == "failed" and "Your draft is kept" in result.words
         user.clears("reply", user.sees(Stranded, screen="room"), answers=["Mine, anyway"], screen="room")

@@ -56,7 +56,9 @@ def test_a_failed_fetch_names_its_cause_and_is_all_that_is_left_to_do(host, sand
 def test_a_silent_origin_is_given_up_on(sandbox, monkeypatch):
     monkeypatch.setattr(resurrect, "FETCH_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Problem, match="no answer"):
-        resurrect.Fetched(f"{sandbox.home}/new/copy", f"git://127.0.0.1:{silent.getsockname()[1]}/x").apply()
+        resurrect.ResurrectCopy(
+            f"{sandbox.home}/new/copy", f"git://127.0.0.1:{silent.getsockname()[1]}/x"
+        ).apply()
     assert not list((sandbox.home / "new").iterdir())
 
 

@@ -138,7 +138,6 @@ def test_the_released_file_works_until_setup_is_run_again(host, sandbox):
         client.wait_for("? help")
         client.press("q")
         client.wait_for("? help", gone=True)
-    assert "earlier version" in finding(host.doctor(), "tmux keys")["evidence"]
     Path(tmux_part.path()).unlink()
     host.setup("--yes", "tmux")
     assert tmux_part.raw_option("status-right").count("status --tmux") == 1

@@ -19,7 +19,7 @@ _JOB_STARTS = 5  # seconds by which a background session may start after its vie
 
 Ending = Literal[
     "",  # no end line
-    "exit",  # the person left the agent
+    "exit",  # the user left the agent
     "replaced",  # the same process went on with another session
     "closed",  # its pane was closed
     "hangup",  # a signal, from a closed pane or a dying server

@@ -1,4 +1,4 @@
-"""What the person said when refusing or allowing a tool, which only the transcript holds."""
+"""What the user said when refusing or allowing a tool, which only the transcript holds."""
 
 from __future__ import annotations
 

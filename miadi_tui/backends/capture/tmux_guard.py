@@ -31,17 +31,17 @@ _LONG_OPTIONS = {
 }
 
 
-class Server:
+class NamedServer:
     def __init__(self, socket: str, pid: int, name: str, command_line: str, unit: str) -> None:
         self.socket, self.pid, self.command_line, self.unit = socket, str(pid), command_line, unit
         self.names = (name, "tmux")  # on Linux it renames itself
 
 
-def own_server() -> Server | None:
+def own_server() -> NamedServer | None:
     socket, pid, *_ = *os.environ.get("TMUX", "").rsplit(",", 2), ""
     if not pid.isdecimal() or not (facts := procfs.facts(int(pid))):
         return None
-    return Server(socket, int(pid), facts[0], " ".join(procfs.argv(int(pid))), procfs.unit(int(pid)))
+    return NamedServer(socket, int(pid), facts[0], " ".join(procfs.argv(int(pid))), procfs.unit(int(pid)))
 
 
 def _options(
@@ -105,7 +105,7 @@ def _is_kill_server(word: str) -> bool:
 class _Reading:
     """One script, against one server."""
 
-    def __init__(self, server: Server, variables: dict[str, str]) -> None:
+    def __init__(self, server: NamedServer, variables: dict[str, str]) -> None:
         self._server = server
         self._users = {str(os.getuid()), variables.get("USER", ""), variables.get("LOGNAME", ""), UNKNOWN}
         self._printed: dict[Command | None, str] = {}  # the server's pid or socket, where a command gives it
@@ -237,7 +237,7 @@ class _Reading:
         return next(filter(None, (self.offence(*trap, depth + 1) for trap in traps)), "")
 
 
-def offence(script: str, server: Server, variables: dict[str, str]) -> str:
+def offence(script: str, server: NamedServer, variables: dict[str, str]) -> str:
     """The first command in `script` that would end `server`, or nothing."""
     return _Reading(server, variables).offence(script, {"UID": str(os.getuid()), **variables})
 

@@ -17,7 +17,7 @@ _OVERHEAD = 20  # about what a time and a speaker add
 
 
 class Speaker(NamedTuple):
-    tag: str  # `{person}` stands for his name
+    tag: str  # `{person}` stands for the user's name
     cap: int
     one_line: bool = False
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.diary import settings
 from miadi_tui.backends.platform import child, places, processes
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import damaged
 from miadi_tui.backends.platform.store import Document
 
 _START_SECONDS = 30  # a writer that has not shown up by then never will
@@ -57,7 +57,7 @@ def _job(session: str, stored: Any) -> DiaryJob:
         writing = any(processes.Process(*writer).alive for writer in job.writers)
         awaited = 0 <= time.time() - job.expected < _START_SECONDS
     except TypeError as error:
-        raise Problem(f"{document().path} is damaged ({error})", "Repair it, or move it aside.") from None
+        raise damaged(document().path, error) from None
     if writing or awaited:
         return job._replace(state="writing" if writing else "queued")
     return job._replace(state="failed", error=job.error or INTERRUPTED)

@@ -1,4 +1,4 @@
-"""What the model is sent for a session, and the copy of it that is kept for the person to see."""
+"""What the model is sent for a session, and the copy of it that is kept for the user to see."""
 
 import os
 import re

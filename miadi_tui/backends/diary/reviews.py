@@ -1,4 +1,4 @@
-"""Which text of each entry the person has reviewed. The marks are ours, never in the diary's folder."""
+"""Which text of each entry the user has reviewed. The marks are ours, never in the diary's folder."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -56,7 +56,7 @@ class Reviews:
 
     @contextmanager
     def own_edit(self, file: str) -> Iterator[None]:
-        """A reviewed entry stays so through what the person does to it inside this block."""
+        """A reviewed entry stays so through what the user does to it inside this block."""
         before = entries.read(self._folder, file)
         reviewed = review_of(before, self.marks()) == "reviewed"
         try:

@@ -16,6 +16,7 @@ from miadi_tui.backends.doctor import (
     system_checks,
     tide_checks,
     tmux_checks,
+    upgrade_checks,
 )
 from miadi_tui.backends.doctor.finding import Finding, from_error
 from miadi_tui.backends.platform import places
@@ -65,6 +66,8 @@ def _agents() -> Iterator[Finding]:
 
 
 _CHECKS: tuple[tuple[str, Check], ...] = (
+    ("upgrade", upgrade_checks.files),
+    ("upgrade", upgrade_checks.programs),
     ("chronicle", system_checks.chronicle),
     ("diary", system_checks.diary),
     ("voices", system_checks.voices),

@@ -120,7 +120,7 @@ def restarts() -> Iterator[Finding]:
     if not (moment := plugins_part.installed_at()):
         return
     if sessions := plugins_part.sessions_from_before(moment):
-        evidence = f"{count(len(sessions), 'session')} started before the plugins were installed"
+        evidence = f"{count(len(sessions), 'session')} started before the plugins were installed or upgraded"
         yield Finding("restarts", "warning", evidence, "\n".join(["Exit each, and resume it:", *sessions]))
     else:
         yield Finding("restarts", "ok", "every running session has the plugins")

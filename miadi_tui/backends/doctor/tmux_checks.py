@@ -39,9 +39,6 @@ def our_file() -> Iterator[Finding]:
         yield Finding(check, "unused", "the window, popup and status segment are not set up", _SETUP)
     elif tmux_config.quote(places.command(places.APP)) not in text:
         yield Finding(check, "warning", f"{shown} runs another install", _SETUP)
-    elif tmux_part.STARTS_RESIDENT not in text:
-        evidence = f"{shown} is from an earlier version: it works, but each popup starts a console of its own"
-        yield Finding(check, "warning", evidence, _SETUP)
     elif not tmux_part.running():
         if tmux_config.sourcing("tmux", tmux_part.path()):
             yield Finding(check, "warning", f"your tmux configuration has no line for {shown}", _SETUP)

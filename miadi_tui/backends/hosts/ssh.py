@@ -18,7 +18,7 @@ _OPTIONS = (
 _UNTIL_READ = '"$@" || { printf "Press enter to close this window. "; read -r _; }'
 
 
-class Refused(Problem):
+class LoginRefused(Problem):
     """The host answered, and said no. Trying again and again could get this address banned."""
 
 
@@ -53,7 +53,9 @@ def account() -> str:
 
 
 def other_version(host: str) -> Problem:
-    return Refused(f"it runs another version of {places.APP}", f"Install the same one on {host} and here.")
+    return LoginRefused(
+        f"it runs another version of {places.APP}", f"Install the same one on {host} and here."
+    )
 
 
 def failure(host: str, code: int | None, complaints: str) -> Problem:
@@ -61,18 +63,18 @@ def failure(host: str, code: int | None, complaints: str) -> Problem:
     lines = [line for line in complaints.splitlines() if line.strip()][-3:]
     last, said = one_line(lines[-1], 200) if lines else "", "\n".join(lines)
     if code == 127:
-        return Refused(
+        return LoginRefused(
             f"{places.APP} is not on the PATH that ssh gets there",
             f"Install it on {host}, or link it into ~/.local/bin.",
         )
     if "No such command" in said:
         return other_version(host)
     if "Host key verification failed" in said:
-        return Refused(
+        return LoginRefused(
             "its host key is unknown, or has changed", f"Run `ssh {host}` once, and check the key."
         )
     if "Permission denied (" in said or "Too many authentication failures" in said:
-        return Refused(
+        return LoginRefused(
             "it takes no key that is usable without a passphrase",
             f"Run `ssh-add`, or `ssh-copy-id {host}` if it has no key of yours.",
         )

@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from miadi_tui.backends.agents import launchers
 from miadi_tui.backends.agents.bindings import Run
@@ -34,16 +35,17 @@ def _session(terminal: Terminal) -> Session | None:
     return session
 
 
+def _idle(terminal: Terminal) -> bool:
+    return (session := _session(terminal)) is not None and session.status == "idle"
+
+
 def _input(terminal: Terminal, pane: tmux.Pane) -> TypedText | None:
     return box.read(tmux_screen.screen(pane)) if (box := terminal.kind.input_box) else None
 
 
 def interrupt(terminal: Terminal) -> str:
     """Returns once its turn is over, with the prompt that it took back, if it did."""
-
-    def idle() -> bool:
-        return (session := _session(terminal)) is not None and session.status == "idle"
-
+    idle = partial(_idle, terminal)
     if (box := terminal.kind.input_box) is None:
         raise Problem(f"there is no known way to interrupt {terminal.agent}")
     with prompting.typing_lock(terminal):
@@ -67,10 +69,7 @@ def interrupt(terminal: Terminal) -> str:
 
 def _ask_to_leave(terminal: Terminal, process: processes.Process, box: InputBox) -> None:
     """Its turn is ended first, or a daemon would go on with it."""
-
-    def idle() -> bool:
-        return (session := _session(terminal)) is not None and session.status == "idle"
-
+    idle = partial(_idle, terminal)
     pane = prompting.reach(terminal)
     if not idle():
         tmux.paste(pane, box.INTERRUPT, bracketed=False)

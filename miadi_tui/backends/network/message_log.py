@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from miadi_tui.backends.network.protocol import Message, MessageStatus, Prompt, as_text
 from miadi_tui.backends.platform import files, places, processes, store
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, damaged
 
 FORGOTTEN: MessageStatus = "forgotten"
 RETRY_WINDOW_SECONDS = 3600
@@ -102,7 +102,7 @@ class MessageLog:
             except sqlite3.OperationalError as error:
                 raise Problem(f"{self.path}: {error}") from None
             except sqlite3.DatabaseError as error:
-                raise Problem(f"{self.path} is damaged ({error})", "Repair it, or move it aside.") from None
+                raise damaged(self.path, error) from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

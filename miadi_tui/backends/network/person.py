@@ -1,4 +1,4 @@
-"""The person as a peer: the identity, and what it can do in the room."""
+"""The user as a peer: the identity, and what it can do in the room."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from miadi_tui.backends.network import awaited_answers, claims, exchange, identi
 from miadi_tui.backends.network.message_log import MessageLog, me
 from miadi_tui.backends.network.peer import Peer
 from miadi_tui.backends.network.protocol import HubRefused, Profile, Sent
-from miadi_tui.backends.network.room_records import Asked, Member, draft_of, draft_to
+from miadi_tui.backends.network.room_records import IncomingPrompt, Member, draft_of, draft_to
 from miadi_tui.backends.platform import console_settings, drafts
 from miadi_tui.backends.platform.problem import Problem
 
@@ -69,7 +69,7 @@ class Person:
         return missed
 
     @contextmanager
-    def claiming(self, asked: Asked, instead_of: claims.Holder | None = None) -> Iterator[None]:
+    def claiming(self, asked: IncomingPrompt, instead_of: claims.Holder | None = None) -> Iterator[None]:
         """While the user writes, no `serve` or waiting inbox of this account takes the prompt."""
         if other := claims.claim(self.log, asked.message.msg_id, self.holder, instead_of=instead_of):
             raise Problem(f"{other} has just taken this prompt")
@@ -79,7 +79,7 @@ class Person:
         finally:
             claims.release(self.log, asked.message.msg_id, self.holder)
 
-    def answer(self, asked: Asked, response: object, error: str = "") -> None:
+    def answer(self, asked: IncomingPrompt, response: object, error: str = "") -> None:
         outcome = exchange.answer(
             self.hub,
             self.log,

@@ -1,4 +1,4 @@
-"""The hub's side of Room: the person's presence, the peers' cards, and the inboxes in sight.
+"""The hub's side of Room: the user's presence, the peers' cards, and the inboxes in sight.
 
 Prompts and answers go straight into the message log. Nothing is claimed or consumed.
 """

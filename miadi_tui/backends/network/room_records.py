@@ -15,8 +15,8 @@ def draft_of(msg_id: str) -> str:
     return f"prompt:{msg_id}"
 
 
-class Asked(NamedTuple):
-    """A prompt to the person, or to one of this account's `mpn` identities."""
+class IncomingPrompt(NamedTuple):
+    """A prompt to the user, or to one of this account's `mpn` identities."""
 
     message: Message
     text: str
@@ -85,7 +85,7 @@ class Room(NamedTuple):
     project: str
     person: str  # the user's name in the room
     outage: Outage
-    prompts: Sequence[Asked]
+    prompts: Sequence[IncomingPrompt]
     stranded: Sequence[Stranded]
     members: Sequence[Member]
     threads: Sequence[Thread]

@@ -2,8 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,10 +18,17 @@ from miadi_tui.backends.network.message_log import LoggedMessage
 from miadi_tui.backends.network.person import Person
 from miadi_tui.backends.network.protocol import Card, HubProblem, HubRefused, WrongToken
 from miadi_tui.backends.network.room_presence import RoomPresence
-from miadi_tui.backends.network.room_records import Asked, Member, Outage, Room, Stranded, Thread, draft_of
+from miadi_tui.backends.network.room_records import (
+    IncomingPrompt,
+    Member,
+    Outage,
+    Room,
+    Stranded,
+    Thread,
+    draft_of,
+)
 from miadi_tui.backends.platform import drafts, files, places
-from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.backends.platform.source import Need, NotInUse, Source
+from miadi_tui.backends.platform.source import Need, NotInUse, Source, noted_in
 
 BUSY_SECONDS = 4.0  # between reads, while something may change with no event to say so
 
@@ -126,10 +131,10 @@ class RoomSource(Source[Room]):
             problems: list[str] = []
             drafted, awaited = {}, set[str]()
             for entry in log.drafted(own.project):
-                with _noted_in(problems):
+                with noted_in(problems):
                     if text := drafts.read(draft_of(entry.message.msg_id)):
                         drafted[entry.message.msg_id] = entry, text
-            with _noted_in(problems):
+            with noted_in(problems):
                 awaited = awaited_answers.read()
             conversations = message_threads.gather(recent, own.session_id, awaited)
             latest = message_threads.latest_by_peer(recent)
@@ -179,7 +184,7 @@ class RoomSource(Source[Room]):
         name = cards.get(own.session_id, own).name
         return Room(own.project, name, outage, prompts, stranded, members, written.threads, needs, problems)
 
-    def _prompts(self, written: _Written, agents: dict[str, int | None]) -> list[Asked]:
+    def _prompts(self, written: _Written, agents: dict[str, int | None]) -> list[IncomingPrompt]:
         now, person = time.time(), self.person.profile.session_id
         pending = [
             entry
@@ -188,7 +193,7 @@ class RoomSource(Source[Room]):
         ]
         holders = claims.holders(self.person.log) if pending else {}
         prompts = [
-            Asked(
+            IncomingPrompt(
                 message,
                 text,
                 thread,
@@ -200,15 +205,6 @@ class RoomSource(Source[Room]):
             for message, text, _, thread in pending
         ]
         return sorted(prompts, key=lambda asked: asked.message.expires_at)
-
-
-@contextmanager
-def _noted_in(problems: list[str]) -> Iterator[None]:
-    """A file that cannot be read costs only what it holds."""
-    try:
-        yield
-    except (Problem, OSError) as error:
-        problems.append(explain(error))
 
 
 def _outage(problem: HubProblem) -> tuple[Outage, str]:

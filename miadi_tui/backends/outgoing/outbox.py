@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 from miadi_tui.backends.outgoing import unattended
 from miadi_tui.backends.platform import files, git, places
 from miadi_tui.backends.platform.git import Repo
-from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.problem import Problem, damaged, explain
 from miadi_tui.backends.platform.source import Need
 from miadi_tui.backends.platform.store import Document
 
@@ -59,7 +59,7 @@ def recorded() -> list[Waiting]:
     try:
         return [Waiting(**stored) for stored in _document().read().get("waiting", {}).values()]
     except (TypeError, AttributeError) as error:
-        raise Problem(f"{_document().path} is damaged ({error})", "Repair it, or move it aside.") from None
+        raise damaged(_document().path, error) from None
 
 
 def _record(item: Waiting) -> None:
@@ -170,7 +170,7 @@ def flush(repo: Repo) -> None:
                 retry(item)
 
 
-class Watch:
+class OutboxWatch:
     """What still waits, with today's reason. Once started, it makes queued commits as git settles."""
 
     def __init__(self, changed: Callable[[], None]) -> None:

@@ -1,4 +1,4 @@
-"""Who may speak as the person. Codes and cookies are stored as hashes only."""
+"""Who may speak as the user. Codes and cookies are stored as hashes only."""
 
 import hashlib
 import re

@@ -28,7 +28,7 @@ class Asking(NamedTuple):
     code: str
 
 
-class Holder(NamedTuple):
+class GrantedPhone(NamedTuple):
     claim: Claim
     name: str
     tmux_socket: str  # of the console that granted it: the phone gets that console's agents
@@ -54,16 +54,16 @@ def _asking(content: dict[str, Any]) -> Asking | None:
     )
 
 
-def _holder(content: dict[str, Any]) -> Holder | None:
+def _holder(content: dict[str, Any]) -> GrantedPhone | None:
     found = _named(content, "holder")
-    return found and Holder(*found, content["holder"]["tmux"], content["holder"].get("subscription"))
+    return found and GrantedPhone(*found, content["holder"]["tmux"], content["holder"].get("subscription"))
 
 
 def asking() -> Asking | None:
     return _asking(pairing.document().read())
 
 
-def holder() -> Holder | None:
+def holder() -> GrantedPhone | None:
     return _holder(pairing.document().read())
 
 

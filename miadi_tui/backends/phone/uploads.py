@@ -16,7 +16,7 @@ from miadi_tui.backends.phone import settings, take_storage
 from miadi_tui.backends.phone.address import RefusedRequest
 from miadi_tui.backends.phone.take_storage import LARGEST_TAKE
 from miadi_tui.backends.platform import files, places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, damaged
 from miadi_tui.backends.platform.store import Document
 
 EXTENSIONS = {"audio/mp4": "m4a", "audio/x-m4a": "m4a", "audio/wav": "wav", "audio/x-wav": "wav"}
@@ -59,7 +59,7 @@ def known(recording_id: str) -> Recording | None:
     try:
         return Recording(**content) if (content := document.read()) else None
     except TypeError:
-        raise Problem(f"{document.path} is damaged", "Repair it, or move it aside.") from None
+        raise damaged(document.path) from None
 
 
 def too_large() -> RefusedRequest:

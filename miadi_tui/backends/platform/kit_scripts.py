@@ -1,4 +1,4 @@
-"""The kit's Node scripts that this account is running. They take none of our locks and keep no record."""
+"""Scripts that this account is running and that keep no record, such as the kit's."""
 
 import os
 from collections.abc import Iterator

@@ -4,6 +4,7 @@ import os
 import sys
 
 APP = "miadi-console"
+PROGRAMS = (APP, "mia-listen", "ava-diary", "mpn", "miadi-agent")
 
 
 def _xdg(variable: str, default: str, parts: tuple[str, ...]) -> str:

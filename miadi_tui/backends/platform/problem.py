@@ -1,4 +1,4 @@
-"""The one error type that reaches the person: a cause, and the step that fixes it."""
+"""The one error type that reaches the user: a cause, and the step that fixes it."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ class Problem(Exception):
         self.cause = cause
         self.fix = fix
         self.exit_code = exit_code
+
+
+def damaged(path: str, why: object = "") -> Problem:
+    return Problem(f"{path} is damaged" + (f" ({why})" if why else ""), "Repair it, or move it aside.")
 
 
 def explain(error: BaseException) -> str:

@@ -20,7 +20,7 @@ ASKED = signal.SIGURG  # ignored by default, so it cannot end a console that is 
 _EPISODE = "@miadi-episode"
 
 
-class View(NamedTuple):
+class ResidentView(NamedTuple):
     """A popup or a window that shows the resident console."""
 
     name: str  # as a client of the private server
@@ -67,25 +67,25 @@ def episode_asked_for() -> int | None:
     return None
 
 
-def _views(*command: str) -> list[View]:
+def _views(*command: str) -> list[ResidentView]:
     found = []
     for name, pid in _rows(("client_name", "client_pid"), *command):
         if name:
             told = processes.launch(int(pid), (POPUP_CLIENT, "TMUX_PANE")).variables
-            found.append(View(name, told.get(POPUP_CLIENT, ""), told.get("TMUX_PANE", "")))
+            found.append(ResidentView(name, told.get(POPUP_CLIENT, ""), told.get("TMUX_PANE", "")))
     return found
 
 
-def views() -> list[View]:
+def views() -> list[ResidentView]:
     return _views("list-clients", "-F")
 
 
-def view_in_use() -> View | None:
+def view_in_use() -> ResidentView | None:
     """The one that had the latest key."""
     return next(iter(_views("display-message", "-p")), None)
 
 
-def hide(view: View) -> None:
+def hide(view: ResidentView) -> None:
     tmux.run("-S", socket(), "detach-client", "-t", view.name)
 
 

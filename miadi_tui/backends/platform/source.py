@@ -1,11 +1,12 @@
-"""What every system gives the console: a snapshot that stays current, and what in it awaits the person."""
+"""What every system gives the console: a snapshot that stays current, and what in it awaits the user."""
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, explain
 
 NeedKind = Literal["takes", "diary", "prompts", "agents"]
 
@@ -19,7 +20,7 @@ class Item(Protocol):
 
 
 class Need(NamedTuple):
-    """An item that awaits the person."""
+    """An item that awaits the user."""
 
     item: Item
     kind: NeedKind
@@ -87,3 +88,12 @@ class Source(ABC, Generic[S]):
 
     def poke(self) -> None:
         self.poked.set()
+
+
+@contextmanager
+def noted_in(problems: list[str]) -> Iterator[None]:
+    """A part that cannot be read costs only what it holds."""
+    try:
+        yield
+    except (Problem, OSError) as error:
+        problems.append(explain(error))

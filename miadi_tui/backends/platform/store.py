@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from miadi_tui.backends.platform import files, places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, damaged
 
 if TYPE_CHECKING:
     import sqlite3
@@ -37,7 +37,7 @@ class Document:
         except FileNotFoundError:
             return {}
         except ValueError as error:
-            raise Problem(f"{self.path} is damaged ({error})", "Repair it, or move it aside.") from None
+            raise damaged(self.path, error) from None
         if (version := content.pop("version")) != self._version:
             raise _other_version(self.path, version, self._version)
         return content

@@ -179,7 +179,7 @@ def title(pane: Pane) -> str:
 
 
 def nearest() -> Pane:
-    """Our own pane, else the one that the person used last."""
+    """Our own pane, else the one last used."""
     found = {pane.pane_id: pane for pane in panes()}
     if not found:
         raise Problem("tmux has no session", "Start one with `tmux`.")
@@ -230,7 +230,7 @@ def select(pane: Pane) -> None:
 
 
 def attach_command(pane: Pane) -> list[str]:
-    """From outside tmux: run this in the person's terminal."""
+    """From outside tmux: run this in the user's terminal."""
     return ["tmux", "-u", "-N", "attach-session", "-t", pane.pane_id]
 
 

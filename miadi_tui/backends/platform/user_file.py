@@ -1,4 +1,4 @@
-"""A file that the person keeps. An edit leaves its link, mode, BOM, line endings and last line alone."""
+"""A file that the user keeps. An edit leaves its link, mode, BOM, line endings and last line alone."""
 
 import os
 import shlex

@@ -132,7 +132,7 @@ def plan(
     """Launches come first: the interrupted, then the oldest. Of two claims to one pane, the earlier wins.
 
     With `aside`, an agent whose pane is busy gets a new window instead of being left out. With `read`,
-    the person reads each command before it runs, so one in doubt may run too.
+    the user reads each command before it runs, so one in doubt may run too.
     """
     unique: dict[str, Candidate] = {}
     for each in candidates:

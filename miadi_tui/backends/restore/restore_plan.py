@@ -18,7 +18,7 @@ from miadi_tui.backends.terminals.source import evidence
 
 
 class RestoreChoice(NamedTuple):
-    """What the person has decided."""
+    """What the user has decided."""
 
     crash: int = 0  # counted back from 1; 0 is the last, with those it soon followed
     snapshot: str = ""

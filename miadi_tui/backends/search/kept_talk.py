@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from miadi_tui.backends.agents.kind import AgentKind, Said
 from miadi_tui.backends.platform import clock, files, places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import damaged
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.search.query import TextKind
@@ -62,7 +62,7 @@ def load(session: str) -> Talk:
         talk = Talk(**Document(path(session)).read())
         return talk._replace(pieces=[Piece(*each) for each in talk.pieces])
     except TypeError:
-        raise Problem(f"{path(session)} is damaged", "Repair it, or move it aside.") from None
+        raise damaged(path(session)) from None
 
 
 def save(session: str, talk: Talk) -> None:

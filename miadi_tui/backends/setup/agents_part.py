@@ -11,7 +11,7 @@ import tomlkit
 
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.claude import claude_settings
-from miadi_tui.backends.agents.hooked.hooked_kind import NAMED_BY, HookedKind, Listed
+from miadi_tui.backends.agents.hooked.hooked_kind import NAMED_BY, HookedKind, RequiredWords
 from miadi_tui.backends.platform import fields, places, user_file
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.setup.change import FileChange, OwnFile, Part, Unsupported, Wishes
@@ -125,7 +125,7 @@ class AgentSetting(FileChange):
             file.save(document.as_string())
 
 
-def _setting(listed: Listed) -> Iterator[AgentSetting]:
+def _setting(listed: RequiredWords) -> Iterator[AgentSetting]:
     table = fields.part(_toml(listed.path)[1].unwrap(), listed.table)
     before = list(fields.words(table, listed.key)) if listed.key in table else None
     now = listed.usual if before is None else before

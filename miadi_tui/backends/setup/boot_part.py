@@ -223,6 +223,6 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     if not on_kit_host:
         _units(part, log, given)
         if not resurrect.installed():  # last, so that a host with no network gets all the rest
-            part.changes.append(resurrect.Fetched(resurrect.our_copy(), settings.RESURRECT_SOURCE()))
+            part.changes.append(resurrect.ResurrectCopy(resurrect.our_copy(), settings.RESURRECT_SOURCE()))
     if not systemd.lingers():
         part.notes.append(f"tmux starts at login, not at boot, until you run:\n  {systemd.linger_command()}")

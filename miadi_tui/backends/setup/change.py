@@ -63,7 +63,7 @@ class Unsupported(problem.Problem):
 
 
 class SwitchOffer(NamedTuple):
-    """A switch from something of the kit's, which is the person's to decide."""
+    """A switch from something of the kit's, which is the user's to decide."""
 
     name: str
     question: str

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import TypeVar
 
 from miadi_tui.backends.platform import files, places, user_file
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import damaged
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.setup.change import KINDS, Change, OwnFile, Part
 
@@ -38,7 +38,7 @@ class ChangeLog:
                 (each["part"], KINDS[each["kind"]](**each["fields"])) for each in content.get("changes", [])
             ]
         except (KeyError, TypeError):
-            raise Problem(f"{self._document.path} is damaged", "Repair it, or move it aside.") from None
+            raise damaged(self._document.path) from None
 
     def _save(self) -> None:
         changes = [{"part": part, "kind": each.kind, "fields": asdict(each)} for part, each in self.entries]
@@ -51,7 +51,7 @@ class ChangeLog:
         return any(file.path == path and file.stands() for file in self.made(OwnFile))
 
     def propose(self, part: Part, file: OwnFile) -> None:
-        """Plan to write a file of ours, unless it is right already or the person has edited it."""
+        """Plan to write a file of ours, unless it is right already or the user has edited it."""
         if file.stands():
             return
         earlier = [each for each in self.made(OwnFile) if each.path == file.path]
@@ -101,7 +101,7 @@ class ChangeLog:
         change.apply()
 
     def revert(self, part: str, change: Change) -> str:
-        """Returns a remark if the file keeps changes of the person's."""
+        """Returns a remark if the file keeps changes of the user's."""
         if (part, change) not in self.entries:
             return ""
         change.revert()

@@ -98,7 +98,7 @@ class Plugin(SettingsChange):
 
 
 @dataclass(frozen=True)
-class Launcher(SettingsChange):
+class LauncherVariable(SettingsChange):
     """For an install that Claude Code's PATH would not lead the plugins to."""
 
     kind = "launcher"

@@ -9,10 +9,16 @@ from contextlib import suppress
 from miadi_tui.backends.agents.claude import capture_health, claude_plugins, claude_sessions, claude_settings
 from miadi_tui.backends.platform import places, processes, tmux
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.setup import kit_plugins
+from miadi_tui.backends.setup import kit_plugins, outdated
 from miadi_tui.backends.setup.change import Part, SwitchOffer, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
-from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE, KitHooks, Launcher, Marketplace, Plugin
+from miadi_tui.backends.setup.plugin_changes import (
+    LAUNCHER_VARIABLE,
+    KitHooks,
+    LauncherVariable,
+    Marketplace,
+    Plugin,
+)
 
 NAMES = (capture_health.PLUGIN, "mia-episode-companion", "ava-companion", "miadi-pi-network")
 
@@ -34,7 +40,7 @@ def _launcher_finds_us() -> bool:
 
 
 def _wanted(part: Part, wishes: Wishes, name: str) -> bool:
-    """Whether ours is to be on. Where the kit's is, that takes the person's word."""
+    """Whether ours is to be on. Where the kit's is, that takes the user's word."""
     if not (rivals := kit_plugins.rivals(name)):
         return True
     losses = list(dict.fromkeys(loss for rival in rivals for loss in kit_plugins.losses(rival)))
@@ -58,7 +64,7 @@ def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
         part.changes.append(Marketplace(path, places.marketplace(), known))
     if not _launcher_finds_us():
         before = claude_settings.variables().get(LAUNCHER_VARIABLE)
-        part.changes.append(Launcher(path, places.command(places.APP), before))
+        part.changes.append(LauncherVariable(path, places.command(places.APP), before))
     installed, enabled = claude_plugins.installed(), claude_plugins.enabled()
     for name in wanted:
         if (rivals := kit_plugins.rivals(name)) or not claude_plugins.active(ours(name)):
@@ -68,9 +74,21 @@ def plan(part: Part, wishes: Wishes, _: ChangeLog) -> None:
 
 
 def installed_at() -> float:
-    """When the latest of our enabled plugins arrived; 0 if none is."""
+    """When the latest of our enabled plugins arrived, or was upgraded in its place; 0 if none is."""
     ours_on = filter(claude_plugins.enabled().get, map(ours, NAMES))
-    return max(map(claude_plugins.installed_at, ours_on), default=0)
+    latest = max(map(claude_plugins.installed_at, ours_on), default=0)
+    return latest and max(latest, outdated.upgraded_at())
+
+
+def whereabouts(pids: list[int]) -> list[str]:
+    """The pane of each process, or else its id."""
+    addresses = {}
+    with suppress(Problem):
+        addresses = {pane.pid: pane.address for pane in tmux.panes()} if pids else {}
+    return [
+        next((addresses[each] for each in processes.lineage(pid) if each in addresses), f"pid {pid}")
+        for pid in pids
+    ]
 
 
 def sessions_from_before(moment: float) -> list[str]:
@@ -80,13 +98,7 @@ def sessions_from_before(moment: float) -> list[str]:
         for each in claude_sessions.sessions()
         if each.interactive and processes.launch(each.process.pid).at < moment
     ]
-    addresses = {}
-    with suppress(Problem):  # they are listed by process instead
-        addresses = {pane.pid: pane.address for pane in tmux.panes()} if sessions else {}
-    lines = []
-    for session in sessions:
-        pid = session.process.pid
-        place = next((addresses[each] for each in processes.lineage(pid) if each in addresses), f"pid {pid}")
-        name = session.name or places.shorten(session.cwd)
-        lines.append(f"{place} ({name}): claude --resume {shlex.quote(session.session_id)}")
-    return lines
+    return [
+        f"{place} ({each.name or places.shorten(each.cwd)}): claude --resume {shlex.quote(each.session_id)}"
+        for each, place in zip(sessions, whereabouts([each.process.pid for each in sessions]), strict=True)
+    ]

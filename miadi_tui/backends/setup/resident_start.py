@@ -59,6 +59,11 @@ def start(early_ends: int = 0) -> None:
     tmux.run("run-shell", "-b", f"({watch}) >/dev/null 2>&1 || true".replace("#", "##"))
 
 
+def wait_until_running() -> None:
+    if not clock.until(resident.running, SECONDS * 3, 0.1):
+        raise Problem("the resident console did not start", ADVICE)
+
+
 def start_if_wanted(early_ends: int = 0) -> None:
     if tmux.option(WANTED):
         start(early_ends)

@@ -53,7 +53,7 @@ def script(option: str) -> str:
 
 
 @dataclass(frozen=True)
-class Fetched(Change):
+class ResurrectCopy(Change):
     kind = "resurrect fetched"
     path: str
     source: str  # ADDRESS#REVISION

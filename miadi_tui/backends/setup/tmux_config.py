@@ -1,4 +1,4 @@
-"""The person's tmux configuration, and the line in it that sources a file of ours."""
+"""The user's tmux configuration, and the line in it that sources a file of ours."""
 
 import os
 import re

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from string import Template
 
-from miadi_tui.backends.platform import clock, places, resident, tmux, user_file
+from miadi_tui.backends.platform import places, resident, tmux, user_file
 from miadi_tui.backends.platform.attention import POPUPS
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux_status import SEGMENT
 from miadi_tui.backends.references.spelling import SCHEME
-from miadi_tui.backends.setup import console_window, programs, resident_start, tmux_config
+from miadi_tui.backends.setup import console_window, outdated, programs, resident_start, tmux_config
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
@@ -162,8 +162,7 @@ class Loaded(Change):
         if running():  # `list-keys` would start a server
             self._unload()
             tmux.run("source-file", tmux_config.unglobbed(self.path))
-            if not clock.until(resident.running, resident_start.SECONDS * 3, 0.1):
-                raise Problem("the resident console did not start", resident_start.ADVICE)
+            resident_start.wait_until_running()
 
     def revert(self) -> None:
         if running():
@@ -217,7 +216,8 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     log.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
     part.changes += tmux_config.sourcing(part.name, path())
     live = running()
-    if part.changes or (live and not (loaded() and resident.running())):
+    stale = any(resident.FLAG in script.arguments for script in outdated.programs())
+    if part.changes or (live and (stale or not (loaded() and resident.running()))):
         part.changes.append(Loaded(path()))
     if live and LAUNCHER_VARIABLE not in bindings("root").get(_CLICK, LAUNCHER_VARIABLE):
         part.notes.append("A click in a pane is already bound, by you or by the kit, and stays as it is.")

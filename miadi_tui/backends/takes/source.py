@@ -13,8 +13,8 @@ from miadi_tui.backends.chronicle.listener_presence import Presence
 from miadi_tui.backends.chronicle.settings import state_dir
 from miadi_tui.backends.chronicle.take import WORK_TREE, Take
 from miadi_tui.backends.platform import places
-from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.backends.platform.source import Need, Source
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.source import Need, Source, noted_in
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.takes import take_cache
 from miadi_tui.backends.takes.all_episodes import Chronicle
@@ -172,11 +172,9 @@ class TakesSource(Source[Takes]):
     def _publish(self, chronicle: Chronicle, changed: bool) -> Takes:
         problems = [*chronicle.warnings, *self._elsewhere]
         first_run, listeners, transcribing = float("inf"), {}, transcriptions.read_all()
-        try:
+        with noted_in(problems):
             listeners = listener_presence.everywhere()
             first_run = self._since_first_run()
-        except (Problem, OSError) as error:
-            problems.append(explain(error))
         if self._snapshot is None or changed or self._basis != (first_run, transcribing):
             self._basis = (first_run, transcribing)
             takes = [take for held in chronicle.by_episode.values() for take in reversed(held.takes)]

@@ -92,7 +92,7 @@ def _holders(ordered: Sequence[Run]) -> list[Run]:
 
 
 def _fatal(burst: Sequence[Run], runs: Sequence[Run], active: Callable[[Run], float]) -> bool:
-    """Whether the server died in this burst, rather than the person closing a pane or a session."""
+    """Whether the server died in this burst, rather than the user closing a pane or a session."""
     if any(run.ending == "crash" for run in burst):
         return True
     end, ended = burst[-1].at, set(burst)
@@ -225,7 +225,7 @@ def crashes(evidence: Evidence) -> list[Crash]:
 
 
 def of_snapshot(snapshot: TideSnapshot, evidence: Evidence) -> Crash:
-    """A snapshot that the person chose, with what the binding lines add about each launch."""
+    """A snapshot that the user chose, with what the binding lines add about each launch."""
     bound = {run.session_id: run for run in evidence.runs if run.began <= snapshot.at}
     runs = [
         bound.get(run.session_id, run)._replace(place=run.place, ending=run.ending) for run in snapshot.runs

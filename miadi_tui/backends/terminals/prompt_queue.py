@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from miadi_tui.backends.platform import files, places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import Problem, damaged
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.terminals import prompting, seen_marks
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -39,7 +39,7 @@ def _prompts(content: dict[str, Any]) -> list[Prompt]:
     try:
         return [Prompt(**each) for each in content.get("prompts", [])]
     except TypeError as error:
-        raise Problem(f"{document().path} is damaged ({error})", "Repair it, or move it aside.") from None
+        raise damaged(document().path, error) from None
 
 
 def read() -> list[Prompt]:

@@ -1,4 +1,4 @@
-"""What restore has tried, which agents died before their server, and which the person has dismissed."""
+"""What restore has tried, which agents died before their server, and which the user has dismissed."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.platform import places
-from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.problem import damaged
 from miadi_tui.backends.platform.store import Document
 from miadi_tui.backends.platform.tmux import Server
 
@@ -66,7 +66,7 @@ def read() -> RestoreState:
             attempts, dict(content.get("dismissed", {})), list(content.get("servers", [])), dead
         )
     except (TypeError, AttributeError, ValueError):
-        raise Problem(f"{document().path} is damaged", "Repair it, or move it aside.") from None
+        raise damaged(document().path) from None
 
 
 def record(server: Server, session_id: str, outcome: Outcome, reason: str = "", began: float = 0) -> None:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from miadi_tui.backends.agents import turn_log
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import attention, files, jsonl
-from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
+from miadi_tui.backends.platform.source import noted_in
 from miadi_tui.backends.terminals import seen_marks
 from miadi_tui.backends.terminals.seen_marks import Marks
 from miadi_tui.backends.terminals.terminal_records import Terminal
@@ -70,13 +71,11 @@ class TurnTracker:
         self.settling = False
         for terminal in terminals:
             if terminal.session_id:
-                try:
+                with noted_in(problems):
                     now = self._update(terminal, before.get(terminal.session_id, _Known()), hurried)
                     if terminal.live or terminal.session_id not in known:  # it may have left another pane
                         known[terminal.session_id] = now
                     terminal = self._told(terminal, now)
-                except (Problem, OSError) as error:
-                    problems.append(explain(error))
             found.append(terminal)
         self._known, self.unseen = known, [each for each in found if each.unseen == "done" and each.pane]
         return found

@@ -13,7 +13,7 @@ from miadi_tui.backends.hosts import ssh
 from miadi_tui.backends.platform import fields
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.items.wire import codec
-from miadi_tui.items.wire.lines import Lines
+from miadi_tui.items.wire.lines import LineReader
 from miadi_tui.items.wire.messages import (
     MOST_CARDS,
     VERSION,
@@ -39,7 +39,7 @@ MOST_BANNER_LINES, MOST_UNREAD = 1000, 200
 Reply = Shown | Said | Ask | Ended | Found
 
 
-class Screen(NamedTuple):
+class FarScreen(NamedTuple):
     listed: Listed
     cards: tuple[Card, ...]
 
@@ -52,10 +52,10 @@ class Call(NamedTuple):
 class Connection:
     def __init__(self, host: str, incoming: int, outgoing: int, changed: Callable[[], object]) -> None:
         """It closes `outgoing` when it ends."""
-        self.host, self._lines, self._changed = host, Lines(incoming), changed
+        self.host, self._lines, self._changed = host, LineReader(incoming), changed
         self.hello = Hello(0, "", "", 0)
         self.behind = 0.0  # seconds by which its clock trails ours
-        self.screens: dict[str, Screen] = {}
+        self.screens: dict[str, FarScreen] = {}
         self.cut = False
         self._cards: dict[str, dict[str, Card]] = {screen: {} for screen in SCREENS}
         self._calls: dict[int, Call] = {}
@@ -122,7 +122,7 @@ class Connection:
         except (EOFError, OSError):
             return
         except codec.Malformed as malformed:
-            raise ssh.Refused(malformed.cause, ssh.other_version(self.host).fix) from None
+            raise ssh.LoginRefused(malformed.cause, ssh.other_version(self.host).fix) from None
         finally:
             self.cut = True
             self._unsent.put(b"")
@@ -143,7 +143,9 @@ class Connection:
                     raise ssh.other_version(self.host)
                 self.hello, self.behind = hello, time.time() - hello.now
                 return
-        raise ssh.Refused("its login script prints without end", "Have it print only in interactive shells.")
+        raise ssh.LoginRefused(
+            "its login script prints without end", "Have it print only in interactive shells."
+        )
 
     def _take(self, line: bytes) -> None:
         match message := codec.told(line):
@@ -156,7 +158,7 @@ class Connection:
                 if order is not None:
                     held = {name: held[name] for name in order[:MOST_CARDS] if name in held}
                 self._cards[screen] = held
-                self.screens = {**self.screens, screen: Screen(message, tuple(held.values()))}
+                self.screens = {**self.screens, screen: FarScreen(message, tuple(held.values()))}
                 self._changed()
             case Shown() | Said() | Ask() | Ended() | Found():
                 if (call := self._calls.get(message.call)) is None:

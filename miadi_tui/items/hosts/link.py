@@ -9,7 +9,7 @@ from typing import NamedTuple
 from miadi_tui.backends.hosts import ssh
 from miadi_tui.backends.platform.piped import Piped
 from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.items.hosts.connection import Connection, Screen
+from miadi_tui.items.hosts.connection import Connection, FarScreen
 from miadi_tui.items.wire.messages import Hello
 
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS, REFUSED_RETRY_SECONDS = 0.5, 20, 120
@@ -17,11 +17,11 @@ STEADY_SECONDS = 5  # a connection that lasted this long is tried again at once
 SAME_CLOCK_SECONDS = 3
 
 
-class Standing(NamedTuple):
+class HostState(NamedTuple):
     """A host as last heard. Its screens are stale if there is `trouble`."""
 
     hello: Hello | None = None
-    screens: Mapping[str, Screen] = {}
+    screens: Mapping[str, FarScreen] = {}
     behind: float = 0
     trouble: Problem | None = None
 
@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 class Link:
     def __init__(self, host: str, changed: Callable[[], object], *, once: bool = False) -> None:
         self.host, self._changed, self._once = host, changed, once
-        self.standing = Standing()
+        self.standing = HostState()
         self.connection: Connection | None = None
         self.settled = threading.Event()  # it has listed everything, or failed, at least once
         self._closed = threading.Event()
@@ -38,10 +38,10 @@ class Link:
     def start(self) -> None:
         threading.Thread(target=self._keep_connected, daemon=True).start()
 
-    def once_settled(self, seconds: float) -> Standing:
+    def once_settled(self, seconds: float) -> HostState:
         if self.settled.wait(seconds):
             return self.standing
-        return Standing(trouble=Problem("it is slow to answer", f"See whether `ssh {self.host}` works."))
+        return HostState(trouble=Problem("it is slow to answer", f"See whether `ssh {self.host}` works."))
 
     def close(self) -> None:
         self._closed.set()
@@ -81,7 +81,7 @@ class Link:
             worked = self.connection and self.connection.loaded and time.monotonic() > began + STEADY_SECONDS
             pause = FIRST_RETRY_SECONDS if worked else min(2 * pause, LAST_RETRY_SECONDS)
             self.connection = None
-            self._closed.wait(REFUSED_RETRY_SECONDS if isinstance(trouble, ssh.Refused) else pause)
+            self._closed.wait(REFUSED_RETRY_SECONDS if isinstance(trouble, ssh.LoginRefused) else pause)
 
     def _lost(self, trouble: Problem) -> None:
         self.standing = self.standing._replace(trouble=trouble)
@@ -95,7 +95,7 @@ class Link:
             # Needs are known by their times, which must not move by the delay of each greeting.
             same = abs(connection.behind - before.behind) < SAME_CLOCK_SECONDS
             behind = before.behind if same else connection.behind
-            self.standing = Standing(connection.hello, connection.screens, behind)
+            self.standing = HostState(connection.hello, connection.screens, behind)
             self._changed()
         if connection.loaded:
             self.settled.set()

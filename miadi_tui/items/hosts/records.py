@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from miadi_tui.backends.platform.source import Item, Need
 from miadi_tui.backends.platform.text import one_line
-from miadi_tui.items.hosts.link import Link, Standing
+from miadi_tui.items.hosts.link import HostState, Link
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.messages import Card, Offered
@@ -50,7 +50,7 @@ def far_id(host: str, name: str) -> str:
     return f"host:{host}/{name}"
 
 
-def _items(link: Link, standing: Standing, screen: str) -> list[FarItem]:
+def _items(link: Link, standing: HostState, screen: str) -> list[FarItem]:
     if not (standing.hello and (found := standing.screens.get(screen))):
         return []
     general = tuple(each for each in found.listed.offers if each.action in ON_ITS_HOST)
@@ -77,7 +77,7 @@ def _need(item: FarItem) -> Need | None:
     )
 
 
-def _itself(link: Link, standing: Standing, state: str) -> FarItem:
+def _itself(link: Link, standing: HostState, state: str) -> FarItem:
     terminals, trouble = standing.screens.get("terminals"), str(standing.trouble or "")
     words = trouble or (terminals.listed.title if terminals else "")
     row = Row("✗" if trouble else "·", state, "bad" if trouble else "dim", "", None, words)
@@ -90,7 +90,7 @@ def _itself(link: Link, standing: Standing, state: str) -> FarItem:
     )
 
 
-def host_of(link: Link, standing: Standing) -> Host:
+def host_of(link: Link, standing: HostState) -> Host:
     name = link.host
     state = "offline" if standing.trouble else "online" if standing.hello else "connecting"
     agents = _items(link, standing, "terminals")

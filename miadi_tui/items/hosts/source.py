@@ -9,7 +9,7 @@ from miadi_tui.backends.platform.source import Item, Need, Source
 from miadi_tui.items.kinds import SystemView
 
 if TYPE_CHECKING:
-    from miadi_tui.items.hosts.link import Link, Standing
+    from miadi_tui.items.hosts.link import HostState, Link
     from miadi_tui.items.hosts.records import Host
 
 GLANCE_SECONDS = 8  # for a command, which has no connection yet
@@ -37,7 +37,7 @@ class HostsSource(Source[Hosts]):
     def __init__(self) -> None:
         super().__init__()
         self.links: dict[str, Link] = {}
-        self._known: dict[Link, tuple[Standing, Host]] = {}
+        self._known: dict[Link, tuple[HostState, Host]] = {}
         self._started = self._closed = False
 
     def start(self) -> None:
@@ -63,7 +63,7 @@ class HostsSource(Source[Hosts]):
         (link := Link(name, self.poke, once=not self._started)).start()
         return link
 
-    def standings(self) -> dict["Link", "Standing"]:
+    def standings(self) -> dict["Link", "HostState"]:
         self._connect(() if self.alone or self._closed else console_settings.HOSTS())
         if self._started:
             return {link: link.standing for link in self.links.values()}

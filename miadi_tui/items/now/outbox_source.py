@@ -16,7 +16,7 @@ class Outbox(NamedTuple):
 class OutboxSource(Source[Outbox]):
     def __init__(self) -> None:
         super().__init__()
-        self._watch = outbox.Watch(self.poke)
+        self._watch = outbox.OutboxWatch(self.poke)
 
     def read(self) -> Outbox:
         try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from miadi_tui.backends.network import exchange
 from miadi_tui.backends.network.protocol import Json, as_text
-from miadi_tui.backends.network.room_records import Asked, Stranded
+from miadi_tui.backends.network.room_records import IncomingPrompt, Stranded
 from miadi_tui.backends.platform import clock, drafts
 from miadi_tui.items import actions
 from miadi_tui.items.dialogue import Dialogue
@@ -19,11 +19,11 @@ from miadi_tui.items.viewer import Viewer
 EARLIER_EXCHANGES = 4
 
 
-def _parties(asked: Asked) -> str:
+def _parties(asked: IncomingPrompt) -> str:
     return f"{asked.message.sender_name} → {'you' if asked.to_person else asked.message.target_name}"
 
 
-def _row(asked: Asked) -> Row:
+def _row(asked: IncomingPrompt) -> Row:
     label = asked.message.sender_name if asked.to_person else _parties(asked)
     if asked.holder:
         return Row("◐", "claimed", "info", label, asked.message.expires_at, asked.text)
@@ -37,7 +37,7 @@ def _compact(schema: Json) -> str:
     return line if len(line) < 200 else as_text(schema)
 
 
-def _preview(ui: Viewer, asked: Asked) -> Preview:
+def _preview(ui: Viewer, asked: IncomingPrompt) -> Preview:
     message = asked.message
     blocks = [fact("expires", clock.local(message.expires_at))]
     blocks += [fact("claimed", f"by {asked.holder}", "info")] if asked.holder else []
@@ -54,7 +54,7 @@ def _preview(ui: Viewer, asked: Asked) -> Preview:
 
 
 kind = Kind(
-    Asked,
+    IncomingPrompt,
     "room",
     row=_row,
     preview=_preview,
@@ -64,7 +64,7 @@ kind = Kind(
 
 
 @contextmanager
-def _writing(ui: Dialogue, asked: Asked, verb: str, *, optional: bool = False) -> Iterator[str]:
+def _writing(ui: Dialogue, asked: IncomingPrompt, verb: str, *, optional: bool = False) -> Iterator[str]:
     you, message = exchanges.person(ui), asked.message
     if asked.holder and asked.holder != you.holder:
         warning = f"It is claimed by {asked.holder}. If both of you answer, the first answer wins."
@@ -78,7 +78,7 @@ def _writing(ui: Dialogue, asked: Asked, verb: str, *, optional: bool = False) -
 
 
 @kind.action(actions.REPLY, "answer", "Answer this prompt")
-def answer(ui: Dialogue, asked: Asked) -> str:
+def answer(ui: Dialogue, asked: IncomingPrompt) -> str:
     schema = asked.message.response_schema
     with _writing(ui, asked, "Answer") as words:
         exchanges.person(ui).answer(asked, response := exchange.shaped(words, schema))
@@ -87,7 +87,7 @@ def answer(ui: Dialogue, asked: Asked) -> str:
 
 
 @kind.action(actions.DISMISS, "decline", "Decline this prompt, with a reason if you like")
-def decline(ui: Dialogue, asked: Asked) -> str:
+def decline(ui: Dialogue, asked: IncomingPrompt) -> str:
     with _writing(ui, asked, "Decline", optional=True) as reason:
         exchanges.person(ui).answer(asked, None, reason or "declined")
     return f"Declined, and {asked.message.sender_name} was told."
@@ -100,7 +100,7 @@ def decline(ui: Dialogue, asked: Asked) -> str:
     needs="jump",
     footer=False,
 )
-def open_prompt(ui: Dialogue, asked: Asked) -> str | None:
+def open_prompt(ui: Dialogue, asked: IncomingPrompt) -> str | None:
     return exchanges.jump_or_read(ui, asked.agent_pid)
 
 

@@ -62,7 +62,7 @@ class Earlier:
             yield from reversed(_blocks(some[::-1]))
 
 
-class Latest(NamedTuple):
+class LatestExchange(NamedTuple):
     blocks: Sequence[Block]
     earlier: Earlier
 
@@ -86,15 +86,17 @@ def last_exchange(terminal: Terminal) -> Exchange:
     return terminal.kind.last_exchange(_transcript(terminal))
 
 
-def latest(terminal: Terminal) -> Latest | None:
+def latest(terminal: Terminal) -> LatestExchange | None:
     """None until something has been said."""
     transcript = _transcript(terminal)
     return _latest(terminal.kind, transcript, files.stamp(transcript)) if transcript else None
 
 
 @lru_cache(maxsize=4)  # a live preview asks again and again
-def _latest(kind: AgentKind, transcript: str, stamp: object) -> Latest | None:
+def _latest(kind: AgentKind, transcript: str, stamp: object) -> LatestExchange | None:
     if not (said := kind.last_exchange(transcript, PIECES).said):
         return None
     gauge = gauge_line(kind.gauge(transcript))
-    return Latest([*_blocks(said), *([gauge] if gauge.text else [])], Earlier(kind, transcript, said[0]))
+    return LatestExchange(
+        [*_blocks(said), *([gauge] if gauge.text else [])], Earlier(kind, transcript, said[0])
+    )

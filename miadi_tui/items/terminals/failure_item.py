@@ -1,4 +1,4 @@
-"""The failures that hooks keep from the agent and leave for the person."""
+"""The failures that hooks keep from the agent and leave for the user."""
 
 from miadi_tui.backends.platform import clock, hook_failures
 from miadi_tui.backends.platform.text import count

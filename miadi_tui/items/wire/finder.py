@@ -11,7 +11,7 @@ CURRENT_SECONDS = 20  # after an update has been seen to end
 MOST_OF_EACH = 200
 
 
-class Finder:
+class SessionFinder:
     def __init__(self) -> None:
         self._updater: child.Background | None = None
         self._current_until = 0.0

@@ -7,7 +7,7 @@ import time
 from miadi_tui.items.wire.codec import MOST_BYTES, Malformed
 
 
-class Lines:
+class LineReader:
     def __init__(self, descriptor: int) -> None:
         self._descriptor, self._held, self._searched = descriptor, bytearray(), 0
         self._poll = select.poll()

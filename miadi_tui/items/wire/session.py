@@ -19,7 +19,7 @@ from miadi_tui.items.viewer import Viewer
 from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.asking import WireFront
 from miadi_tui.items.wire.cards import Deck
-from miadi_tui.items.wire.finder import Finder
+from miadi_tui.items.wire.finder import SessionFinder
 from miadi_tui.items.wire.messages import (
     VERSION,
     Act,
@@ -67,7 +67,7 @@ class Session:
         self._viewer, self._write, self._screens, self._carries = Viewer(feeds), send, screens, carries
         self._abilities = frozenset(abilities)
         self._everywhere = [each for each in common_actions.common.offers if each.action.name in everywhere]
-        self._finder, self._open_hit = Finder(), open_hit
+        self._finder, self._open_hit = SessionFinder(), open_hit
         self._decks: dict[str, Deck] = {}
         self._watched: set[str] = set()
         self._acting: dict[int, WireFront] = {}

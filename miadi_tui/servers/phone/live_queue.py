@@ -44,7 +44,7 @@ class LiveQueue:
                     self._start(holder)
             return self._feeds
 
-    def _start(self, holder: queue_right.Holder) -> None:
+    def _start(self, holder: queue_right.GrantedPhone) -> None:
         if holder.tmux_socket != tmux.socket():
             os.environ["TMUX"] = f"{holder.tmux_socket},0,0"
         self._feeds, self._claim, self._due = Feeds(), holder.claim, threading.Event()

@@ -12,7 +12,7 @@ from typing import Any
 from miadi_tui.backends.agents.codex import codex_records
 from miadi_tui.backends.agents.hooked import reports, transcript_form
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
-from miadi_tui.backends.agents.hooked.hooked_kind import Connection, Event, HookedKind, Listed
+from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind, RequiredWords
 from miadi_tui.backends.agents.kind import FlagRules, Option, Status
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl, processes, procfs
@@ -87,13 +87,13 @@ class Codex(HookedKind):
         named = (word for word in argv if re.fullmatch(_ID_START, word))
         return next(named, "") if _subcommand(argv) == "resume" else ""
 
-    def connection(self, config: str, program: str) -> Connection:
+    def connection(self, config: str, program: str) -> Additions:
         usual, needed = ("activity", "thread-name", "project-name"), ("activity", "thread-id")
         purpose = "so that a pane's title names its session"
-        return Connection(
+        return Additions(
             os.path.join(config, "hooks.json"),
             _EVENTS,
-            listed=Listed(
+            listed=RequiredWords(
                 os.path.join(config, "config.toml"), "tui", "terminal_title", usual, needed, purpose
             ),
             note="At its next start, Codex asks you to review the new hooks. They run once you trust them.",

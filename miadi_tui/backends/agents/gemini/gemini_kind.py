@@ -11,7 +11,7 @@ from typing import Any
 from miadi_tui.backends.agents.gemini import gemini_records
 from miadi_tui.backends.agents.hooked import transcript_form
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
-from miadi_tui.backends.agents.hooked.hooked_kind import Connection, Event, HookedKind
+from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind
 from miadi_tui.backends.agents.kind import FlagRules, Option, Status
 from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.platform import fields, files
@@ -94,8 +94,8 @@ class Gemini(HookedKind):
         """Not `latest`, nor a place in its list."""
         return "" if re.fullmatch(r"latest|\d+|-.*", name := super().resumed_in(argv)) else name
 
-    def connection(self, config: str, program: str) -> Connection:
-        return Connection(os.path.join(config, ".gemini", "settings.json"), _EVENTS)
+    def connection(self, config: str, program: str) -> Additions:
+        return Additions(os.path.join(config, ".gemini", "settings.json"), _EVENTS)
 
     def hindrance(self, config: str) -> Problem | None:
         path = self.connection(config, "").hooks_file

@@ -36,17 +36,17 @@ class Event(NamedTuple):
     busy: bool = False  # after `answered`, and at `start`
 
 
-class Connection(NamedTuple):
+class Additions(NamedTuple):
     """What `setup agents` puts among an agent's files."""
 
     hooks_file: str = ""  # JSON, with `hooks` by event
     events: Sequence[str] = ()
     own_file: tuple[str, str] | None = None  # its path and text
-    listed: "Listed | None" = None
+    listed: "RequiredWords | None" = None
     note: str = ""
 
 
-class Listed(NamedTuple):
+class RequiredWords(NamedTuple):
     """Words that a list in a TOML file must hold."""
 
     path: str
@@ -69,7 +69,7 @@ class HookedKind(AgentKind):
 
     # What a kind fills in
 
-    def connection(self, config: str, program: str) -> Connection:
+    def connection(self, config: str, program: str) -> Additions:
         """`program` is our own."""
         raise NotImplementedError
 

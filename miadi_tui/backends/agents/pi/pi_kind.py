@@ -9,7 +9,7 @@ from typing import Any
 
 from miadi_tui.backends.agents.hooked import reports
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
-from miadi_tui.backends.agents.hooked.hooked_kind import Connection, Event, HookedKind
+from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind
 from miadi_tui.backends.agents.kind import FlagRules, Gauge, Option
 from miadi_tui.backends.agents.pi import pi_records
 from miadi_tui.backends.platform import fields, files, jsonl
@@ -42,10 +42,10 @@ class Pi(HookedKind):
     def is_headless(self, argv: Sequence[str]) -> bool:
         return not {"-p", "--print", "--mode"}.isdisjoint(argv)
 
-    def connection(self, config: str, program: str) -> Connection:
+    def connection(self, config: str, program: str) -> Additions:
         source = files.read_text(os.path.join(os.path.dirname(__file__), "extension.ts"))
         path = os.path.join(config, "extensions", "miadi-console.ts")
-        return Connection(own_file=(path, source.replace("__PROGRAM__", json.dumps(program))))
+        return Additions(own_file=(path, source.replace("__PROGRAM__", json.dumps(program))))
 
     def event(self, payload: Mapping[str, Any]) -> Event | None:
         reason, busy = fields.text(payload, "reason"), bool(payload.get("busy"))
