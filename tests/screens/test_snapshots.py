@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+import traceback
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +14,7 @@ import pytest
 from pytest_textual_snapshot import normalize_svg
 
 from miadi_tui.app import Console
+from miadi_tui.backends.platform import clock
 from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
@@ -71,10 +73,16 @@ def sandbox(request):
     time.tzset()
 
 
-def at_rest(thread):
-    """Ended, or waiting with no timeout for a console that has gone."""
-    frame = sys._current_frames().get(thread.ident)
-    return not frame or (frame.f_code.co_name in ("wait", "accept") and not frame.f_locals.get("timeout"))
+def at_rest(frame):
+    """Waiting with no timeout for a console that has gone."""
+    return frame.f_code.co_name in ("wait", "accept") and not frame.f_locals.get("timeout")
+
+
+def at_work(before):
+    """The stack of each new thread that is not at rest."""
+    frames = sys._current_frames()
+    new = filter(None, (frames.get(thread.ident) for thread in set(threading.enumerate()) - before))
+    return ["".join(traceback.format_stack(frame)) for frame in new if not at_rest(frame)]
 
 
 @pytest.fixture
@@ -85,7 +93,8 @@ def app(sandbox):
     with mock.patch("os._exit"), mock.patch("signal.alarm"):
         console.end(0)
     # A thread that outlived the sandbox would work in the next test's, or in the real home.
-    wait_for(lambda: all(map(at_rest, set(threading.enumerate()) - before)), "the console's threads")
+    clock.until(lambda: not at_work(before), PATIENCE_SECONDS)
+    assert not (left := at_work(before)), "\n".join(left)
 
 
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=["120x36", "80x24"])
