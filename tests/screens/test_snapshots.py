@@ -17,6 +17,8 @@ from miadi_tui.app import Console
 from miadi_tui.backends.platform import clock
 from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import Sandbox, wait_for
+from miadi_tui.items.announcer import Announcer
+from miadi_tui.items.index_upkeep import IndexUpkeep
 
 FOLDER = Path(__file__).parent / "__snapshots__/test_snapshots"
 SCREENS = ("now", "takes", "diary", "room", "terminals")
@@ -67,6 +69,8 @@ def sandbox(request):
         box.env = os.environ
         patch.chdir(box.home)
         patch.setattr(time, "time", lambda: now)
+        for undrawn in (Announcer, IndexUpkeep):  # their threads end only with the process
+            patch.setattr(undrawn, "start", lambda _: None)
         time.tzset()
         request.param(box)
         yield box
