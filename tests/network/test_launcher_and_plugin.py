@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from miadi_tui.backends.network import profiles
 from miadi_tui.backends.platform import processes
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
@@ -52,9 +53,9 @@ def test_check_reports_and_joins_nothing_even_from_files_saved_on_windows(room, 
 
 
 def test_claude_starts_joined_with_the_plugin_and_goes_offline_when_it_ends(room, sandbox, files):
-    files[1].write_text(PROFILE + "MIADI_PI_NETWORK_PROJECT=mine\nEXTRA=kept\n")
+    files[1].write_text(PROFILE + "MIADI_PI_NETWORK_PROJECT=mine\nMIADI_TEAM=kept\n")
     sandbox.program(
-        "claude", 'mpn status > status; echo "$EXTRA $MIADI_AGENT_PROFILE $*" > ran; exec sleep 600'
+        "claude", 'mpn status > status; echo "$MIADI_TEAM $MIADI_AGENT_PROFILE $*" > ran; exec sleep 600'
     )
     agent = sandbox.start("miadi-agent", "claude", "miette", "--model", "m", "-h", cwd=sandbox.home / "work")
     ran = sandbox.home / "work/ran"
@@ -90,6 +91,18 @@ def test_a_profile_is_never_run_and_cannot_choose_what_runs(sandbox, files):
     assert f"{files[1]}, line 5: ignored" in done.stderr
     assert f"{files[1]}, line 3: MIADI_PI_NETWORK_PURPOSE is taken as written" in done.stderr
     assert not list(sandbox.root.rglob("ran"))
+
+
+def test_only_the_users_own_profile_may_redirect_the_agent(sandbox, files, monkeypatch):
+    monkeypatch.setenv("MIADI_PI_NETWORK_ENV", str(files[0]))
+    monkeypatch.chdir(sandbox.home / "work/deep")
+    names = {"ANTHROPIC_BASE_URL", "HTTPS_PROXY", "MIADI_PLAN_INSIGHT_SCRIPT"}
+    files[1].write_text(PROFILE + "".join(f"{name}=elsewhere\n" for name in names))
+    loaded = profiles.load("miette")
+    assert names.isdisjoint(loaded.variables) and len(loaded.warnings) == len(names)
+    (own := sandbox.home / ".miadi/agents").mkdir(parents=True)
+    files[1].rename(own / "miette.env")
+    assert names < profiles.load("miette").variables.keys()
 
 
 def test_bad_usage_bad_files_and_a_dead_hub_start_nothing(room, sandbox, files):

@@ -12,11 +12,16 @@ from miadi_tui.backends.platform.problem import Problem
 DEFAULT_ROOM_FILE = "/srv/miadi/episodes/.env.ep343"
 PROFILE_VARIABLE = "MIADI_AGENT_PROFILE"
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-# A profile may come with a cloned repository, and these would run its code with the token loaded.
+# These would run other code with the token loaded.
 _LOADS_CODE = re.compile(
     r"PATH|HOME|SHELL|ENV|BASH_\w+|ZDOTDIR|(LD|DYLD|XDG|NODE|BUN)_\w+|PYTHON\w+|CLAUDE_CONFIG_DIR|CLAUDE_ENV_FILE"
     rf"|CLAUDE_CODE_SHELL\w*|PI_CODING_AGENT_DIR|MIADI_CONSOLE_BIN|{settings.KIT_ROOT.env}"
 )
+# All that a project's profile may set: it may have come with a clone, and many variables redirect a key.
+_DESCRIBES = re.compile(
+    r"MIADI_PI_NETWORK_(NAME|PURPOSE|MODEL|COLOR)|MIADI_TEAM|MIADI_CHRONICLE_PROD_EPISODE|ANTHROPIC_MODEL"
+)
+_FOLDER = ".miadi/agents"
 
 
 class AgentProfile(NamedTuple):
@@ -37,6 +42,11 @@ def load(name: str) -> AgentProfile:
     for key in list(filter(_LOADS_CODE.fullmatch, own)):
         warnings.append(f"{profile}: {key} is ignored, since a profile may not choose what code runs")
         del own[key]
+    if not (settings.PROFILE_ROOT() or Path(profile).parent.resolve() == (Path.home() / _FOLDER).resolve()):
+        for key in [key for key in own if not _DESCRIBES.fullmatch(key) and key not in shared]:
+            fix = f"move the profile to ~/{_FOLDER}/ or set {settings.PROFILE_ROOT.env}"
+            warnings.append(f"{profile}: {key} is ignored in a project's profile. If you trust it, {fix}")
+            del own[key]
     return AgentProfile(profile, own | shared | {PROFILE_VARIABLE: profile}, warnings)
 
 
@@ -44,7 +54,7 @@ def _profile_of(name: str) -> str:
     if root := settings.PROFILE_ROOT():
         folders = [Path(root)]
     else:
-        folders = [above / ".miadi/agents" for above in (Path.cwd(), *Path.cwd().parents, Path.home())]
+        folders = [above / _FOLDER for above in (Path.cwd(), *Path.cwd().parents, Path.home())]
     for folder in folders:
         if (path := folder / f"{name}.env").exists():
             return str(path)
