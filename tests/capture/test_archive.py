@@ -87,6 +87,8 @@ def test_a_copy_that_cannot_be_trusted_starts_over(session, sandbox, damage):
     session.transcribe(reply("three"))
     update(session)
     assert (copy(session), elsewhere.read_bytes()) == (session.transcript.read_bytes(), before)
+    kept_aside = [each.read_bytes() for each in session.folder.glob("*~*")]
+    assert kept_aside == [before] * (damage in ("source shrank", "mid-line"))
 
 
 def test_an_older_whole_copy_is_adopted_and_redacted(session):

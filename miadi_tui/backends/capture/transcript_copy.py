@@ -88,6 +88,26 @@ class TranscriptCopy:
             self._folder.append(draft, b"".join(redacted_line(line, calls) for line in lines), sync=True)
         os.replace(draft, self._path)
 
+    def _holds_more(self) -> bool:
+        """Whether starting over would lose lines, because the source has shrunk or been rewritten."""
+        if self._only_type or os.path.islink(self._path) or not os.path.isfile(self._path):
+            return False
+        try:
+            consumed, _ = map(int, files.read_bytes(self._offset_file, 100).split())
+            return not starts_line(self._source, consumed)
+        except (OSError, ValueError):
+            ours, theirs = (sum(map(len, _whole_lines(path, 0))) for path in (self._path, self._source))
+            return ours > theirs
+
+    def _start_over(self) -> None:
+        if self._holds_more() and os.path.getsize(self._path):
+            self._redact_again()
+            number = 1
+            while os.path.lexists(aside := f"{self._path}~{number}"):
+                number += 1
+            os.replace(self._path, aside)
+        self._folder.write(self._path, b"")
+
     def backlog(self) -> int:
         return os.path.getsize(self._source) - (self._recorded() or 0)
 
@@ -98,7 +118,7 @@ class TranscriptCopy:
         consumed = self._recorded()
         if consumed is None:
             if (consumed := self._adopted()) is None:
-                self._folder.write(self._path, b"")
+                self._start_over()
             else:
                 self._redact_again()
             self._note(consumed := consumed or 0)
