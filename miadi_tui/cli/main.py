@@ -5,6 +5,7 @@ import sys
 import click
 
 from miadi_tui import __version__
+from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.cli import output
 from miadi_tui.items import systems
@@ -29,6 +30,8 @@ COMMANDS = {
 @click.pass_context
 def console(context: click.Context, screen: str) -> None:
     """Keyboard triage for takes, the diary, the peer network and the agents in tmux."""
+    if context.invoked_subcommand not in ("setup", "doctor"):  # these judge the environment as it is
+        capture_paths.follow_hooks()
     if context.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise Problem("the console needs a terminal", "For scripts, see `miadi-console --help`.")

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 _AT_EXIT = 0.05  # seconds to wait for each lock: Claude Code allows SessionEnd 1.5 s in all
 # After the log: modules of backends.capture, loaded only for their events, and the function to call.
 _STEPS = {
-    "SessionStart": ("binding_triggers.start", "archive.start_sweep"),
+    "SessionStart": ("binding_triggers.start", "binding_triggers.note_root", "archive.start_sweep"),
     "UserPromptSubmit": ("turn_events.prompted", "binding_triggers.check", "feedback.derive"),
     "Notification": ("archive.catch_up",),  # the idle notice: Stop often comes before the reply is on disk
     "Stop": ("turn_events.stopped", "binding_triggers.check", "archive.catch_up"),
     "StopFailure": ("turn_events.stopped",),
     "SubagentStop": ("subagents.stopped", "archive.catch_up"),
-    "SessionEnd": ("binding_triggers.end", "archive.catch_up"),
+    "SessionEnd": ("binding_triggers.end", "archive.catch_up", "binding_triggers.flush"),
     "FileChanged": ("binding_triggers.file_changed",),
     "PreToolUse Write": ("proposals.written",),
     "PreToolUse Edit": ("proposals.edited",),

@@ -8,6 +8,7 @@ import pytest
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.platform import clock, hook_failures, jsonl, places
+from miadi_tui.hooks import capture
 from tests.support.capture import PARENT, PLUGIN, causes, command, recorded_payloads, strict_lines
 from tests.support.plugins import hook_commands
 from tests.support.redact import DASHES, HEX, Inventor, leaks
@@ -175,6 +176,23 @@ def test_the_root_is_the_first_variable_set_then_the_shared_folder_then_ours(san
     assert capture_paths.root() == places.state("sessiondata")
     shared.mkdir()
     assert capture_paths.root() == str(shared)
+
+
+def test_a_reader_with_no_root_set_reads_where_the_hooks_write(session):
+    session.fire("SessionStart")
+    os.environ["CLAUDE_SESSIONDATA_ROOT"] = "/chosen"
+    capture_paths.follow_hooks()
+    assert capture_paths.root() == "/chosen"
+    del os.environ["CLAUDE_SESSIONDATA_ROOT"]
+    capture_paths.follow_hooks()
+    assert capture_paths.root() == str(session.root)
+
+
+def test_the_end_line_is_flushed(session, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.append(os.fstat(descriptor)))
+    capture.handle({"hook_event_name": "SessionEnd", "session_id": "s1", "reason": "prompt_input_exit"})
+    assert os.stat(capture_paths.bindings_path()) in flushed
 
 
 def test_no_captured_file_holds_a_secret(session):

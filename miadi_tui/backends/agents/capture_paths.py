@@ -1,4 +1,4 @@
-"""Where a capture's files are. The root comes from the environment alone, as it does for tide."""
+"""Where a capture's files are. A hook's root comes from the environment alone, as it does for tide."""
 
 import os
 
@@ -32,6 +32,32 @@ def root() -> str:
         if chosen := os.environ.get(variable):
             return os.path.abspath(os.path.expanduser(chosen))
     return SHARED_ROOT if os.path.isdir(SHARED_ROOT) else own_root()
+
+
+def _noted_root() -> str:
+    try:
+        return os.readlink(places.state("capture-root"))
+    except OSError:
+        return ""
+
+
+def note_root() -> None:
+    """For a hook: tell the readers that lack its environment where it writes."""
+    if root() != _noted_root():
+        link = places.state("capture-root")
+        os.makedirs(places.state(), 0o700, exist_ok=True)
+        os.symlink(root(), draft := f"{link}.{os.getpid()}")
+        os.replace(draft, link)
+
+
+def follow_hooks() -> None:
+    """For a reader whose environment names no root, as under ssh: read where the latest session writes."""
+    if (
+        not any(map(os.environ.get, ROOT_VARIABLES))
+        and os.path.isdir(noted := _noted_root())
+        and noted != root()
+    ):
+        os.environ[ROOT_VARIABLES[-1]] = noted
 
 
 def shared(name: str) -> str:

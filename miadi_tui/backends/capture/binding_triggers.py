@@ -47,7 +47,7 @@ def _write(
         name = {"name": known["name"], "source": "last-known", "since": known.get("since"), "former": []}
     line = redact_json(binding_facts.compose(event, payload, agent, pane, name, _latest(folder)).stored())
     encoded, name = jsonl.encode(line), line["name"] or {}
-    # Flushed, since a power cut is what the line is for; at exit there is no time.
+    # Flushed, since a power cut is what the line is for; at exit, `flush` comes after all else.
     folder.append(capture_paths.bindings_path(), encoded, sync=event != "session.end")
     folder.append(capture_paths.BINDINGS, encoded)
     if event == "session.start" and capture_paths.root() != capture_paths.own_root():
@@ -78,6 +78,16 @@ def start(folder: SessionFolder, payload: dict[str, Any]) -> dict[str, Any] | No
 
 def end(folder: SessionFolder, payload: dict[str, Any]) -> None:
     _write_always(folder, "session.end", payload, _TMUX_SECONDS_AT_EXIT)
+
+
+def flush(folder: SessionFolder, payload: dict[str, Any]) -> None:
+    """Without its end line, an agent that the user exited would be relaunched after a power cut."""
+    with open(capture_paths.bindings_path(), "rb") as file:
+        os.fsync(file.fileno())
+
+
+def note_root(folder: SessionFolder, payload: dict[str, Any]) -> None:
+    capture_paths.note_root()
 
 
 def _renamed(agent: HookAgent, known: dict[str, Any]) -> bool:
