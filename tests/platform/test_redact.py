@@ -146,6 +146,8 @@ def test_real_payloads_and_transcripts_stay():
     ("template", "password"),
     [
         ("DB_PASSWORD=@@", "abc"),
+        ("DB_PASSWORD=@@", "password"),
+        ("  POSTGRES_PASSWORD: '@@'\n", "pass"),
         ("DB_PASSWORD=@@\r\nPORT=1", "a,b;c&d)e"),
         ("DB_PASSWORD=@@", "correct horse battery"),
         ("password: @@ # rotated", "correct horse battery"),

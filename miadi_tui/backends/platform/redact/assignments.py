@@ -9,6 +9,8 @@ _ASSIGNED = (
     r"(?:\\*[\"'`]|\*\*)?\]?\??[ \t]*(?::[ \t]*[A-Za-z\[\]&.]{1,30}(?: \| [A-Za-z]{1,20})? (?==))?"
     r"(:=|=>|={1,3}|:(?!:))(?:\*\*(?= ))?[ \t]*(?:[|>][-+]?\r?\n[ \t]+)?"
 )
+# Elsewhere these words are examples or code. A variable really has them.
+_LAZY = r"(?:=[\"']?|: [\"']?| = [\"'])((?i:pass(?:word|wd)?))(?=[\"'\s]|$)"
 _PAIRED = r"\\*[\"']?,?\s{1,40}\\*[\"']?[vV]alue\\*[\"']? ?[:=] ?|\\*\",\\*\"[vV]alue\\*\":"
 _SETTER = r"(?i)(?:define|env|set\w*|put|header|get|fill|type)\( ?[\"']#?$"  # define('NAME', 'value')
 _FALLBACK = r"(?:[\"'][\])])? (?:\|\||\?\?|or) (?=[\"'])"  # process.env.NAME || 'value'
@@ -99,6 +101,8 @@ class _Name:
             return end
         if before.endswith("$") and not pattern(r" *= *[\"']").match(text, end):
             return end
+        if self.name.isupper() and self.strength >= names.PASS and (lazy := pattern(_LAZY).match(text, end)):
+            return self.scan.hide(*lazy.span(1))
         if self.name.isupper() and text.startswith("=", end) and not text.startswith(("=> ", "== "), end):
             return self._hide_assigned(end + 1, "=")
         if link := pattern(_ASSIGNED).match(text, end):
