@@ -153,6 +153,17 @@ def test_a_purged_take_is_not_published_again(studio, moved_on, meanwhile):
     assert take in published(studio) and secret not in published(studio) and waiting() == []
 
 
+def test_a_purge_fetched_by_hand_is_known_with_no_reflog(studio, sandbox):
+    secret, repo = studio.push(when=LONG_AGO), git.discover(str(studio.root))
+    studio.git("pull")
+    publishing.review(repo)
+    sandbox.git(studio.other, "push", "--force", "origin", "HEAD~1:main")
+    studio.git("fetch")
+    studio.git("reflog", "expire", "--expire=now", "--all")
+    with pytest.raises(publishing.Rewritten, match=secret):
+        publishing.review(repo)
+
+
 def test_a_purge_that_a_fresh_clone_fetched_by_hand_is_known(studio, sandbox):
     secret = studio.push(when=LONG_AGO)
     sandbox.git(sandbox.root, "clone", studio.origin, fresh := sandbox.root / "fresh")

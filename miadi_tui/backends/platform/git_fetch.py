@@ -35,10 +35,16 @@ def _upstream_key(repo: Repo, tracked: Upstream) -> str:
 
 
 def note_dropped(repo: Repo, tracked: Upstream, earlier: Sequence[str], tip: str) -> set[str]:
-    """Remember what upstream held at its `earlier` tips and has lost. Returns every digest so far."""
+    """Remember what upstream held at its `earlier` tips and has lost. Returns every digest so far.
+
+    The tip that we saw last is one of them: reflogs expire, and can be turned off.
+    """
     record = Document(places.state("git", "dropped", f"{_upstream_key(repo, tracked)}.json"))
-    if lost := {*map(digest, log(repo, MARK, earlier, tip))}:
+    seen = record.read().get("tip", "")
+    lost = {*map(digest, log(repo, MARK, [each for each in (*earlier, seen) if each and each != tip], tip))}
+    if lost or seen != tip:
         with record.edit() as content:
+            content["tip"] = tip
             content["commits"] = sorted(lost.union(content.get("commits", ())))
     return {*record.read().get("commits", ())}
 
@@ -48,9 +54,9 @@ def _fetch_record(repo: Repo, tracked: Upstream) -> Document:
 
 
 def _update(repo: Repo, tracked: Upstream) -> None:
-    """Unforced at first, so that a rewrite is noticed: reflogs expire, and can be turned off."""
+    """Unforced at first, so that a rewrite is noticed."""
     command = ("fetch", *_QUIETLY, "--refmap=", "--", tracked.remote)
-    refspec = f"{tracked.branch}:{tracked.ref}"
+    refspec, before = f"{tracked.branch}:{tracked.ref}", []
     try:
         run(repo.root, *command, refspec, timeout=FETCH_SECONDS)
     except Refused as refusal:
@@ -58,7 +64,7 @@ def _update(repo: Repo, tracked: Upstream) -> None:
             raise
         before = commits(repo, tracked.ref)
         run(repo.root, *command, f"+{refspec}", timeout=FETCH_SECONDS)
-        note_dropped(repo, tracked, before, tracked.ref)
+    note_dropped(repo, tracked, before, *commits(repo, tracked.ref))
 
 
 def last_fetch(repo: Repo, tracked: Upstream) -> Fetched:

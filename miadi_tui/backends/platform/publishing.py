@@ -116,6 +116,7 @@ def send(outgoing: Outgoing) -> None:
         if any(words in refusal.cause for words in _RACED):
             raise Behind(f"{tracked.name} has just changed.") from None
         raise
+    git_fetch.note_dropped(repo, tracked, [], head)
 
 
 def catch_up(outgoing: Outgoing) -> Outgoing:
