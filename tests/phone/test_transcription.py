@@ -40,7 +40,10 @@ def in_turn(*answers):
 
 
 def texts(phone):
-    return {path.stem[-2:]: path.read_text() for path in phone.captures.glob("*/transcription_*.txt")}
+    return {
+        path.stem.rpartition("_")[2]: path.read_text()
+        for path in phone.captures.glob("*/transcription_*.txt")
+    }
 
 
 def test_another_language_is_kept_and_translated_without_asking_twice(sandbox, unstarted):
@@ -132,9 +135,18 @@ def test_openais_new_model_is_followed_by_a_text_model(sandbox, unstarted, said,
     assert asked == [("/v1/chat/completions", said)] * (calls - 1)
 
 
-def test_a_service_with_only_plain_json_still_transcribes(unstarted):
-    unstarted.transcriber.answer = in_turn((400, {"error": "no verbose_json"}), (200, {"text": WORDS}))
-    assert attempted() is None and texts(unstarted) == {"EN": f"{WORDS}\n"}
+@pytest.mark.parametrize(
+    ("said", "translation", "kept"),
+    [
+        (WORDS, (200, {"text": WORDS}), {"EN"}),
+        (WORDS, (404, {}), {"EN"}),
+        ("La rivière monte.", (200, {"text": WORDS}), {"EN", "UND"}),
+    ],
+)
+def test_a_service_that_names_no_language_is_asked_for_english(unstarted, said, translation, kept):
+    plain_json = (400, {"error": "no verbose_json"}), (200, {"text": said})
+    unstarted.transcriber.answer = in_turn(*plain_json, translation)
+    assert attempted() is None and set(texts(unstarted)) == kept and texts(unstarted)["EN"] == f"{WORDS}\n"
 
 
 def test_a_transcriber_that_is_down_is_tried_again(sandbox, unstarted):
@@ -143,7 +155,7 @@ def test_a_transcriber_that_is_down_is_tried_again(sandbox, unstarted):
 
 
 def test_a_failed_take_is_retried_by_the_running_service(phone):
-    phone.transcriber.answer = in_turn((400, {}), (200, {"text": WORDS}))
+    phone.transcriber.answer = in_turn((400, {}), (200, {"text": WORDS, "language": "en"}))
     take = phone.record(rec="recording-1")
     phone.until(take, "failed")
     assert "answered 400" in phone.send(rec="recording-1").json()["transcriptError"]
@@ -152,7 +164,7 @@ def test_a_failed_take_is_retried_by_the_running_service(phone):
 
 
 def test_a_failed_take_is_retried_without_the_service(sandbox, unstarted):
-    unstarted.transcriber.answer = in_turn((400, {}), (200, {"text": WORDS}))
+    unstarted.transcriber.answer = in_turn((400, {}), (200, {"text": WORDS, "language": "en"}))
     job = attempted()
     status = json.loads(sandbox.run("miadi-console", "phone", "status", "--json").stdout)
     assert (status["service"], status["jobs"][0]["state"]) == ("down", "failed")
@@ -193,7 +205,7 @@ def test_audio_over_the_services_limit_is_never_sent_whole(sandbox, unstarted):
 
 def test_the_pieces_that_ffmpeg_cuts_are_heard_in_order(sandbox, unstarted):
     sandbox.program("ffmpeg", "printf second > 001.m4a; printf first > 000.m4a")
-    unstarted.transcriber.answer = lambda call: (200, {"text": call.form["file"].decode()})
+    unstarted.transcriber.answer = lambda call: (200, {"text": call.form["file"].decode(), "language": "en"})
     assert attempted() is None
     assert texts(unstarted) == {"EN": "first second\n"}
 

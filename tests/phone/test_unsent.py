@@ -86,7 +86,7 @@ def test_a_take_that_waits_for_its_next_try_goes_before_a_later_one(unstarted):
     transcription_worker.work()
     (item,) = episode_thread.read(EPISODE)["items"]
     assert item["state"] == "retrying" and clock.parse(item["due"]) > time.time() + 300
-    unstarted.transcriber.answer = lambda call: (200, {"text": call.form["file"].decode()})
+    unstarted.transcriber.answer = lambda call: (200, {"text": call.form["file"].decode(), "language": "en"})
     arrive("recording-2", b"second", keep=uploads.finish)
     transcription_worker.work()
     assert [call.form["file"] for call in unstarted.transcriber.calls] == [b"first", b"first", b"second"]

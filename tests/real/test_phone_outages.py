@@ -69,7 +69,10 @@ def test_a_recording_discarded_in_an_outage_never_becomes_a_take(sandbox, phone,
 
 
 def test_takes_spoken_offline_keep_their_episode_and_their_order(phone, page, expect):
-    phone.transcriber.answer = lambda call: (200, {"text": f"Number {len(phone.transcriber.calls)}"})
+    phone.transcriber.answer = lambda call: (
+        200,
+        {"text": f"Number {len(phone.transcriber.calls)}", "language": "en"},
+    )
     scan(page, phone.start())
     expect(page.locator("#empty")).to_be_visible()
     page.context.set_offline(True)

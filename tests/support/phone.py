@@ -77,7 +77,7 @@ class StandIn:
 
 
 def hears(text):
-    return lambda call: (200, {"text": text})
+    return lambda call: (200, {"text": text, "language": "english"})
 
 
 def held(sandbox, answer):

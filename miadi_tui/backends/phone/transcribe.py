@@ -112,14 +112,18 @@ class RemoteTranscriber(NamedTuple):
             answer = self._upload("transcriptions", path, form)
         named = [fields.text(each, "code") for each in fields.parts(answer, "languages")]
         codes = [languages.code(name) for name in (*named, fields.text(answer, "language")) if name]
-        # A text model leaves English as it is. A service that names no language may not translate either.
-        found = codes or [languages.UNKNOWN if self.text_model else "en"]
+        found = codes or [languages.UNKNOWN]  # translating English leaves it as it is
         spoken = language or next((code for code in found if code != "en"), "en")
         return Speech("" if _invented(answer) else answer["text"].strip(), spoken)
 
     def translate(self, path: str, speech: Speech) -> str:
         if not self.text_model:
-            return str(self._upload("translations", path, {"response_format": "json"})["text"].strip())
+            try:
+                return str(self._upload("translations", path, {"response_format": "json"})["text"].strip())
+            except Problem as refusal:
+                if isinstance(refusal, PassingFailure) or speech.language != languages.UNKNOWN:
+                    raise
+                return speech.text  # a service that neither names a language nor translates
         messages = [{"role": "system", "content": _TRANSLATE}, {"role": "user", "content": speech.text}]
         answer = self._post(
             "chat/completions", REMOTE_SECONDS, json={"model": self.text_model, "messages": messages}
