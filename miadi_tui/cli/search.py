@@ -1,7 +1,7 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
 import click
@@ -13,7 +13,7 @@ from miadi_tui.backends.search.finding import Hit, Progress
 from miadi_tui.cli import output
 
 
-def _update(afresh: bool) -> None:
+def _update(afresh: bool, only: Sequence[str]) -> None:
     from miadi_tui.backends.search import index_update  # it loads every system
 
     def show(progress: Progress) -> None:
@@ -21,17 +21,24 @@ def _update(afresh: bool) -> None:
             bar = f"Indexing {progress.bar}" if progress.done < progress.total else ""
             print(f"\r\x1b[K{bar}", end="", file=sys.stderr, flush=True)
 
-    for problem in index_update.update(afresh=afresh, tell=show):
+    for problem in index_update.update(afresh=afresh, only=only, tell=show):
         output.warn(problem)
 
 
-def _from_a_consoles_index(wanted: query.Query, limit: int) -> list[Hit] | None:
-    """None unless a console keeps the index. Nothing found in one that is behind is no answer either."""
-    with suppress(OSError, Problem, sqlite3.DatabaseError):
-        mark = files.read_bytes(search_index.upkeep_mark(), 100)
+def _upkeep() -> list[str]:
+    """What the console that keeps the index says of it. Empty without one."""
+    with suppress(OSError, Problem):
         if os.path.exists(search_index.path()) and published_counts.read() is not None:
-            return finding.search(wanted, limit) or ([] if mark == b"current" else None)
-    return None
+            return files.read_bytes(search_index.upkeep_mark(), 100).decode(errors="replace").split()
+    return []
+
+
+def _hits(wanted: query.Query, limit: int, upkeep: Sequence[str], afresh: bool) -> list[Hit]:
+    if upkeep == ["current"]:
+        with suppress(OSError, Problem, sqlite3.DatabaseError):
+            return finding.search(wanted, limit)
+    _update(afresh, upkeep)
+    return finding.search(wanted, limit)
 
 
 def _with_other_hosts(hits: list[Hit], wanted: query.Query, limit: int) -> list[tuple[Hit, str]]:
@@ -112,10 +119,7 @@ def command(
     if not (asked or update or rebuild):
         raise click.UsageError("Give the text to search for.")
     output.heed_settings()
-    hits = None if update or rebuild else _from_a_consoles_index(wanted, limit)
-    if hits is None:
-        _update(rebuild)
-        hits = finding.search(wanted, limit)
+    hits = _hits(wanted, limit, [] if update or rebuild else _upkeep(), rebuild)
     if not asked:
         return
     found = _with_other_hosts(hits, wanted, limit)

@@ -51,6 +51,15 @@ def save() -> None:
     source.witness_deaths()
 
 
+@command.command()
+def keep() -> None:
+    """Keep what was said in each session, before its agent removes the transcript."""
+    from miadi_tui.backends.search import index_update
+
+    for problem in index_update.update(only=["sessions"]):
+        output.warn(problem)
+
+
 @command.command("click")
 @click.argument("pane")
 @click.argument("column", type=int)

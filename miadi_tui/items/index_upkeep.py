@@ -18,6 +18,7 @@ LEAST_REST = 5.0  # also before the first update, which would slow the launch
 REST_RATIO, LONGEST_REST = 40, 300  # however busy the agents, updates take a small part of a core
 UNWATCHED_SECONDS = 1800
 WATCHED_SESSIONS = 100
+_WATCHED_CORPORA = ("sessions", "replies")
 _SYSTEMS = ("takes", "diary", "terminals")
 
 
@@ -38,7 +39,9 @@ class IndexUpkeep:
         self._feeds, self._closed = feeds, False
         self._behind, self._marking = threading.Event(), threading.Lock()
         self._updater: child.Background | None = None
-        self._basis: object = None
+        self._basis: dict[str, object] = {}
+        self._changed_corpora: set[str] = set()
+        self._being_read: set[str] = set()
         self._complete = False
 
     def start(self) -> None:
@@ -56,35 +59,44 @@ class IndexUpkeep:
         takes, diary, panes = (getattr(readings.get(name), "snapshot", None) for name in _SYSTEMS)
         turns = [(each.session_id, each.turn.at) for each in panes.terminals] if panes else []
         with suppress(OSError, Problem):
-            if self._basis != (basis := (takes and takes.takes, diary, turns, message_log.stamp())):
-                self._basis = basis
-                self._changed()
+            stamp, before = message_log.stamp(), self._basis
+            self._basis = {
+                "takes": takes and takes.takes,
+                "diary": diary,
+                "sessions": turns,
+                "messages": stamp,
+            }
+            self._changed(*(corpus for corpus, now in self._basis.items() if now != before.get(corpus)))
 
-    def _changed(self, *_: object) -> None:
-        if not self._behind.is_set():
+    def _changed(self, *corpora: str) -> None:
+        with self._marking:
+            if self._changed_corpora.issuperset(corpora):
+                return
+            self._changed_corpora.update(corpora)
             self._behind.set()
-            self._mark()
+        self._mark()
 
     def _mark(self) -> None:
         with self._marking, suppress(OSError, Problem):
             if self._complete:
-                behind = self._behind.is_set() or self._updater
-                files.write(search_index.upkeep_mark(), "behind" if behind else "current", sync=False)
+                behind = " ".join(sorted(self._changed_corpora | self._being_read))
+                files.write(search_index.upkeep_mark(), behind or "current", sync=False)
             else:
                 files.remove(search_index.upkeep_mark())
 
     def _update(self, watcher: Watcher) -> None:
-        self._behind.clear()
+        with self._marking:
+            self._behind.clear()
+            self._being_read, self._changed_corpora = self._changed_corpora, set()
         self._updater = past_sessions.start_update()
-        self._mark()
         while (code := self._updater.wait(UNWATCHED_SECONDS)) is None:
             pass
         if watcher.watch(_watched()):
-            self._behind.set()  # something may have changed before the watch began
+            self._changed(*_WATCHED_CORPORA)  # something may have changed before the watch began
         self._complete = code == 0
 
     def _run(self) -> None:
-        watcher = Watcher(self._changed)
+        watcher = Watcher(lambda _: self._changed(*_WATCHED_CORPORA))
         time.sleep(LEAST_REST)
         while not self._closed:
             began = time.monotonic()
@@ -92,7 +104,7 @@ class IndexUpkeep:
                 self._update(watcher)
             except Exception:  # a search then updates the index itself, and reports what is wrong
                 self._complete = False
-            self._updater = None
+            self._updater, self._being_read = None, set()
             self._mark()
             time.sleep(min(max(LEAST_REST, REST_RATIO * (time.monotonic() - began)), LONGEST_REST))
             self._behind.wait(UNWATCHED_SECONDS)

@@ -247,6 +247,12 @@ def test_a_console_keeps_talk_that_nobody_searched_for(sandbox, console):
     mark = Path(search_index.upkeep_mark())
     wait_for(mark.exists, "the first update")
     assert "sow the beans" in Path(kept_talk.path("s1")).read_text()
-    transcript("s1", he("pick the squash", 5))
-    wait_for(lambda: mark.read_text() == "behind", "the change to be noticed")
-    assert "squash" in sandbox.run("miadi-console", "search", "squash").stdout
+    transcript("s1", he("pick the beans and the squash", 5))
+    wait_for(lambda: "sessions" in mark.read_text(), "the change to be noticed")
+    assert "squash" in sandbox.run("miadi-console", "search", "beans").stdout
+
+
+def test_the_save_timer_keeps_talk_where_no_console_runs(sandbox):
+    transcript("s1", he("sow the beans"))
+    sandbox.run("miadi-console", "tmux", "keep")
+    assert "sow the beans" in Path(kept_talk.path("s1")).read_text()

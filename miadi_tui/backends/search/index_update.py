@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 from miadi_tui.backends.platform import files, places
@@ -65,8 +65,8 @@ class _Update:
         if time.monotonic() - self._committed > COMMIT_SECONDS:
             self._commit()
 
-    def run(self) -> list[str]:
-        first, *others = CORPORA
+    def run(self, only: Sequence[str]) -> list[str]:
+        first, *others = [corpus for corpus in CORPORA if corpus in only] or CORPORA
         self._survey(first)
         deadline = time.monotonic() + FIRST_SECONDS
         while (
@@ -82,17 +82,19 @@ class _Update:
         return self._problems
 
 
-def update(*, afresh: bool = False, tell: Callable[[Progress], object] = lambda _: None) -> list[str]:
-    """Returns what could not be read."""
+def update(
+    *, afresh: bool = False, only: Sequence[str] = (), tell: Callable[[Progress], object] = lambda _: None
+) -> list[str]:
+    """Returns what could not be read. `only` names the corpora that are known to have changed."""
 
-    def run() -> list[str]:
+    def run(only: Sequence[str] = ()) -> list[str]:
         with closing(IndexWriter()) as index:
-            return _Update(index, tell).run()
+            return _Update(index, tell).run(only)
 
     with files.Lock(places.state("locks", "search-update.lock"), wait=None):
         if not afresh:
             try:
-                return run()
+                return run(only)
             except sqlite3.OperationalError as error:  # a full disk, which starting again would not mend
                 raise Problem(f"{search_index.path()}: {error}") from None
             except (sqlite3.DatabaseError, Problem):

@@ -58,7 +58,7 @@ def path() -> str:
 
 
 def upkeep_mark() -> str:
-    """A console that keeps the index says here whether it is `current` or `behind`."""
+    """A console that keeps the index writes here `current`, or the corpora that have changed."""
     return places.cache("search", "upkeep")
 
 

@@ -48,6 +48,7 @@ Description=Save the tmux layout
 Type=oneshot
 {{environment}}
 ExecStart={_RUN.format("save")}
+ExecStart=-{_RUN.format("keep")}
 """
 _TIMER = """\
 [Unit]
