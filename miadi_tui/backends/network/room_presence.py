@@ -45,6 +45,7 @@ class RoomPresence:
         self._person, self._changed = person, changed
         self._own = person.peer.profile
         self._inboxes: dict[str, _Inbox] = {}
+        self._watching = threading.Lock()  # `close` comes from another thread than the reads
         self._checked: dict[str, float] = {}
         self._beat_due, self._cards_differ = 0.0, True
 
@@ -57,7 +58,7 @@ class RoomPresence:
         """Why an inbox cannot be watched although the hub answers."""
         return [
             f"The inbox of {inbox.name} is out of sight: {inbox.problem}"
-            for inbox in self._inboxes.values()
+            for inbox in list(self._inboxes.values())
             if inbox.problem and not passes(inbox.problem)
         ]
 
@@ -81,13 +82,11 @@ class RoomPresence:
         self._watch([self._own.session_id, *online], wait)
 
     def _watch(self, sessions: Sequence[str], wait: bool) -> None:
-        for session in self._inboxes.keys() - sessions:
-            if stream := self._inboxes.pop(session).stream:
-                stream.close()
-        added = []
-        for session in sessions:
-            if session not in self._inboxes:
-                added.append(self._open(session))
+        with self._watching:
+            for session in self._inboxes.keys() - sessions:
+                if stream := self._inboxes.pop(session).stream:
+                    stream.close()
+            added = [self._open(session) for session in sessions if session not in self._inboxes]
         if added and wait:
             self._await_backlogs(added)
 
