@@ -156,7 +156,7 @@ class HookLoaded(Change):
             tmux.run(
                 "set-option", "-g", *(("-u", _BEFORE_SCREENS) if theirs == ":" else (_BEFORE_SCREENS, theirs))
             )
-        for name in (*unset, SOCKET):
+        for name in (*unset, SOCKET, *[LAYOUT] * (tmux.option(LAYOUT) == "settled")):
             tmux.run("set-option", "-gu", name)
         if OUR_HOOK in (hook := tmux_part.raw_option(HOOK)):
             rest = tmux_part.raw_option(_REPLACED) + re.sub(rf"\n.*{OUR_HOOK}.*", "", hook)
