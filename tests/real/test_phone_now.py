@@ -8,12 +8,14 @@ import pytest
 from miadi_tui.backends.phone import pairing, queue_right
 from miadi_tui.demo import agents, permission, room, whole_world
 from miadi_tui.demo.sandbox import wait_for
+from tests.real.test_hosts import ask
 from tests.support import REPOSITORY
 from tests.support.browser import scan, tap
 from tests.support.console import read_then_press
 from tests.support.model import calls, says
 from tests.support.phone import Phone, StandIn, bare_chronicle
 from tests.support.pocket import PushService, decision, request
+from tests.support.sshd import SshHost
 
 pytestmark = pytest.mark.real
 
@@ -71,7 +73,7 @@ def test_the_real_claude_is_allowed_denied_answered_and_written_to(
         """The last turn's end is read on the phone, and the next instruction is sent from there."""
         claude.model.on(phrase, block)
         open_card(page, "done")
-        tap(page, "Prompt")
+        tap(page, "Reply")
         write(page, phrase)
 
     claude.model.on("water the beds", calls("Bash", command="touch watered.txt"))
@@ -261,3 +263,34 @@ def test_a_notice_is_shown_and_opens_its_item(sandbox, unstarted, page, expect):
     page.goto(StandIn(sandbox, lambda call: (200, framing, {"Content-Type": "text/html"})).url)
     assert page.frames[1].url.startswith("chrome-error:")
     assert page.evaluate("localStorage.secret") is None
+
+
+def test_another_hosts_items_with_no_chronicle_here(sandbox, config, page, expect):
+    config('[console]\nhosts = ["gaia"]\n')
+    with SshHost(sandbox) as gaia:
+        hook = ask(gaia, agents.StandIn(gaia, "--name", "release", status="waiting"), "git tag v1.4.0")
+        agent = agents.StandIn(gaia, "--name", "api", status="busy")
+        Phone(sandbox).start()
+        page.goto(sandbox.run("miadi-console", "phone", "pair").stdout.strip())
+        expect(page.locator("#empty")).to_contain_text("no episode")
+        page.shoot("30-no-chronicle")
+        tap(page, "Now")
+        tap(page, "Ask for access")
+        queue_right.grant(wait_for(queue_right.asking))
+        open_card(page, "git tag v1.4.0")
+        page.shoot("31-far-request")
+        tap(page, "Allow")
+        assert '"behavior": "allow"' in hook.stdout.read()
+
+        agent.tell("/finish Shall I open a PR?")
+        expect(page.locator(".card", has_text="Shall I open")).to_contain_text("api@gaia")
+        page.shoot("32-far-queue")
+        open_card(page, "Shall I open")
+        page.shoot("33-far-turn")
+        tap(page, "Seen")
+        expect(page.locator("#toast span")).to_have_text("gaia: Marked 1 turn as seen.")
+        tap(page, "Undo")
+        open_card(page, "Shall I open")
+        tap(page, "Reply")
+        write(page, "Yes, do.")
+        wait_for(lambda: agent.prompts == ["Yes, do."])
