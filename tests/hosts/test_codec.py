@@ -36,6 +36,17 @@ def values(hint):
     return LEAVES[hint] if hint in LEAVES else st.from_type(hint)
 
 
+def is_a(value, hint):
+    parts = get_args(hint)
+    if hasattr(hint, "_fields"):
+        return type(value) is hint and all(map(is_a, value, get_type_hints(hint).values()))
+    if ... in parts:
+        return type(value) is tuple and all(is_a(each, parts[0]) for each in value)
+    if parts:
+        return value in parts if isinstance(parts[0], str) else any(is_a(value, each) for each in parts)
+    return type(value) is hint or (type(value), hint) == (int, float)
+
+
 EITHER = st.tuples(st.just(codec.told), values(Told)) | st.tuples(st.just(codec.wanted), values(Wanted))
 
 
@@ -62,7 +73,7 @@ def test_a_damaged_message_is_refused_or_is_a_proper_one(pair, junk, random):
     for damaged in (line, line[: random.randrange(len(line))], random.randbytes(20)):
         with suppress(codec.Malformed):
             taken = read(damaged)
-            assert read(codec.line(taken)) == taken
+            assert is_a(taken, type(taken)) and read(codec.line(taken)) == taken
             assert json.loads(codec.line(taken)).keys() == {"type", *taken._fields}
 
 
@@ -75,6 +86,7 @@ def test_a_damaged_message_is_refused_or_is_a_proper_one(pair, junk, random):
         b'{"type":"Pong","now":NaN}',
         b'{"type":"Pong","now":1e300}',
         b'{"type":"Pong","now":true}',
+        b'{"type":"Ended","call":1,"state":"done","undoable":"no"}',
         b'{"type":"Pong","now":1,"run":"x"}',
         b'{"type":"Said","call":1,"words":"","tone":"[red]"}',
         b'{"type":"Said","call":1,"words":"%s","tone":"dim"}' % (b"x" * (codec.SHORT + 1)),

@@ -8,7 +8,7 @@ from miadi_tui.backends.phone import running_service, service_start
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
-from tests.support.phone import EPISODE, TAILNET_NAME, StandIn, kit_service, tailscale
+from tests.support.phone import EPISODE, TAILNET_NAME, StandIn, bare_chronicle, kit_service, tailscale
 
 LINK = f"https://{TAILNET_NAME}:8443/?episode={EPISODE}"
 
@@ -99,6 +99,19 @@ def test_a_service_that_cannot_start_says_why(sandbox):
     ensured = service_start.ensure(wait=True)
     assert ensured.state == "failed" and "is not a folder" in ensured.notice
     assert "is not a folder" in service_start.ensure().notice
+
+
+def test_a_service_with_no_chronicle_makes_way_once_for_a_caller_that_has_one(sandbox):
+    def ensured(**options):
+        sandbox.run("miadi-console", "phone", "ensure", **options)
+        return running_service.process()
+
+    first = ensured()
+    assert ensured() == first
+    episode = bare_chronicle(sandbox)
+    del sandbox.env["MIADI_CHRONICLE_ROOT"]
+    second = ensured(cwd=episode)
+    assert not first.alive and ensured(cwd=episode) == ensured() == second
 
 
 def test_stop_spares_a_process_that_reused_the_id(sandbox):

@@ -75,6 +75,19 @@ def test_each_prompt_is_typed_once_and_in_order_though_two_drainers_are_killed_a
     assert agent.prompts == texts and deaths >= 4
 
 
+def test_a_prompt_to_an_idle_agent_is_finished_by_another_if_its_sender_dies_after_the_paste(sandbox):
+    agent = StandIn(sandbox)
+    sender = (
+        DRAINER.partition("tmux.run,")[0]
+        + 'tmux.paste = mortal(tmux.paste); prompt_queue.write(agent, "one")'
+    )
+    assert sandbox.run(sys.executable, "-c", sender, "2", check=False).returncode == -signal.SIGKILL
+    assert not prompt_queue.write(terminals()["lab:0.0"], "two")
+    with at_live_sources():
+        drained()
+    assert agent.prompts == ["one", "two"]
+
+
 def test_prompts_wait_in_sight_are_edited_and_dropped_and_two_consoles_type_each_once(sandbox):
     agent = StandIn(sandbox, "--name", "beds", status="busy")
     with at_live_sources() as user, at_live_sources():

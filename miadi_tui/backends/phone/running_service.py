@@ -20,9 +20,9 @@ def record() -> Document:
     return Document(places.state("phone", f"service-{settings.port()}.json"))
 
 
-def remember(pid: int, *, serving: bool) -> None:
+def remember(pid: int, *, serving: bool, no_chronicle: bool = False) -> None:
     found = processes.find(pid)
-    record().write({"process": found or (pid, ""), "serving": serving})
+    record().write({"process": found or (pid, ""), "serving": serving, "no_chronicle": no_chronicle})
 
 
 def process() -> processes.Process | None:

@@ -1,10 +1,11 @@
-"""Start the service when it is down, once, and keep its HTTPS mapping. A running one is left alone."""
+"""Start the service when it is down, once, and keep its HTTPS mapping. One that can record is left alone."""
 
 import os
 import signal
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from miadi_tui.backends.chronicle import transcriptions
+from miadi_tui.backends.chronicle import episodes, transcriptions
 from miadi_tui.backends.phone import address, running_service, settings, tailnet
 from miadi_tui.backends.platform import child, clock, files, places
 from miadi_tui.backends.platform.problem import Problem
@@ -62,7 +63,16 @@ def _start(seconds: float) -> str:
         return ""
 
 
+def _make_way() -> None:
+    """One that started with no chronicle cannot know of ours, and so could record nothing."""
+    if running_service.record().read().get("no_chronicle"):
+        with suppress(Problem), files.Lock(settings.state_dir("ensure.lock"), wait=0):
+            if episodes.root() and running_service.record().read().get("no_chronicle"):
+                stop()
+
+
 def _serve(wait: bool) -> tuple[ServiceState, str]:
+    _make_way()
     found = running_service.health(2 if wait else HURRIED_SECONDS)
     notice = ""
     if found == "down":

@@ -10,6 +10,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import storable
 from miadi_tui.items import preview
 from miadi_tui.items.preview import Block
+from miadi_tui.items.rows import Row
 from miadi_tui.items.wire.messages import Answer, Ask, Card, Draft, Told, Wanted
 
 MOST_BYTES = 4 * 1024 * 1024  # of a line
@@ -20,6 +21,7 @@ _MOST: dict[tuple[type, str], int] = {
     (Answer, "text"): LONG,
     (Draft, "text"): LONG,
     (Card, "offers"): 48,
+    (Row, "marks"): 20,
 }
 _LARGEST, _EARLIEST, _LATEST = 2**53, -1e10, 1e11
 Reader = Callable[[Any], Any]

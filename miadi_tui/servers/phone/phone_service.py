@@ -150,7 +150,7 @@ def serve() -> None:
     )
     app.router.redirect_slashes = False
     with serving.listen(settings.host(), settings.port(), settings.port.how) as listener:
-        running_service.remember(os.getpid(), serving=True)
+        running_service.remember(os.getpid(), serving=True, no_chronicle=not root)
         serving.log(f"phone service for {root or 'no chronicle'} on {serving.url(listener)}")
         app.state.queued, transcribed = threading.Event(), threading.Event()
         # Once a second, for retries that fall due and those that the console asks for.
