@@ -212,7 +212,7 @@ def _terminals(he: Person) -> Iterator[Result]:
     yield he.does("dismiss hook failures", "x", "Dismissed")
     he.goes_to("Takes", "2")
     he.finds("heron lifts")
-    yield he.does("wake a seat", "w", "/mia-listen")
+    yield he.does("wake a listener", "w", "/mia-listen")
 
 
 def run(size: world.Size) -> Iterator[Result]:

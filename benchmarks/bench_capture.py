@@ -3,22 +3,27 @@
 As a program, this stands in for the agent: it runs in a tmux pane, and is the parent of each hook it times.
 """
 
+import ctypes
 import json
 import os
 import random
+import resource
+import statistics
 import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.capture import archive, session_timeline, token_usage
 from miadi_tui.backends.capture.session_folder import SessionFolder
-from miadi_tui.backends.platform import files, hook_failures
+from miadi_tui.backends.platform import files, hook_failures, jsonl
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.demo import panes
 from miadi_tui.demo.sandbox import Sandbox, wait_for
@@ -30,6 +35,7 @@ from tests.support.redact import Inventor, captured, changed_lines, leaks, plant
 SESSION = "d65dd8d4-8d19-4fcd-b54c-6a4eadd51965"
 TRANSCRIPT = Path.home() / "projects/bench" / f"{SESSION}.jsonl"
 FLOOR = "the hook floor"
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def _code(size: int) -> str:
@@ -116,11 +122,36 @@ def _turns(megabytes: int) -> Iterator[Result]:
     yield Result("timeline, names and tokens of that session", opening)
 
 
+def _session_start(crowd: int) -> Iterator[Result]:
+    """Processor time. This process adopts what the hook detaches, so as to count that too."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    start = _hook("SessionStart", source="startup", session_id="new", transcript_path="")
+
+    def used(root: Path) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        with mock.patch.dict(os.environ, CLAUDE_SESSIONDATA_ROOT=str(root)):
+            start()
+        with suppress(ChildProcessError):
+            while True:
+                os.wait()
+        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])) * 1000
+
+    roots = {sessions: Path.home() / f"captures-{sessions}" for sessions in (20, crowd)}
+    for sessions, root in roots.items():
+        lines = [{"event": "session.end", "session_id": f"past-{number}"} for number in range(sessions)]
+        files.write(root / "data/terminal_bindings.jsonl", b"".join(map(jsonl.encode, lines)), sync=False)
+        for line in lines:
+            jsonl.append(root / line["session_id"] / capture_paths.BINDINGS, line)
+    rounds = [list(map(used, roots.values())) for _ in range(9)]
+    few, many = map(statistics.median, zip(*rounds, strict=True))
+    yield ratio(f"SessionStart, processor time, {crowd:,} sessions", many, 1.2, few, "that with 20")
+
+
 def _as_agent(report: str, times: int) -> None:
     os.environ.update(CLAUDE_PID=str(os.getpid()), CLAUDE_CODE_ENTRYPOINT="cli")
     files.write(session_files.session_file(os.getpid()), json.dumps({"sessionId": SESSION, "name": "bench"}))
     _hook("SessionStart", source="startup")()
-    results = [*_tool_calls(times), *_turns(50 * times)]
+    results = [*_tool_calls(times), *_turns(50 * times), *_session_start(20_000 * times)]
     assert not hook_failures.recent(), hook_failures.recent()  # a hook that gives up is quick
     files.write(report, json.dumps(results))
 

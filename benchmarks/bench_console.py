@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Result, importing, ratio, side_by_side
+from benchmarks.bench_turns import set_printing
+from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import chronicle, permission, whole_world, world
 from miadi_tui.demo.sandbox import Sandbox, Word
@@ -17,7 +18,6 @@ HERE = Path(__file__).parent
 POSTING = HERE.parent / ".tools/posting/bin/posting"
 FLOOR = (sys.executable, HERE / "floor_app.py")
 FIRST_ROW, FIRST_TAKE = "│▌", "unheard  "  # the cursor on a row; a take that awaits the person
-TWO_FRAMES = 1000 / 30
 IDLE_SECONDS = 60
 
 
@@ -59,13 +59,32 @@ def _launches(sandbox: Sandbox) -> Iterator[Result]:
     yield ratio("First launch ever, to an unheard take", statistics.median(first), 3, floor, "the floor app")
 
 
+def _first_letter(pane: TimedPane) -> Iterator[Result]:
+    """Typed a tenth of a second after `/`. A long list shows its top before its count."""
+
+    def typed(text: str) -> float:
+        pane.press("/")
+        pane.idle(0.1)
+        took = pane.until(text, lambda: pane.press("v"))
+        pane.quiet(0.4)
+        pane.type("Escape")
+        return took
+
+    for number, name in ("2", "Takes"), ("3", "Diary"):
+        pane.type(number)
+        rows = statistics.median(typed(" so far| matching") for _ in range(5))
+        yield Result(f"First letter of a filter, to rows, {name}", rows, "ms", 4 * FRAME, "4 frames")
+        count = statistics.median(typed(" matching") for _ in range(3))
+        yield Result(f"First letter of a filter, to the whole count, {name}", count)
+
+
 def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Result]:
     down = min(15, size.peers)  # no list is shorter, so every key moves the cursor
     down_and_up = "j" * down + "k" * (down * 2 // 5)
     with TimedPane(sandbox, *FLOOR) as floor_app:
         floor_app.launch("floor ready")
         floor = floor_app.key_time(*down_and_up)
-    budget = max(2 * floor, TWO_FRAMES)
+    budget = max(2 * floor, 2 * FRAME)
     basis = f"the floor app {floor:.1f} ms; at most twice that, or two frames"
     for number, name in enumerate(systems.NAMES, 1):
         pane.type(str(number))
@@ -73,7 +92,8 @@ def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Resul
             f"Key to repainted preview, {name.title()}", pane.key_time(*down_and_up), "ms", budget, basis
         )
     yield Result("Switch screen", pane.key_time(*"1234512342"))
-    pane.type("/")
+    yield from _first_letter(pane)
+    pane.type("2", "/")
     yield Result("Filter Takes, each letter", pane.key_time(*"river"))
     pane.type("Escape", "1")
     yield Result("Open and close help", pane.key_time("?", "q", "?", "q"))
@@ -118,7 +138,12 @@ def run(size: world.Size) -> Iterator[Result]:
                 arrivals.append(
                     pane.until(words, lambda words=words: chronicle.local_take(sandbox, text=words))
                 )
-            yield Result("Local take to screen", statistics.median(arrivals), "ms", 300)
+            yield Result("Local take to screen", statistics.median(arrivals), "ms", 6 * FRAME, "6 frames")
+            pane.type("1")
+            set_printing(sandbox)
+            pane.idle(3)
+            what, basis = "While a quarter of the agents print, with children", "of a core"
+            yield Result(what, pane.idle(IDLE_SECONDS / 2)[0], "%", basis=basis)
         [alone] = side_by_side(lambda: sandbox.run("miadi-console", "status", "--json"), rounds=3)
         yield Result("status --json, no console running", alone)
         yield from _popup(sandbox)

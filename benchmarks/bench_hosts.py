@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Result, ratio
+from benchmarks.measure import FRAME, Result, ratio
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import panes, second_host, stand_in
 from miadi_tui.demo.agents import StandIn
@@ -14,7 +14,7 @@ from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import LARGE, Size
 
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
-ROUND_TRIP, TWO_FRAMES = 100, 1000 / 30
+ROUND_TRIP = 100
 ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 20, 60
 
 
@@ -84,4 +84,4 @@ def run(size: Size) -> Iterator[Result]:
             ("Another host's change to screen", "An answer back"), here, there, strict=True
         ):
             basis = f"the local time ({local:.0f} ms), a round trip and two frames"
-            yield Result(what, value, "ms", local + ROUND_TRIP + TWO_FRAMES, basis)
+            yield Result(what, value, "ms", local + ROUND_TRIP + 2 * FRAME, basis)

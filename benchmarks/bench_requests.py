@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 import psutil
 
-from benchmarks.measure import Result, importing, side_by_side
+from benchmarks.measure import FRAME, Result, importing, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.demo import permission, whole_world, world
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox
 
-SIX_FRAMES = 100
 WAITING_SECONDS = 5
 
 
@@ -39,7 +38,7 @@ def run(size: world.Size) -> Iterator[Result]:
             took = statistics.median(arrives(f"make {n}", "Bash", {"command": f"make {n}"}) for n in range(9))
             [floor] = side_by_side(importing(sandbox, "json"))
             basis = f"the hook floor ({floor:.1f} ms) and six frames"
-            yield Result("A request to the screen", took, "ms", floor + SIX_FRAMES, basis)
+            yield Result("A request to the screen", took, "ms", floor + 6 * FRAME, basis)
             old, new = ("\n".join(f"{word} {n}" for n in range(50_000)) for word in ("bean", "peas"))
             edit = {"file_path": str(sandbox.home / "beds.txt"), "old_string": old, "new_string": new}
             yield Result("A 1 MB edit to the screen", arrives("-bean 3", "Edit", edit))

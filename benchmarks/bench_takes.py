@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measure import Result, importing, milliseconds, ratio, side_by_side
+from benchmarks.measure import FRAME, Result, importing, milliseconds, ratio, side_by_side
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size, episode_name
@@ -51,7 +51,7 @@ def run(size: Size) -> Iterator[Result]:
         yield from _status(sandbox, episode, takes)
         sandbox.run("mia-listen", "await", cwd=episode)  # the conversation begins
         local = [_wake(sandbox, episode, lambda: chronicle.local_take(sandbox), 0.3) for _ in range(WAKES)]
-        yield Result(f"local take to wake, {takes:,} takes", statistics.median(local), budget=300)
+        yield Result(f"local take to wake, {takes:,} takes", statistics.median(local), budget=6 * FRAME)
         pushed = [
             _wake(sandbox, episode, lambda: chronicle.push_take(sandbox), phase.uniform(0, 2))
             for _ in range(WAKES)

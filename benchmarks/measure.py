@@ -9,6 +9,8 @@ from typing import NamedTuple
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import LARGE, Size
 
+FRAME = 1000 / 60  # ms
+
 
 class Result(NamedTuple):
     what: str

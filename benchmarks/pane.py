@@ -58,10 +58,10 @@ class TimedPane:
         return last
 
     def until(self, text: str, action: Callable[[], object]) -> float:
-        """Milliseconds from the end of `action` until `text` is drawn."""
+        """Milliseconds from the end of `action` until `text` is drawn. `|` parts alternatives."""
         action()
         start, drawn = time.perf_counter(), b""
-        while text.encode() not in _ESCAPES.sub(b"", drawn):
+        while not any(map(_ESCAPES.sub(b"", drawn).__contains__, text.encode().split(b"|"))):
             if not (data := self._read(PATIENCE)) or time.perf_counter() > start + PATIENCE:
                 raise TimeoutError(f"{text!r} was never drawn:\n{self.terminal.screen()}")
             drawn = drawn[-20_000:] + data
@@ -96,7 +96,7 @@ class TimedPane:
     def idle(self, seconds: float) -> tuple[float, float]:
         """Percent of a core, children included, and resident MiB."""
         before, start = sum(self.process.cpu_times()[:4]), time.perf_counter()
-        while time.perf_counter() < start + seconds:
-            self._read(1)
+        while (left := start + seconds - time.perf_counter()) > 0:
+            self._read(left)
         used = sum(self.process.cpu_times()[:4]) - before
         return used / (time.perf_counter() - start) * 100, self.process.memory_info().rss / 2**20

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 LOG, PIPES, SCENE, PACE = "stand-in.jsonl", ".stand-in", "STAND_IN_SCENE", "STAND_IN_PACE"
+_LINE_SECONDS, _LINES_A_TOOL = 0.1, 30
 _PASTE, _PASTED = "\x1b[200~", "\x1b[201~"
 _LEFT, _CTRL_A, _CTRL_O = "\x1b[D", "\x01", "\x0f"
 _SAVE, _RESTORE = "\x1b7", "\x1b8"  # the cursor's place
@@ -57,6 +58,7 @@ class Agent:
         self.suggestion = scene.get("suggestion", "")
         self.view = "chat"  # ctrl+o shows the `transcript`, and ← the `agents`
         self.parked = self.pasting = self.deaf = False
+        self.printed = 0  # lines, since `/print`
         self.due: tuple[float, str] | None = None  # when its work ends, and with which words
         self.file = f"{self.config}/sessions/{os.getpid()}.json"
 
@@ -138,9 +140,18 @@ class Agent:
         self.fire("UserPromptSubmit", prompt=prompt)
         self.record("user", prompt)
 
-    def work(self, seconds: float, reply: str) -> None:
-        call = {"type": "tool_use", "id": _new_id(), "name": "Read", "input": {"file_path": "notes.md"}}
+    def use_tool(self, file: str) -> None:
+        call = {"type": "tool_use", "id": _new_id(), "name": "Read", "input": {"file_path": file}}
         _append(self.transcript, {"type": "assistant", "message": {"role": "assistant", "content": [call]}})
+
+    def print_more(self) -> None:
+        self.printed += 1
+        self.said = [*self.said[-7:], ["assistant", f"Line {self.printed} of a long answer."]]
+        if self.printed % _LINES_A_TOOL == 0:
+            self.use_tool(f"notes-{self.printed}.md")
+
+    def work(self, seconds: float, reply: str) -> None:
+        self.use_tool("notes.md")
         self.become("busy")
         self.due = time.monotonic() + seconds, reply
 
@@ -171,6 +182,8 @@ class Agent:
         elif verb == "/work":  # for so many seconds, then the turn ends with these words
             seconds, _, reply = rest.partition(" ")
             self.work(float(seconds), reply)
+        elif verb == "/print":  # from now on, whenever it is busy
+            self.print_more()
         elif verb == "/hear":
             self.hear(rest)
         elif verb == "/deaf":  # from now on, what is entered goes nowhere
@@ -279,9 +292,10 @@ def _serve(agent: Agent) -> None:
         agent.answer(sys.argv[-1])
     while True:
         agent.draw()
-        ready = select.select([pipe, 0], [], [], agent.due and max(agent.due[0] - time.monotonic(), 0))[0]
-        if agent.due and not ready:
-            agent.finish(agent.due[1])
+        pause = _LINE_SECONDS if agent.printed and agent.status == "busy" else None
+        left = max(agent.due[0] - time.monotonic(), 0) if agent.due else pause
+        if not (ready := select.select([pipe, 0], [], [], left)[0]):
+            agent.finish(agent.due[1]) if agent.due else agent.print_more()
         elif pipe in ready:
             for line in os.read(pipe, 1 << 16).decode().splitlines():
                 agent.take(line)

@@ -150,6 +150,7 @@ class Board(Screen[None]):
     def start_filter(self) -> None:
         self.filtering = True
         self.activate(self.items)
+        self._list()
 
     def clear(self) -> None:
         self.say("")
@@ -211,10 +212,13 @@ class Board(Screen[None]):
     def _list(self) -> None:
         asked, place = self._asked, self.place
         request = (self.wanted, place.query, self._revision, place.cursor if self._jump else "")
+        hurried = self.filtering and self._jump and not place.cursor  # only the top will be in sight
 
         def work() -> None:
             try:
-                self.soon(self._listed, asked, request[:3], self._lister.list(*request))
+                self.soon(self._listed, asked, request[:3], self._lister.list(*request, hurried))
+                while self.filtering and not self._worker.outdated and self._lister.read_ahead():
+                    pass
             except Exception as error:
                 self.soon(self.say, explain(error), "bad")
                 self.soon(self.settled.set)
@@ -229,9 +233,8 @@ class Board(Screen[None]):
         self._listed_query = request[1]
         self.listing, jump, self._jump = listing, self._jump, False
         self.items.selected = self.place.selected
-        self.place.selected.intersection_update(
-            [name for name in self.place.selected if name in listing.listed.positions]
-        )
+        if listing.whole:
+            self.place.selected.intersection_update(listing.listed.positions.keys() & self.place.selected)
         before, at_top = self.items.current, self.untouched or self.parked
         self.items.show(listing.listed, "" if at_top else self.place.cursor if jump else None)
         if self.parked and same_rows and before and (top := self.items.current) and top.id != before.id:
@@ -241,7 +244,9 @@ class Board(Screen[None]):
         self.preview.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
         self.show_problems()
         self._show_tabs()
-        if asked == self._asked:
+        if not listing.whole:
+            self._list()
+        elif asked == self._asked:
             self.settled.set()
         if listing.listed.positions and not self._painted.is_set():
             self.call_after_refresh(self._painted.set)

@@ -19,6 +19,11 @@ class Latest:
                 self._working = True
                 threading.Thread(target=self._work, daemon=True).start()
 
+    @property
+    def outdated(self) -> bool:
+        """Whether a newer job awaits the one that runs."""
+        return self._job is not None
+
     def finish(self, seconds: float = 5) -> None:
         """Wait until the last job is done."""
         with self._changed:

@@ -12,6 +12,7 @@ from miadi_tui.backends.takes import source
 from miadi_tui.backends.takes.source import TakesSource
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.items import listing
 from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.listing import Lister
 from miadi_tui.items.recorder_source import TakesAndRecorderSource
@@ -57,6 +58,19 @@ def test_a_filter_loads_each_episode_once_though_their_takes_interleave(sandbox)
     before = episode_reader._loaded.cache_info().misses
     assert len(Lister(Viewer(feeds)).list("takes", "heron", 0).listed.positions) == 4
     assert episode_reader._loaded.cache_info().misses - before == 8
+
+
+def test_a_hurried_filter_gives_the_top_of_what_the_whole_one_does(sandbox, monkeypatch):
+    monkeypatch.setattr(listing, "HURRIED_SECONDS", 0)
+    monkeypatch.setattr(listing, "_BATCH", 3)
+    chronicle.build(sandbox, world.SMALL)
+    feeds = Feeds()
+    feeds.load("takes")
+    feeds.running["takes"].reading = Reading(TakesSource().read())
+    lister = Lister(Viewer(feeds))
+    top, whole = lister.list("takes", "e", 0, hurried=True), lister.list("takes", "e", 0)
+    assert (top.whole, top.listed.title, top.listed.items) == (False, "3 so far", whole.listed.items[:3])
+    assert whole.whole and whole.listed.title == "10 matching “e”"
 
 
 def test_one_read_is_complete_changes_no_state_and_repeats_equal(sandbox):

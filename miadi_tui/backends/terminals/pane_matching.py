@@ -68,12 +68,16 @@ class PaneMatcher:
         self._lineages: dict[Process, tuple[int, ...]] = {}
         self._launches: dict[Process, processes.Launch] = {}
         self._seen: dict[str, Terminal] = {}
+        self._panes: Sequence[Pane] = ()
+        self._episodes: dict[tuple[str, ...], str] = {}  # until the panes are listed anew
 
     def terminals(
         self, panes: Sequence[Pane], runs: Sequence[Run], announced: Announced | None = None
     ) -> list[Terminal]:
         """One for each pane, then for each agent without one. `runs` are those of the panes' own server."""
         agents, left = announced or self.announced(runs)
+        if panes is not self._panes:
+            self._panes, self._episodes = panes, {}
         last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
         live, paneless = self._live(panes, agents)
         self._teams, self._chronicle = teams.load(), CHRONICLE_ROOT()
@@ -206,16 +210,18 @@ class PaneMatcher:
 
     def _placed(self, terminal: Terminal, pane: Pane | None, launch: processes.Launch) -> Terminal:
         """With its team and episode worked out, where no binding line gave them."""
-        team, episode = terminal.team, terminal.episode
-        if not team:
+        if not (team := terminal.team):
             declared = launch.variables.get("MIADI_TEAM") or (pane.team if pane else "")
             found = self._teams.resolve(declared, (pane.session if pane else "", terminal.name), terminal.cwd)
             team = found["id"] if found and found["id"] != "unassigned" else ""
-        if not episode:
-            declared = launch.variables.get("MIADI_CHRONICLE_PROD_EPISODE", "")
-            found = agent_episode.resolve(self._chronicle, terminal.cwd, launch.argv, declared)
-            episode = found["id"] if found else ""
-        return terminal._replace(team=team, episode=episode)
+        return terminal._replace(team=team, episode=terminal.episode or self._episode(terminal.cwd, launch))
+
+    def _episode(self, cwd: str, launch: processes.Launch) -> str:
+        declared = launch.variables.get("MIADI_CHRONICLE_PROD_EPISODE", "")
+        if (key := (cwd, declared, *agent_episode.added_folders(launch.argv))) not in self._episodes:
+            found = agent_episode.resolve(self._chronicle, cwd, launch.argv, declared)
+            self._episodes[key] = found["id"] if found else ""
+        return self._episodes[key]
 
     def _former(self, pane: Pane, run: Run | None, left: _Left) -> Terminal:
         found, note, seen = bare(pane), pane_notes.on(pane), self._seen.get(pane.id)

@@ -18,6 +18,7 @@ from miadi_tui.backends.terminals.source import glance
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 RETRY_SECONDS = 2  # nothing tells us that an input was cleared, or that another console died
+GLANCE_SECONDS = 120  # for which the address of a busy agent is trusted
 PATIENCE = 60  # an obstacle is usually the user, typing in that pane
 
 
@@ -56,6 +57,18 @@ def _queued(prompt: Prompt, agent: Terminal | None) -> Queued:
     return Queued(prompt, address, "sending" if prompt.stage else "queued")
 
 
+def _still_busy(agent: Terminal | None) -> bool:
+    now = agent.kind.session(agent.pid, agent.config) if agent and agent.pid else None
+    if not (agent and now):
+        return False
+    return (now.process, now.session_id, now.status, agent.state) == (
+        agent.process,
+        agent.session_id,
+        "busy",
+        "busy",
+    )
+
+
 class PromptsSource(Source[Prompts]):
     def __init__(self) -> None:
         super().__init__()
@@ -63,6 +76,8 @@ class PromptsSource(Source[Prompts]):
         self._typists: dict[str, threading.Thread] = {}
         self._failures: dict[str, str] = {}
         self._configs: set[tuple[str, str]] = set()
+        self._agents: dict[str, Terminal] = {}
+        self._glanced = 0.0
 
     def start(self) -> None:
         self._draining = True
@@ -76,12 +91,20 @@ class PromptsSource(Source[Prompts]):
         states = (path for agent, config in self._configs for path in registry.named(agent).watched(config))
         return [prompt_queue.document().path, *filter(os.path.exists, states)]
 
+    def _agents_for(self, prompts: Sequence[Prompt]) -> dict[str, Terminal]:
+        """Every agent's change calls for a read, and few concern a prompt: those are not worth a glance."""
+        recent = time.monotonic() - self._glanced < GLANCE_SECONDS
+        if not (recent and all(_still_busy(self._agents.get(each.session_id)) for each in prompts)):
+            self._agents, self._glanced = {}, time.monotonic()
+            with suppress(tmux.NoServer):
+                self._agents = {each.session_id: each for each in glance([]) if each.live and each.pane}
+        return self._agents
+
     def read(self) -> Prompts:
-        prompts, agents = prompt_queue.read(), {}
+        prompts = prompt_queue.read()
+        agents = self._agents_for(prompts) if prompts else {}
         self._configs, self.period = set(), Source.period
         if prompts:
-            with suppress(tmux.NoServer):
-                agents = {each.session_id: each for each in glance([]) if each.live and each.pane}
             self._configs = config_folders() | {(a.agent, a.config) for a in agents.values() if a.config}
         self._typists = {key: thread for key, thread in self._typists.items() if thread.is_alive()}
         for session_id, prompt in prompt_queue.firsts(prompts).items():

@@ -104,6 +104,7 @@ class TerminalsSource(Source[Terminals]):
         self._basis: object = None
         self._current: list[Run] = []
         self._lost: list[Terminal] = []
+        self._resumed: set[str] = set()
         self._known: dict[str, Terminal] = {}
         self._server: tmux.Server | None = None
         self._pids: list[int] = []
@@ -207,9 +208,9 @@ class TerminalsSource(Source[Terminals]):
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
         lost = [each for each in self._lost if each.session_id not in placed]
-        if lost:  # one may have been resumed outside this server
-            resumed = {each.session_id for each in sessions_in(self._matcher.configs)}
-            lost = [each for each in lost if each.session_id not in resumed]
+        if lost and not hurried:  # one may have been resumed outside this server
+            self._resumed = {each.session_id for each in sessions_in(self._matcher.configs)}
+        lost = [each for each in lost if each.session_id not in self._resumed]
         settled = [_settled(each, live, tried, server) for each in (*terminals, *lost)]
         followed = self._changes.told(self._turns.follow(settled, problems, hurried=hurried))
         followed = list(map(self._same, followed))

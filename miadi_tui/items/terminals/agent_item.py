@@ -9,7 +9,7 @@ kind = Kind(
     "terminals",
     row=agent_row.row,
     preview=agent_preview.preview_of,
-    words=lambda terminal: f"{terminal.episode} {terminal.cwd} {terminal.session_id}",
+    words=lambda terminal: f"{terminal.address} {terminal.episode} {terminal.cwd} {terminal.session_id}",
     copy=agent_preview.copy_of,
     live=True,
 )

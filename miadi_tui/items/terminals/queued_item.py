@@ -107,6 +107,7 @@ def send_again(ui: Dialogue, queued: Queued) -> str:
     if not agents:
         raise Problem("no agent is running")
     own = next((each for each in agents if each.session_id == queued.prompt.session_id), None)
+    own = own if queued.address else None  # the list of panes may not have seen it end yet
     agent = own or ui.choose("Send it to", [(row_of(each), each) for each in agents])
     with prompt_queue.holding(queued.prompt.key) as prompt:
         allowed = agent_panes.allow_shell(ui, [agent], prompt.text)
