@@ -7,6 +7,7 @@ pi := @earendil-works/pi-coding-agent@1.11.0
 codex := @openai/codex@0.177.4
 gemini := @google/gemini-cli@0.72.0
 OTHER_AGENTS := $(foreach name,pi codex gemini,.tools/$(name)/node_modules/.bin/$(name))
+CCMANAGER := 4.4.3
 TIDE := 0.9.48
 OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
 # 3.4 has faults of its own.
@@ -29,7 +30,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY) .tools/posting/bin/posting .tools/tide/bin/tide
+bench: $(READY) .tools/ccmanager .tools/posting/bin/posting .tools/tide/bin/tide
 	$(BIN)/python -m benchmarks $(BENCH)
 
 churn: $(READY)
@@ -69,6 +70,10 @@ $(BIN)/playwright: | $(READY)
 .tools/posting/bin/posting:
 	$(PYTHON) -m venv .tools/posting
 	.tools/posting/bin/pip install --quiet posting
+
+# Its maker builds this one for Linux on x64. Elsewhere the comparison is left out.
+.tools/ccmanager:
+	-npm install --no-audit --no-fund --ignore-scripts --prefix $@ @kodaikabasawa/ccmanager-linux-x64@$(CCMANAGER)
 
 .tools/claude/node_modules/.bin/claude:
 	npm install --no-audit --no-fund --prefix .tools/claude @anthropic-ai/claude-code@$(CLAUDE_CODE)

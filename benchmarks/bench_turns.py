@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
+from miadi_tui.backends.platform import clock
 from miadi_tui.demo import agents, panes, permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
@@ -49,11 +50,16 @@ def _status(sandbox: Sandbox, pane: TimedPane, agent: StandIn) -> float:
 def _press_until(pane: TimedPane, key: str, pattern: str) -> None:
     """ccmanager drops a key that comes while it draws."""
 
-    def shows() -> bool:
-        pane.quiet(0.03)
-        return bool(re.search(pattern, pane.terminal.screen()))
+    def screen() -> str:
+        pane.quiet(0.02)
+        return pane.terminal.screen()
 
-    wait_for(lambda: shows() or pane.press(key), f"ccmanager to show {pattern}", 60)
+    for _ in range(3 * FEW):
+        if re.search(pattern, before := screen()):
+            return
+        pane.press(key)
+        clock.until(lambda before=before: screen() != before, 2)
+    raise TimeoutError(f"ccmanager never showed {pattern}:\n{screen()}")
 
 
 @contextmanager
@@ -70,7 +76,7 @@ def _ccmanager(sandbox: Sandbox) -> Iterator[TimedPane]:
         for number in range(FEW):
             _press_until(pane, "Down", rf"(?m)^❯ . ❯ {f'tree{number:02}' if number else 'main'}")
             _press_until(pane, "Enter", "Stand-in agent")
-            _press_until(pane, "C-e", "tree01")
+            _press_until(pane, "C-e", "CCManager")
         yield pane
 
 

@@ -8,7 +8,7 @@ from miadi_tui.backends.platform.problem import Problem
 AWAY_SECONDS = 300  # a client stays attached when its user walks off
 KEYBOARD_SECONDS = 120  # shorter, since an agent waits for as long as a push is held
 POPUPS = "@miadi-popups"  # a tmux option: `<pid>` for each client whose pane is behind the console's popup
-_FORMAT = (
+FORMAT = (
     f"#{{pane_id}} #{{client_activity}} #{{?#{{m:*<#{{client_pid}}>*,#{{{POPUPS}}}}},,#{{client_flags}}}}"
 )
 
@@ -31,7 +31,7 @@ def _clients(socket: str, form: str) -> str:
 
 def panes(socket: str) -> set[str]:
     """The active pane of each client that has the focus and was used lately. None if tmux does not tell."""
-    return panes_among(_clients(socket, _FORMAT), time.time())
+    return panes_among(_clients(socket, FORMAT), time.time())
 
 
 def at_keyboard(socket: str) -> bool:

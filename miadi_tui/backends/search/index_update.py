@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
 
 from miadi_tui.backends.platform import files, places
@@ -13,6 +14,7 @@ from miadi_tui.backends.search import corpora, search_index, session_texts
 from miadi_tui.backends.search.corpora import Unit
 from miadi_tui.backends.search.finding import Progress
 from miadi_tui.backends.search.index_writer import IndexWriter
+from miadi_tui.backends.search.search_index import About, Text
 
 COMMIT_SECONDS = 0.4
 RECENT_SECONDS = 2 * 86_400
@@ -27,13 +29,16 @@ CORPORA: dict[str, Callable[[], Iterator[Unit]]] = {
 
 
 class _Update:
-    def __init__(self, index: IndexWriter, tell: Callable[[Progress], object]) -> None:
-        self._index, self._tell = index, tell
+    def __init__(self, index: IndexWriter, tell: Callable[[Progress], object], pool: Executor) -> None:
+        self._index, self._tell, self._pool = index, tell, pool
+        self._read: list[tuple[str, str, str, About, Sequence[Text]]] = []  # since the last commit
+        self._committing: Future[None] | None = None
         self._due: list[tuple[str, Unit]] = []  # the newest last
         self._done, self._committed = 0, time.monotonic()
         self._problems: list[str] = []
 
     def _survey(self, corpus: str) -> None:
+        self._await_commit()
         known = self._index.stamps(corpus)
         try:
             for unit in CORPORA[corpus]():
@@ -48,10 +53,23 @@ class _Update:
             self._index.remove(corpus, name)
         self._due.sort(key=lambda due: due[1].at)
 
+    def _await_commit(self) -> None:
+        if self._committing:
+            self._committing.result()
+
     def _commit(self) -> None:
-        self._index.commit(*(progress := Progress(self._done, self._done + len(self._due))))
+        """SQLite indexes these on a thread, while the next ones are read and redacted."""
+        progress = Progress(self._done, self._done + len(self._due))
+
+        def finish() -> None:
+            self._index.commit(*progress)
+            self._tell(progress)
+
+        self._await_commit()
+        for unit in self._read:
+            self._index.replace(*unit)
+        self._read, self._committing = [], self._pool.submit(finish)
         self._committed = time.monotonic()
-        self._tell(progress)
 
     def _take_next(self) -> None:
         corpus, unit = self._due.pop()
@@ -60,7 +78,7 @@ class _Update:
         except Exception as error:  # one odd file leaves the rest searchable
             self._problems.append(f"{unit.name}: {explain(error)}")
         else:
-            self._index.replace(corpus, unit.name, unit.stamp, about, texts)
+            self._read.append((corpus, unit.name, unit.stamp, about, texts))
         self._done += 1
         if time.monotonic() - self._committed > COMMIT_SECONDS:
             self._commit()
@@ -79,6 +97,7 @@ class _Update:
         while self._due:
             self._take_next()
         self._commit()
+        self._await_commit()
         return self._problems
 
 
@@ -88,8 +107,8 @@ def update(
     """Returns what could not be read. `only` names the corpora that are known to have changed."""
 
     def run(only: Sequence[str] = ()) -> list[str]:
-        with closing(IndexWriter()) as index:
-            return _Update(index, tell).run(only)
+        with closing(IndexWriter()) as index, ThreadPoolExecutor(1) as pool:
+            return _Update(index, tell, pool).run(only)
 
     with files.Lock(places.state("locks", "search-update.lock"), wait=None):
         if not afresh:

@@ -24,18 +24,22 @@ class IndexWriter:
     def __init__(self) -> None:
         search_index.discard_former()
         self._database = search_index.connect()
-        self._database.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; BEGIN")
-        self._added: list[tuple[str, int, str]] = []
+        self._database.executescript(
+            """PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY;
+            CREATE TEMP TABLE added (row INTEGER PRIMARY KEY, kind TEXT, words TEXT); BEGIN"""
+        )
+        self._added: set[str] = set()  # the kinds in that table
         self._free: dict[int, int] = {}  # by a second's first row, the next to try
 
     def close(self) -> None:
         self._database.close()
 
     def commit(self, done: int, total: int) -> None:
-        for kind, row, text in sorted(self._added):  # FTS5 writes a segment for each row out of order
-            self._database.execute(
-                f"INSERT INTO {kind}_words (rowid, words) VALUES (?, ?)", (row, _words(text))
-            )
+        """A few long statements, so other threads run meanwhile."""
+        for kind in self._added:  # FTS5 writes a segment for each row out of order
+            select = "SELECT row, words FROM added WHERE kind = ? ORDER BY row"
+            self._database.execute(f"INSERT INTO {kind}_words (rowid, words) {select}", (kind,))
+        self._database.execute("DELETE FROM added")
         self._added.clear()
         self._database.execute("REPLACE INTO progress VALUES (0, ?, ?)", (done, total))
         self._database.executescript("BEGIN")  # which commits first
@@ -74,7 +78,8 @@ class IndexWriter:
         while not self._database.execute(insert, (row, *values)).rowcount:
             row += 1
         self._free[first] = row + 1
-        self._added.append((text.kind, row, words))
+        self._database.execute("INSERT INTO added VALUES (?, ?, ?)", (row, text.kind, _words(words)))
+        self._added.add(text.kind)
 
     def _drop(self, unit: int | None, start: int) -> None:
         which = "FROM texts WHERE unit = ? AND position >= ?"

@@ -1,6 +1,7 @@
 """How much has changed in each agent's folder. git is slow, so it is asked on a thread of its own."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 REST_SECONDS = 2  # between rounds, however busy the agents are
+MID_TURN_RATIO = 200  # of rest to work, for the folders of agents that are still at it
 
 
 @lru_cache(maxsize=1024)
@@ -21,12 +23,18 @@ def _index(folder: str) -> str:
     return ""
 
 
+def _basis(folder: str, agents: Sequence[Terminal]) -> tuple[object, object]:
+    """What calls for a count at once, and what can wait."""
+    stopped = [(each.state, each.turn.at) for each in agents if each.state != "busy"]
+    return (stopped, files.stamp(_index(folder))), [(each.turn.at, each.turn.tool) for each in agents]
+
+
 class FolderChanges:
     """A folder is counted again once an agent in it has moved on, or its index has changed."""
 
     def __init__(self, changed: Callable[[], object], closed: threading.Event) -> None:
         self._changed, self._closed = changed, closed
-        self._wanted: dict[str, list[object]] = {}
+        self._wanted: dict[str, list[Terminal]] = {}
         self._found: dict[str, tuple[tuple[int, int], str]] = {}
         self._due = threading.Event()
 
@@ -38,10 +46,10 @@ class FolderChanges:
 
     def told(self, terminals: Sequence[Terminal]) -> list[Terminal]:
         """With the latest counts. New ones are made meanwhile."""
-        wanted: dict[str, list[object]] = {}
+        wanted: dict[str, list[Terminal]] = {}
         for each in terminals:
             if each.live and each.cwd:
-                wanted.setdefault(each.cwd, []).append((each.turn.at, each.turn.tool))
+                wanted.setdefault(each.cwd, []).append(each)
         self._wanted = wanted
         self._due.set()
         return [
@@ -63,13 +71,22 @@ class FolderChanges:
             self._changed()
 
     def _run(self) -> None:
-        counted: dict[str, object] = {}
+        counted: dict[str, tuple[object, object]] = {}
+        resting_until = 0.0
         # The rest comes first, so that counting never competes with drawing the change that called for it.
         while self._due.wait() and not self._closed.wait(REST_SECONDS / 10):
             self._due.clear()
-            bases = {folder: (moves, files.stamp(_index(folder))) for folder, moves in self._wanted.items()}
+            bases = {folder: _basis(folder, agents) for folder, agents in self._wanted.items()}
+            counted = {folder: counted[folder] for folder in bases if folder in counted}
+            rested = time.monotonic() > resting_until
             for folder, basis in bases.items():
-                if counted.get(folder) != basis and not self._closed.is_set():
+                mid_turn = folder in counted and counted[folder][0] == basis[0]
+                if counted.get(folder) != basis and (rested or not mid_turn) and not self._closed.is_set():
+                    began = time.monotonic()
                     self._count(folder)
-            counted = dict(bases)
+                    counted[folder] = basis
+                    if mid_turn:
+                        resting_until = max(resting_until, began) + MID_TURN_RATIO * (
+                            time.monotonic() - began
+                        )
             self._closed.wait(REST_SECONDS)

@@ -147,8 +147,6 @@ class TurnTracker:
             return terminal._replace(unseen="")
         return terminal
 
-    def notice_looks(self) -> None:
+    def notice_looks(self, looked_at: set[str]) -> None:
         """A finished turn is seen once its pane is before the user. An error stays until it is dealt with."""
-        if (unseen := self.unseen) and (pane := unseen[0].pane):
-            looked_at = attention.panes(pane.server.socket)
-            seen_marks.mark(each for each in unseen if each.pane and each.pane.pane_id in looked_at)
+        seen_marks.mark(each for each in self.unseen if each.pane and each.pane.pane_id in looked_at)
