@@ -17,6 +17,7 @@ COMMANDS = {
         for name in ("demo", "now", "status", "search", "terminals", "hub", "phone", "setup", "doctor")
     },
     "open": "open",
+    "completion": "completion",
     "tmux": "tmux_glue",
     "link": "link",
 }
