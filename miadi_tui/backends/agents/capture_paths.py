@@ -2,7 +2,7 @@
 
 import os
 
-from miadi_tui.backends.platform import places
+from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem
 
 ROOT_VARIABLES = (
@@ -44,10 +44,8 @@ def _noted_root() -> str:
 def note_root() -> None:
     """For a hook: tell the readers that lack its environment where it writes."""
     if root() != _noted_root():
-        link = places.state("capture-root")
-        os.makedirs(places.state(), 0o700, exist_ok=True)
-        os.symlink(root(), draft := f"{link}.{os.getpid()}")
-        os.replace(draft, link)
+        files.make_folder(places.state())
+        files.link(places.state("capture-root"), root())
 
 
 def follow_hooks() -> None:

@@ -103,6 +103,13 @@ def write(
         sync_folder(folder)
 
 
+def link(path: str, target: str) -> None:
+    """Point a symbolic link at `target`, with no moment at which it is missing."""
+    remove(draft := f"{path}.{os.getpid()}.tmp")
+    os.symlink(target, draft)
+    os.replace(draft, path)
+
+
 def take_lock(descriptor: int, wait: float, step: float = 0.003) -> bool:
     """An exclusive `flock`, waited for at most `wait` seconds."""
 

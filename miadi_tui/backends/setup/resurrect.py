@@ -136,8 +136,7 @@ def restore_layout() -> None:
         return
     restore, saved = script(RESTORE_SCRIPT), _whole_save()
     if saved and saved != (last := last_save()):
-        files.remove(last)
-        os.symlink(os.path.basename(saved), last)
+        files.link(last, os.path.basename(saved))  # the unit and tmux's own file may both be here
     wanted = restore and saved and not _continuum_restores()
     try:
         tmux.run("set-option", "-go", LAYOUT, "returning" if wanted else "settled")
