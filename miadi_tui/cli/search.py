@@ -9,14 +9,14 @@ import click
 from miadi_tui.backends.platform import clock, console_settings, files, published_counts
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.search import finding, matching, query, search_index
-from miadi_tui.backends.search.finding import Hit, Progress
+from miadi_tui.backends.search.finding import Hit, IndexProgress
 from miadi_tui.cli import output
 
 
 def _update(afresh: bool, only: Sequence[str]) -> None:
     from miadi_tui.backends.search import index_update  # it loads every system
 
-    def show(progress: Progress) -> None:
+    def show(progress: IndexProgress) -> None:
         if sys.stderr.isatty():
             bar = f"Indexing {progress.bar}" if progress.done < progress.total else ""
             print(f"\r\x1b[K{bar}", end="", file=sys.stderr, flush=True)

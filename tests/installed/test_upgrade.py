@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from miadi_tui import __version__
-from miadi_tui.backends.platform import resident
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.sandbox import wait_for
 from tests.support.host import Host
@@ -101,12 +100,6 @@ def test_what_runs_and_what_is_stored_outlast_it_and_doctor_names_the_rest(sandb
     assert [re.sub(r" \(.*", "", evidence) for evidence in left_to_do(host)] == ["the hub"]
     assert "Heard after the upgrade." in json.dumps(phone.thread())
     shows("Blocked on you")
-
-    # As at the next upgrade, with a resident console.
-    os.utime(PYTHON.with_name("miadi-console"))
-    assert any("the resident console" in evidence for evidence in left_to_do(host))
-    host.setup("--yes", "tmux")
-    assert resident.running() and not any("console" in evidence for evidence in left_to_do(host))
 
     host.setup("--undo", "--yes")
     assert not [path for path in (sandbox.home / ".config").rglob("*") if path.is_file()]

@@ -10,7 +10,7 @@ import pytest
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import episode_thread, transcription_worker, unsent, uploads
-from miadi_tui.backends.phone.unsent import Unfinished
+from miadi_tui.backends.phone.unsent import UnfinishedRecording
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo.sandbox import wait_for
@@ -47,8 +47,8 @@ def test_now_sends_and_discards_unfinished_recordings(unstarted):
     for name in ("to-be-sent", "to-be-dropped"):
         arrive(name), fall_silent(name)
     with at_live_sources() as user:
-        kept = user.sees(Unfinished, lambda each: each.recording == "to-be-sent")
-        dropped = user.sees(Unfinished, lambda each: each.recording == "to-be-dropped")
+        kept = user.sees(UnfinishedRecording, lambda each: each.recording == "to-be-sent")
+        dropped = user.sees(UnfinishedRecording, lambda each: each.recording == "to-be-dropped")
         assert EPISODE in [block.text for block in user.preview(kept).blocks]
         user.tries("dismiss", dropped, answers=[NO])
         assert os.path.exists(dropped.path)

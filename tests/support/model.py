@@ -1,9 +1,10 @@
 """A loopback stand-in for the Messages API. Replies are chosen by phrases in the last user message."""
 
 import json
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import serve
 
 
 def says(text):
@@ -22,7 +23,6 @@ class Model:
     def __init__(self, sandbox):
         self.requests = []
         self.rules = {}
-        self.url = f"http://127.0.0.1:{(port := sandbox.port())}"
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -35,13 +35,7 @@ class Model:
                 self.end_headers()
                 self.wfile.write(body)
 
-            def log_message(self, *_):
-                pass
-
-        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        sandbox.cleanup.callback(server.server_close)
-        sandbox.cleanup.callback(server.shutdown)
+        self.url = serve(sandbox, Handler, sandbox.port())
 
     def on(self, phrase, *blocks):
         self.rules[phrase] = blocks

@@ -3,7 +3,9 @@
 import json
 import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import serve
 
 FAILURE = "The mock has no credit"
 COMMAND = "touch made-on-request"
@@ -74,7 +76,6 @@ class OtherModel:
 
     def __init__(self, sandbox, api):
         self.requests = []
-        self.url = f"http://127.0.0.1:{(port := sandbox.port())}"
         model, released = self, threading.Event()
 
         class Handler(BaseHTTPRequestHandler):
@@ -96,13 +97,7 @@ class OtherModel:
                 self.end_headers()
                 self.wfile.write(body.encode())
 
-            def log_message(self, *_):
-                pass
-
-        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        sandbox.cleanup.callback(server.server_close)
-        sandbox.cleanup.callback(server.shutdown)
+        self.url = serve(sandbox, Handler, sandbox.port())
         sandbox.cleanup.callback(released.set)
 
     def heard(self, *phrases):

@@ -5,7 +5,7 @@ import json
 import threading
 import wave
 from email import message_from_bytes
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import httpx
 
 from miadi_tui.demo import chronicle, world
 from miadi_tui.demo.sandbox import wait_for
+from tests.support.loopback import serve
 
 EPISODE = world.episode_name(0)
 WORDS = "The river is rising."
@@ -65,15 +66,7 @@ class StandIn:
 
             do_POST = do_GET
 
-            def log_message(self, *_):
-                pass
-
-        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-        server.handle_error = lambda *_: None  # a killed service hangs up
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        sandbox.cleanup.callback(server.server_close)
-        sandbox.cleanup.callback(server.shutdown)
-        self.url = f"http://127.0.0.1:{server.server_port}"
+        self.url = serve(sandbox, Handler, port)
 
 
 def hears(text):

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 from miadi_tui.backends.doctor.finding import Finding
-from miadi_tui.backends.platform import places, resident
+from miadi_tui.backends.platform import places
 from miadi_tui.backends.setup import outdated, plugins_part, setup_parts
 from miadi_tui.backends.setup.change import OwnFile, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 
 _CONSOLE = ("a console", "Quit it with q, and open it again.")
-# By command and first argument. Any other ends by itself, as a listener does, or with its agent.
+# By command and first argument. The resident console renews itself, and the rest end soon enough.
 _LASTING = {
     (places.APP, ""): _CONSOLE,
     (places.APP, "--screen"): _CONSOLE,
-    (places.APP, resident.FLAG): ("the resident console", "Run `miadi-console setup tmux`."),
     (places.APP, "phone"): ("the phone service", "Run `miadi-console phone stop`, then `phone ensure`."),
     (places.APP, "hub"): ("the hub", "End it, and start it again. It keeps its messages."),
     ("mpn", "serve"): ("`mpn serve`", "End it, and start it again."),

@@ -20,7 +20,7 @@ ServiceState = Literal["ours", "starting", "kit", "other", "failed"]
 class Ensured(NamedTuple):
     state: ServiceState
     link: str
-    notice: str  # for the person; empty unless something changed or failed
+    notice: str  # for the user; empty unless something changed or failed
     context: str  # for the model
 
 
@@ -48,7 +48,7 @@ def _why_it_failed() -> str:
 
 
 def _start(seconds: float) -> str:
-    """What to tell the person: nothing if another caller got there first."""
+    """What to tell the user: nothing if another caller got there first."""
     try:
         with files.Lock(settings.state_dir("ensure.lock"), wait=seconds):
             if running_service.process():

@@ -13,7 +13,7 @@ from miadi_tui.backends.platform.source import Need, Source
 QUIET_SECONDS = 30  # a page that is recording sends a part every 3
 
 
-class Unfinished(NamedTuple):
+class UnfinishedRecording(NamedTuple):
     recording: str
     episode: str
     began: float
@@ -30,7 +30,7 @@ class Unfinished(NamedTuple):
 
 
 class Unsent(NamedTuple):
-    unfinished: tuple[Unfinished, ...]  # oldest first
+    unfinished: tuple[UnfinishedRecording, ...]  # oldest first
     arriving: bool
     problems: tuple[str, ...]
 
@@ -53,7 +53,7 @@ def read() -> Unsent:
             continue
         if known and not known.discarded and facts.st_size > known.stored:
             began = known.began or facts.st_mtime
-            found.append(Unfinished(name, known.episode, began, facts.st_mtime, facts.st_size))
+            found.append(UnfinishedRecording(name, known.episode, began, facts.st_mtime, facts.st_size))
     quiet = [each for each in found if abs(time.time() - each.ended) > QUIET_SECONDS]
     return Unsent(tuple(sorted(quiet, key=lambda each: each.began)), quiet != found, tuple(problems))
 

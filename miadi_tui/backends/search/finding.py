@@ -27,7 +27,7 @@ class Hit(NamedTuple):
     score: float
 
 
-class Progress(NamedTuple):
+class IndexProgress(NamedTuple):
     done: int = 0
     total: int = 0
 
@@ -114,7 +114,7 @@ def whole_text(hit: Hit) -> str:
     return str(found[0]) if found else hit.excerpt
 
 
-def progress() -> Progress:
+def progress() -> IndexProgress:
     """Of the update that is under way, or of the last."""
     with closing(search_index.connect()) as database:
-        return Progress(*database.execute("SELECT done, total FROM progress").fetchone() or ())
+        return IndexProgress(*database.execute("SELECT done, total FROM progress").fetchone() or ())

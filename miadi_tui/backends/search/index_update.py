@@ -12,7 +12,7 @@ from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import storable
 from miadi_tui.backends.search import corpora, search_index, session_texts
 from miadi_tui.backends.search.corpora import Unit
-from miadi_tui.backends.search.finding import Progress
+from miadi_tui.backends.search.finding import IndexProgress
 from miadi_tui.backends.search.index_writer import IndexWriter
 from miadi_tui.backends.search.search_index import About, Text
 
@@ -29,7 +29,7 @@ CORPORA: dict[str, Callable[[], Iterator[Unit]]] = {
 
 
 class _Update:
-    def __init__(self, index: IndexWriter, tell: Callable[[Progress], object], pool: Executor) -> None:
+    def __init__(self, index: IndexWriter, tell: Callable[[IndexProgress], object], pool: Executor) -> None:
         self._index, self._tell, self._pool = index, tell, pool
         self._read: list[tuple[str, str, str, About, Sequence[Text]]] = []  # since the last commit
         self._committing: Future[None] | None = None
@@ -59,7 +59,7 @@ class _Update:
 
     def _commit(self) -> None:
         """SQLite indexes these on a thread, while the next ones are read and redacted."""
-        progress = Progress(self._done, self._done + len(self._due))
+        progress = IndexProgress(self._done, self._done + len(self._due))
 
         def finish() -> None:
             self._index.commit(*progress)
@@ -102,7 +102,10 @@ class _Update:
 
 
 def update(
-    *, afresh: bool = False, only: Sequence[str] = (), tell: Callable[[Progress], object] = lambda _: None
+    *,
+    afresh: bool = False,
+    only: Sequence[str] = (),
+    tell: Callable[[IndexProgress], object] = lambda _: None,
 ) -> list[str]:
     """Returns what could not be read. `only` names the corpora that are known to have changed."""
 

@@ -75,7 +75,7 @@ def progress_of(updater: child.Background) -> str:
 
     if updater.wait() is not None:
         return ""
-    return (found if (found := finding.progress()).done < found.total else finding.Progress()).bar
+    return (found if (found := finding.progress()).done < found.total else finding.IndexProgress()).bar
 
 
 UPDATE_FAILED = "the search index could not be brought up to date", "Run `miadi-console search --update`."

@@ -13,7 +13,7 @@ def upgraded_at() -> float:
     return os.path.getmtime(places.command(places.APP))
 
 
-def programs(name: str = places.APP) -> list[Script]:
+def programs(name: str) -> list[Script]:
     moment = upgraded_at() - _ROUNDING
     return [each for each in kit_scripts.running(name) if 0 < processes.launch(each.process.pid).at < moment]
 

@@ -113,7 +113,7 @@ def reload() -> None:
 
 @dataclass(frozen=True)
 class Enabled(Change):
-    """Only a timer is started or stopped: the service is the person's tmux server."""
+    """Only a timer is started or stopped: the service is the user's tmux server."""
 
     kind = "unit enabled"
     name: str

@@ -11,7 +11,7 @@ from miadi_tui.backends.platform.attention import POPUPS
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux_status import SEGMENT
 from miadi_tui.backends.references.spelling import SCHEME
-from miadi_tui.backends.setup import console_window, outdated, programs, resident_start, tmux_config
+from miadi_tui.backends.setup import console_window, programs, resident_start, tmux_config
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
@@ -216,8 +216,7 @@ def plan(part: Part, wishes: Wishes, log: ChangeLog) -> None:
     log.propose(part, OwnFile(path(), tmux_config.HEADER + text, purpose))
     part.changes += tmux_config.sourcing(part.name, path())
     live = running()
-    stale = any(resident.FLAG in script.arguments for script in outdated.programs())
-    if part.changes or (live and (stale or not (loaded() and resident.running()))):
+    if part.changes or (live and not (loaded() and resident.running())):
         part.changes.append(Loaded(path()))
     if live and LAUNCHER_VARIABLE not in bindings("root").get(_CLICK, LAUNCHER_VARIABLE):
         part.notes.append("A click in a pane is already bound, by you or by the kit, and stays as it is.")
