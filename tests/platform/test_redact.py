@@ -125,6 +125,7 @@ def test_every_invented_secret_is_hidden_whole():
     assert [sample.text for sample in table if leaks(sample.secret, redact(sample.text))] == []
 
 
+@pytest.mark.long
 def test_under_two_lines_in_ten_thousand_of_the_standard_library_changes():
     changed, total = changed_lines(standard_library())
     assert total > 100_000

@@ -105,27 +105,24 @@ def test_one_failing_source_leaves_the_rest_searchable(sandbox):
     assert ("garden" in done.stdout, "/nowhere" in done.stderr) == (True, True)
 
 
-@pytest.mark.parametrize(
-    ("query", "hit", "screen", "row"),
-    [
+def test_a_hit_opens_in_its_screen(sandbox, console):
+    whole_world.build(sandbox)
+    terminal = console("now")
+    terminal.wait_for("Terminals 4", "Room 2")
+    for query, hit, screen, row in (
         ("heron envol", "take  ", "▌2 Takes", "About yesterday's cut"),
         ("grandmother", "diary  ", "▌3 Diary", "The bridge, again"),
         ("keep it whole", "message  ", "▌4 Room", "Keep it whole"),
         ("214 packets", "answer  ", "▌5 Terminals", "seed-index"),
-    ],
-)
-def test_a_hit_opens_in_its_screen(sandbox, console, query, hit, screen, row):
-    whole_world.build(sandbox)
-    terminal = console("now")
-    terminal.wait_for("Terminals 4", "Room 2")
-    terminal.type("s" + query)
-    terminal.wait_for("▌" + hit)
-    terminal.press("Enter")
-    if hit == "answer  ":  # its conversation covers the screen
-        terminal.wait_for("you   Index every packet")
-        terminal.press("Escape")
-    terminal.wait_for(screen)
-    wait_for_cursor(terminal, row)
+    ):
+        terminal.type("s" + query)
+        terminal.wait_for("▌" + hit)
+        terminal.press("Enter")
+        if hit == "answer  ":  # its conversation covers the screen
+            terminal.wait_for("you   Index every packet")
+            terminal.press("Escape")
+        terminal.wait_for(screen)
+        wait_for_cursor(terminal, row)
 
 
 def test_a_reference_opens_its_episodes_terminals_and_takes(sandbox, console):
