@@ -1,5 +1,6 @@
 """Keeps every system's source running, or reads them all once."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -73,6 +74,7 @@ class Feeds:
                 self._screens.add(screen)
 
     def start(self) -> None:
+        gc.set_threshold(700)  # Python's usual. With a short command's, days of garbage would pile up.
         for screen in NAMES:
             self.load(screen)
             for feed in self._of([screen]):
