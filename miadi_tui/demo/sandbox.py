@@ -33,6 +33,16 @@ def wait_for(condition: Callable[[], T | None], what: str = "a condition", secon
     return value
 
 
+def _descendants() -> list[psutil.Process]:
+    """psutil reads every process on the machine, so first ask whether we have a child at all."""
+    if sys.platform == "linux":
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return []
+    return psutil.Process().children(recursive=True)
+
+
 class Sandbox:
     """A private home, tmux server and set of ports. Every command run through it sees only `env`."""
 
@@ -163,7 +173,7 @@ class Sandbox:
     def processes(self, wanted: Callable[[psutil.Process], bool] = bool) -> list[psutil.Process]:
         """Our living descendants that were started in this sandbox, less any that ends under `wanted`."""
         found = []
-        for process in psutil.Process().children(recursive=True):
+        for process in _descendants():
             with suppress(psutil.Error):
                 if process.environ().get(MARK) == str(self.root) and wanted(process):
                     found.append(process)
