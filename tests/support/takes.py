@@ -3,9 +3,8 @@
 import json
 import shutil
 import sys
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from miadi_tui.backends.platform import jsonl
@@ -14,6 +13,7 @@ from miadi_tui.cli import mia_listen
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.world import Size, episode_name
+from tests.support.loopback import serve
 
 LONG_AGO = time.time() - 86_400
 
@@ -142,11 +142,5 @@ def phone_stand_in(sandbox, answer=None):
             posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             self.respond(answer or {"success": True, "id": posted[-1].get("id")})
 
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", int(sandbox.env["MIADI_PHONE_CAPTURE_PORT"])), Handler)
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    sandbox.cleanup.callback(server.server_close)
-    sandbox.cleanup.callback(server.shutdown)
+    serve(sandbox, Handler, int(sandbox.env["MIADI_PHONE_CAPTURE_PORT"]))
     return posted
