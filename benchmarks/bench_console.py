@@ -11,7 +11,7 @@ from benchmarks.bench_turns import set_printing
 from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import chronicle, permission, whole_world, world
-from miadi_tui.demo.sandbox import Sandbox, Word
+from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 from miadi_tui.items import systems
 
 HERE = Path(__file__).parent
@@ -46,6 +46,7 @@ def _launches(sandbox: Sandbox) -> Iterator[Result]:
     for _ in range(3):
         shutil.rmtree(sandbox.env["XDG_CACHE_HOME"], ignore_errors=True)
         first.append(_launch(sandbox, FIRST_TAKE, "miadi-console", "--screen", "takes"))
+    sandbox.run("miadi-console", "search", "--update", timeout=3600)
     with TimedPane(sandbox, "miadi-console") as pane:
         pane.launch(FIRST_ROW)
         _loaded(sandbox)
@@ -123,6 +124,8 @@ def run(size: world.Size) -> Iterator[Result]:
             pane.launch(FIRST_ROW)
             _loaded(sandbox)
             yield from _keys(sandbox, size, pane)
+            upkeep = Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search/upkeep")
+            wait_for(lambda: upkeep.exists() and upkeep.read_text() == "current", "the search index", 600)
             share, memory = pane.idle(IDLE_SECONDS)
             yield Result("Idle, with children", share, "%", 0.5, f"of a core, over {IDLE_SECONDS} s")
             yield Result("Idle, resident memory", memory, "MiB", 90, "after visiting every screen")

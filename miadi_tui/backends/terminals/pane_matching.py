@@ -161,7 +161,7 @@ class PaneMatcher:
                 below = (processes.standing(int(each)) for each in procfs.children(pane.pid))
                 pid = next((each.process.pid for each in below if each and each.has_keyboard), 0)
             process = processes.find(pid) if pid else None
-            if process and (kind := registry.running(processes.launch(process.pid).argv)):
+            if process and (kind := registry.running(tuple(procfs.argv(process.pid)))):
                 config = self._launch(process).variables.get(kind.config_variable, "")
                 session = kind.session(process.pid, config or kind.config())
                 if session is None or session.interactive:

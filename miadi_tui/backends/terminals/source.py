@@ -76,7 +76,8 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     terminals = PaneMatcher().terminals(panes, runs)
     live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
     terminals = [_settled(terminal, live, tried, server) for terminal in terminals]
-    return turn_tracking.TurnTracker().follow(terminals, problems, hurried=False) if turns else terminals
+    tracker = turn_tracking.TurnTracker(gauging=False)
+    return tracker.follow(terminals, problems, hurried=False) if turns else terminals
 
 
 def _bind_the_rest(terminals: Iterable[Terminal], runs: Iterable[Run]) -> None:

@@ -52,7 +52,8 @@ def _settling(terminal: Terminal) -> bool:
 class TurnTracker:
     """Once `witnessing`, it logs the endings that no hook has, and the panes that the user looks at."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, gauging: bool = True) -> None:
+        self._gauging = gauging  # the use of context, which costs a second reading of each transcript
         self.witnessing_since: float | None = None
         self.settling = False  # whether a reply may be about to reach the disk
         self.unseen: Sequence[Terminal] = ()
@@ -123,7 +124,7 @@ class TurnTracker:
         if stamp is None or stamp == known.basis:
             return known
         turn = terminal.kind.last_turn(path)
-        context = terminal.kind.gauge(path).percent if terminal.live else None
+        context = terminal.kind.gauge(path).percent if terminal.live and self._gauging else None
         # A title that lies too far back to be read again still holds.
         turn = turn._replace(title=turn.title or known.turn.title, context=context)
         return known._replace(transcript=path, basis=stamp, turn=turn)
