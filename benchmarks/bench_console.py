@@ -11,7 +11,7 @@ from benchmarks.bench_turns import set_printing
 from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import chronicle, permission, whole_world, world
-from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
+from miadi_tui.demo.sandbox import Sandbox, Word
 from miadi_tui.items import systems
 
 HERE = Path(__file__).parent
@@ -124,8 +124,7 @@ def run(size: world.Size) -> Iterator[Result]:
             pane.launch(FIRST_ROW)
             _loaded(sandbox)
             yield from _keys(sandbox, size, pane)
-            upkeep = Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search/upkeep")
-            wait_for(lambda: upkeep.exists() and upkeep.read_text() == "current", "the search index", 600)
+            pane.await_index()
             share, memory = pane.idle(IDLE_SECONDS)
             yield Result("Idle, with children", share, "%", 0.5, f"of a core, over {IDLE_SECONDS} s")
             yield Result("Idle, resident memory", memory, "MiB", 90, "after visiting every screen")

@@ -15,7 +15,7 @@ from miadi_tui.demo.world import LARGE, Size
 
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
 ROUND_TRIP = 100
-ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 20, 60
+ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 10, 60
 
 
 def _shows(pane: TimedPane, *texts: str) -> None:
@@ -60,6 +60,7 @@ def run(size: Size) -> Iterator[Result]:
         slow = f"{sys.executable} {Path(__file__).with_name('slow_line.py')} {ROUND_TRIP / 2000}"
         sandbox.program("ssh", f'exec {slow} {direct} "$@"')
         (config := sandbox.home / ".config/miadi-console/config.toml").parent.mkdir(parents=True)
+        sandbox.run("miadi-console", "search", "--update")
         launches: dict[bool, list[float]] = {False: [], True: []}
         idle = {}
         for number in range(ROUNDS):
@@ -72,6 +73,7 @@ def run(size: Size) -> Iterator[Result]:
                     if joined:
                         _shows(pane, " · ".join(HOSTS))
                     pane.idle(SETTLING_SECONDS)
+                    pane.await_index()
                     idle[joined] = pane.idle(IDLE_SECONDS)[0]
                     if joined:
                         here = _times(pane, sandbox, near, "qnear")

@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Self
 
 import psutil
@@ -92,6 +93,11 @@ class TimedPane:
             self.until(f"%output {self.terminal.pane} ", lambda key=key: self.press(key))
             times.append((self.quiet(pause) - start) * 1000)
         return statistics.median(times)
+
+    def await_index(self) -> None:
+        """Until a console has made its search index, which is work that it does once."""
+        mark = Path(self._sandbox.env["XDG_CACHE_HOME"], "miadi-console/search/upkeep")
+        wait_for(lambda: self.idle(0.1) and mark.exists() and mark.read_text() == "current", "the index", 600)
 
     def idle(self, seconds: float) -> tuple[float, float]:
         """Percent of a core, children included, and resident MiB."""

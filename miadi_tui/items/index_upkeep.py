@@ -85,6 +85,8 @@ class IndexUpkeep:
                 files.remove(search_index.upkeep_mark())
 
     def _update(self, watcher: Watcher) -> None:
+        with suppress(Exception):  # a damaged index is about to be made again
+            watcher.watch(_watched())
         with self._marking:
             self._behind.clear()
             self._being_read, self._changed_corpora = self._changed_corpora, set()

@@ -4,8 +4,6 @@ from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.references import opening, spelling
-from miadi_tui.backends.takes.source import TakesSource
-from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.kinds import kind_of
 from miadi_tui.items.preview import Preview
@@ -35,6 +33,10 @@ def open_one(ui: Dialogue, references: list[str]) -> str | None:
 
 
 def _items_of(ui: Dialogue, number: int) -> list[Item]:
+    # Every launch loads this module, and its first rows need at most one of these.
+    from miadi_tui.backends.takes.source import TakesSource
+    from miadi_tui.backends.terminals.source import TerminalsSource
+
     takes, panes = ui.snapshot(TakesSource), ui.snapshot(TerminalsSource)
     terminals = [*panes.terminals, *panes.lost] if panes else []
     items: list[Item] = [each for each in terminals if episodes.parts(each.episode)[0] == number]

@@ -70,6 +70,7 @@ class Board(Screen[None]):
         self.replaced = Replaced()
         self.listing: Listing | None = None
         self.settled = asyncio.Event()  # the rows answer everything asked so far
+        self._in_sight = asyncio.Event()  # those at the top do
         self.messages: list[tuple[float, str, Tone]] = []
         self.standing: list[str] = []  # problems of the console itself, such as its settings
         self.tabs, self.keys = TabBar(self.open), KeyBar()
@@ -135,7 +136,7 @@ class Board(Screen[None]):
             yield
             with suppress(TimeoutError):
                 async with asyncio.timeout(FRAME_SECONDS):
-                    await self.settled.wait()
+                    await self._in_sight.wait()
                     await self.preview.caught_up.wait()
         self.check_idle()
 
@@ -203,6 +204,7 @@ class Board(Screen[None]):
         self._revision += options_changed
         self._asked += 1
         self.settled.clear()
+        self._in_sight.clear()
         self._list()
 
     def relist_as_time_passes(self) -> None:
@@ -216,9 +218,10 @@ class Board(Screen[None]):
 
         def work() -> None:
             try:
-                self.soon(self._listed, asked, request[:3], self._lister.list(*request, hurried))
-                while self.filtering and not self._worker.outdated and self._lister.read_ahead():
-                    pass
+                self.soon(self._listed, asked, request[:3], listing := self._lister.list(*request, hurried))
+                more = listing.whole and not request[1]
+                while more and self.filtering and not self._worker.outdated:  # until the first letter comes
+                    more = self._lister.read_ahead()
             except Exception as error:
                 self.soon(self.say, explain(error), "bad")
                 self.soon(self.settled.set)
@@ -244,8 +247,10 @@ class Board(Screen[None]):
         self.preview.display = bool(listing.listed.positions or self.place.query or not listing.loaded)
         self.show_problems()
         self._show_tabs()
+        if asked == self._asked:
+            self._in_sight.set()
         if not listing.whole:
-            self._list()
+            self._event_loop.call_later(FRAME_SECONDS, self.soon, self._list)  # once these are drawn
         elif asked == self._asked:
             self.settled.set()
         if listing.listed.positions and not self._painted.is_set():
