@@ -3,6 +3,7 @@
 Each page keeps its own text down to `MARK`. All that follows is generated.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
@@ -32,17 +33,13 @@ PROGRAMS = {
 # What a reader calls each type of item, where the record's own name would not do.
 ITEM_NAMES = {
     "Waiting": "commit or push",
-    "Unfinished": "unfinished recording",
     "DiaryJob": "failed entry",
     "Missed": "session with no entry",
     "Member": "peer",
-    "Asked": "prompt",
     "Stranded": "draft",
     "Thread": "conversation",
     "Queued": "queued prompt",
     "Terminal": "agent",
-    "HookFailures": "hook failures",
-    "PastSession": "past session",
 }
 # These belong to the keyboard and the composer, which offer them through no item or view.
 OTHER_KEYS = {
@@ -110,6 +107,10 @@ def _key_row(action: Action, help: str) -> tuple[str, str, str]:
     return " ".join(f"`{key}`" for key in action.default_keys), help, f"`{action.name}`"
 
 
+def _item_name(record: str) -> str:
+    return ITEM_NAMES.get(record) or re.sub(r"\B(?=[A-Z])", " ", record).lower()
+
+
 def keys() -> Iterator[str]:
     for screen in systems.NAMES:
         import_module(f"miadi_tui.items.{screen}")
@@ -120,7 +121,7 @@ def keys() -> Iterator[str]:
     yield table(("Key", "Action", "Name"), (_key_row(*each) for each in described))
     for screen in systems.NAMES:
         offered = {
-            ITEM_NAMES.get(record.__name__, record.__name__.lower()): kind.offers
+            _item_name(record.__name__): kind.offers
             for record, kind in KINDS.items()
             if kind.screen == screen and record.__module__.startswith("miadi_tui.")
         }
