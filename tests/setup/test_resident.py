@@ -137,7 +137,7 @@ def test_the_released_file_works_until_setup_is_run_again(host, sandbox):
         client.press("C-b", key)
         client.wait_for("? help")
         client.press("q")
-        client.wait_for("? help", gone=True)
+        client.wait_for("? help", "┌", gone=True)  # an emptied popup still takes the keys
     Path(tmux_part.path()).unlink()
     host.setup("--yes", "tmux")
     assert tmux_part.raw_option("status-right").count("status --tmux") == 1
