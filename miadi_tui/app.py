@@ -1,6 +1,7 @@
 """The console: wires the board, the keys and the settings to a terminal."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import select
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 FIRST_PAINT_SECONDS, LOADING_SECONDS = 0.3, 20
 LAST_ACTION_SECONDS, CLOSING_SECONDS = 10, 5
 PAUSE_SECONDS, ABANDONED_SECONDS = 5, 300  # without a key, before a renewal: at the list, and in a dialog
+_M_ARENA_MAX = -8  # glibc's
 
 
 class Console(App[None], inherit_bindings=False):
@@ -167,8 +169,6 @@ class Console(App[None], inherit_bindings=False):
 
 def _settle() -> None:
     """Once the sources have loaded, prepare for a long day. The launch did not wait for these imports."""
-    import ctypes
-
     from miadi_tui.widgets import composer, typeset  # noqa: F401 - so their first use is quick
 
     typeset.markdown_parser()
@@ -189,6 +189,8 @@ def _end_with_terminal() -> None:
 
 def open_console(first: str, *, resident: bool = False, episode: int | None = None) -> None:
     sys.setswitchinterval(0.001)  # keys stay quick while a source reads
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        tune(_M_ARENA_MAX, 1)  # else each thread keeps what it has freed, out of the others' reach
     keyboard.parse_our_way()
     keyboard.rest_between_keys()
     residence = None
