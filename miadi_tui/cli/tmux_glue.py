@@ -48,7 +48,7 @@ def started() -> None:
 def save() -> None:
     """Save the layout with tmux-resurrect, and note which agents have died, if a server is running."""
     resurrect.save()
-    source.witness_deaths()
+    source.witness()
 
 
 @command.command()

@@ -137,8 +137,8 @@ def test_a_resumed_codex_is_bound_before_any_hook_runs_and_its_exit_is_no_loss(s
     replay.title(recording.screens["empty"]["title"])
     found = replay.terminal
     assert (found.state, lines()) == ("idle", [])
-    source.witness_deaths()
-    source.witness_deaths()
+    source.witness()
+    source.witness()
     assert [(line["session_id"], line["cwd"]) for line in lines()] == [
         (found.session_id, str(recording.garden))
     ]

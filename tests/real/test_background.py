@@ -7,6 +7,7 @@ import pytest
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.approvals.requests import Request
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.terminals import prompting
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo.sandbox import wait_for
@@ -141,6 +142,28 @@ def test_a_restore_brings_back_the_turns_since(sandbox, claude, garden, reboot):
     after = lab.terminals()["seat:0.0"]
     assert (after.session_id, after.pid == before.pid) == (before.session_id, not reboot)
     wait_for(lambda: "Both are noted." in lab.screen(sandbox, after.pane.pane_id))
+
+
+def test_a_pane_that_attached_comes_back_after_each_crash(sandbox, claude, garden):
+    lab.settings(sandbox)
+    claude.trust(garden)
+    lab.prompted(sandbox, "lab", garden)
+    sandbox.run("claude", "--bg", "--permission-mode", "plan", "remember the heron", cwd=garden)
+    before = wait_for(lambda: (job := lab.terminals().get("the background")) and job.turn.outcome and job)
+    address = starting.attach(before).address
+    for reboot in (False, True):
+        viewer, daemon = lab.terminals()[address].viewer, claude.daemon()
+        lab.kill_server(sandbox, viewer.pid)
+        if reboot:
+            for process in daemon:
+                process.kill()
+            psutil.wait_procs(daemon, 30)
+        lab.prompted(sandbox, "other")
+        ((name, step),) = lab.restore(sandbox, "--yes").items()
+        assert (name, step["outcome"], step["reason"]) == (before.session_id, "relaunched", None)
+        after = lab.terminals()[address]
+        assert (after.session_id, after.pid == before.pid) == (before.session_id, not reboot)
+    wait_for(lambda: all(each in lab.screen(sandbox, after.pane.pane_id) for each in ("heron", "plan mode")))
 
 
 def test_one_with_no_pane_is_queued_opened_and_stopped(sandbox, claude, garden):

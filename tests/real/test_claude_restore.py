@@ -65,7 +65,7 @@ def footer(sandbox, terminal):
 
 
 def watched_then_cut(sandbox):
-    source.witness_deaths()
+    source.witness()
     lab.power_cut(sandbox)
 
 

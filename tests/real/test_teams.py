@@ -2,10 +2,11 @@
 
 import json
 import sys
+import threading
 
 import pytest
 
-from miadi_tui.backends.terminals import prompting
+from miadi_tui.backends.terminals import prompt_queue, prompting
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo.sandbox import wait_for
@@ -54,6 +55,32 @@ def test_a_lead_and_its_teammate(sandbox, claude, garden, plugin):
         assert user.sees(Terminal, lambda each: each.unseen == "done").name == "lead"
         prompting.send(digger, "have a rest")
         user.sees(Terminal, lambda each: (each.name, each.unseen) == ("digger", "done"))
+
+
+def test_a_lead_whose_prompt_is_taken_back_gets_its_next(sandbox, claude, garden):
+    sandbox.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
+    sandbox.program("dig", HELD)
+    settings = {"teammateMode": "tmux", "permissions": {"allow": ["Bash(dig)"]}}
+    (claude.config / "settings.json").write_text(json.dumps(settings))
+    claude.model.on("form a team", calls("Agent", description="dig", prompt="dig the beds", name="digger"))
+    claude.model.on("Spawned successfully", says("The team is at work."))
+    claude.model.on("dig the beds", calls("Bash", command="dig"))
+    seat, here = claude.open(garden, "--name", "lead"), {"screen": "terminals"}
+    with at_live_sources() as user:
+        claude.say(seat, "form a team")
+        lead = agent(user, "lead", "idle", "at work")
+        released, answer = threading.Event(), claude.model.answer
+        sandbox.cleanup.callback(released.set)
+        claude.model.answer = lambda request: (released.wait(60), answer(request))[1]
+        user.does("reply", lead, answers=["a wrong start"], **here)
+        assert "as a draft" in user.does("interrupt", agent(user, "lead", "busy"), **here)
+        user.does("reply", agent(user, "lead", "idle"), answers=["ponder"], **here)
+        assert user.does("reply", agent(user, "lead", "busy"), answers=["sow"], **here).startswith("Queued")
+        wait_for(lambda: "no reply yet" in lab.terminals()["seat:0.0"].evidence, "a look at its screen")
+        sandbox.tmux("send-keys", "-t", lead.pane.pane_id, "Escape")
+        wait_for(lambda: lab.terminals()["seat:0.0"].state == "idle", "its prompt to come back")
+        sandbox.tmux("send-keys", "-t", lead.pane.pane_id, "C-c")
+        wait_for(lambda: not prompt_queue.read(), "the queue to drain")
 
 
 @PLUGINS

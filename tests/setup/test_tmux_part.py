@@ -128,6 +128,25 @@ def test_a_save_never_starts_tmux_or_replaces_a_layout_still_returning(host, san
     assert (host.home / "saves").read_text() == "quiet\n"
 
 
+@pytest.mark.parametrize("had", [1, 9], ids=["panes end during it", "they ended before"])
+def test_a_save_at_shutdown_never_replaces_a_fuller_one(host, sandbox, monkeypatch, had):
+    host.install_resurrect()
+    host.setup("--yes", "boot")
+    host.start_tmux()
+    monkeypatch.setattr(resurrect, "STARTING_SECONDS", -1)
+    (last := Path(resurrect.last_save())).unlink()
+    last.with_name("full").write_text("pane\tlab\n" * had)
+    last.symlink_to("full")
+    emptying = f"#!/bin/sh\ncd '{last.parent}'; echo state >emptied; ln -fs emptied last\n"
+    Path(resurrect.script(resurrect.SAVE_SCRIPT)).write_text(emptying)
+    (sandbox.root / "system-state").write_text("stopping\n")
+    resurrect.save()
+    assert (os.readlink(last), last.with_name("emptied").exists()) == ("full", had == 1)
+    (sandbox.root / "system-state").write_text("running\n")
+    resurrect.save()
+    assert os.readlink(last) == "emptied"
+
+
 def test_a_host_of_miadi_terminal_keeps_its_units_and_is_offered_our_restore(host):
     host.write(".tmux.conf", KIT_CONF)
     host.start_tmux()

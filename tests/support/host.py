@@ -28,6 +28,7 @@ is-enabled) [ -e "$units/$unit" ] && echo enabled ;;
 enable) [ -e "$XDG_CONFIG_HOME/systemd/user/$unit" ] && touch "$units/$unit" ;;
 disable) rm -f "$units/$unit" ;;
 show) cat "$units/$unit" ;;
+is-system-running) cat "$MIADI_CONSOLE_SANDBOX/system-state" ;;
 esac
 """
 

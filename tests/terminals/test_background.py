@@ -13,7 +13,7 @@ from miadi_tui.backends.agents.bindings import Bindings
 from miadi_tui.backends.doctor import agent_checks
 from miadi_tui.backends.platform import clock, jsonl, processes
 from miadi_tui.backends.restore import interruptions
-from miadi_tui.backends.terminals import prompting
+from miadi_tui.backends.terminals import prompting, restore_state, source
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import panes
 from miadi_tui.demo.agents import StandIn
@@ -96,6 +96,49 @@ def test_a_moved_conversation_is_attached_to_or_resumed_where_its_turns_are(sand
     assert command().endswith(f"--resume {MOVED}") and "sonnet" in command()
 
 
+def attached(sandbox):
+    """A pane that shows the recorded job, as `claude attach` does."""
+    keep(sandbox, f"jobs/{JOB}/state.json", RECORDED["job_state"])
+    jsonl.append(panes.transcript(sandbox, MOVED, sandbox.home), {"type": "user"})
+    (sandbox.home / "attach").write_text("read line")
+    pane = lab.prompted(sandbox, "lab", sandbox.home)
+    lab.type_in(sandbox, pane, f"bash -c 'exec -a claude sh attach {JOB}'", enter=True)
+    return wait_for(lambda: next((each for each in lab.terminals().values() if each.viewer), None))
+
+
+def test_an_attached_pane_is_bound_once_and_outlives_a_crash(sandbox):
+    running = job(sandbox, unwatched=False)
+    attached(sandbox)
+    source.witness()
+    own = BindingLine(clock.iso(), "session.start", "resume", "claude", MOVED, pid=running.pid)
+    jsonl.append(capture_paths.bindings_path(), own.stored())  # the job's hook may be the later one
+    source.witness()
+    assert len(jsonl.read(capture_paths.bindings_path())) == 2
+    lab.power_cut(sandbox)
+    assert [(each.address, each.session_id) for each in TerminalsSource().read().lost] == []  # it still runs
+    (run,) = Bindings().read(capture_paths.bindings_path())
+    assert resume_command.launch(run, shared=False).command.endswith(f"claude attach {JOB}")
+    running.kill()
+    lab.gone(running.pid)
+    assert [(each.address, each.session_id) for each in TerminalsSource().read().lost] == [("lab:0.0", MOVED)]
+    assert resume_command.launch(run, shared=False).command.endswith(f"--resume {MOVED}")
+
+
+def test_leaving_an_attached_pane_loses_nothing_and_spares_the_next(sandbox, monkeypatch):
+    monkeypatch.setattr(restore_state, "OUTLIVED", 0)
+    job(sandbox, unwatched=False)
+    first = attached(sandbox)
+    source.witness()
+    sandbox.tmux("send-keys", "-t", first.pane.pane_id, "Enter")
+    lab.gone(first.viewer.pid)
+    assert lab.terminals()["lab:0.0"].state == "exited"
+    attached(sandbox)
+    source.witness()
+    source.witness()
+    runs = Bindings().read(capture_paths.bindings_path())
+    assert [restore_state.read().died(run) for run in runs] == [True, False]
+
+
 def test_a_crash_of_tmux_cuts_off_no_turn_in_the_background(sandbox):
     parked(sandbox)
     running = job(sandbox, status="busy")
@@ -145,6 +188,26 @@ def test_a_lead_is_idle_whenever_its_transcript_ends_a_turn(sandbox):
         jsonl.append(panes.transcript(sandbox, RECORDED["lead"]["sessionId"], sandbox.home), record)
         states += [each.state for each in lab.terminals().values()]
     assert states == ["busy", "busy", "busy", "idle", "busy", "idle", "busy", "idle"]
+
+
+@pytest.mark.parametrize(
+    ("above", "typed", "hint", "state"),
+    [
+        ("✻ Doodling…", "x", "", "busy"),
+        ("● The first words", "", " · esc to interrupt", "busy"),
+        ("● The team is at work.", "ponder", "", "idle"),
+        ("● The team is at work.", "", " · ? for shortcuts ·…", "idle"),
+    ],
+)
+def test_only_its_screen_tells_that_a_leads_prompt_was_taken_back(sandbox, above, typed, hint, state):
+    rows = [above, "─" * 40, f"❯\xa0{typed}\x1b7", "─" * 40, f"  ⏸ manual mode on{hint}\x1b8"]
+    (drawn := sandbox.home / "screen").write_text("\n".join(rows))
+    started = ("new-session", "-dP", "-F", "#{pane_id} #{pane_pid}", f"cat {drawn}; exec sleep 600")
+    pane, pid = sandbox.tmux(*started).split()
+    wait_for(lambda: "manual" in lab.screen(sandbox, pane))
+    described(sandbox, int(pid), RECORDED["lead"], promptedAt=(time.time() - 5) * 1000)
+    team(sandbox, int(pid))
+    assert [(each.role, each.state) for each in lab.terminals().values()] == [("lead", state)]
 
 
 def test_a_teammate_has_its_name_its_state_and_its_words(sandbox):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from miadi_tui.backends.platform import fields
 
 VERSION = 1
+ATTACHED = "attach"  # the source of a line that we write for a viewer of a background session
 _NULL_IF_EMPTY = ("pid", "name", "tmux", "team", "episode", "tmux_server")
 _LEFT_OUT_IF_EMPTY = ("mission", "account_person", "tmux_gone", "withheld")
 

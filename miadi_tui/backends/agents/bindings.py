@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Literal, NamedTuple
 
 from miadi_tui.backends.agents import registry
-from miadi_tui.backends.agents.binding_line import BindingLine
+from miadi_tui.backends.agents.binding_line import ATTACHED, BindingLine
 from miadi_tui.backends.agents.binding_log import BindingLog, RunLines
 from miadi_tui.backends.agents.kind import AgentKind, Session
 from miadi_tui.backends.agents.provider import Provider
@@ -66,6 +66,7 @@ class Run(NamedTuple):
     transcript: str = ""
     pid: int = 0
     pid_start: str = ""
+    attached: bool = False  # the process only shows a background session, and writes no end line
     # Their numbers in the log, which keep their order when the clock steps back. 0 if it has no line.
     first_line: int = 0
     last_line: int = 0
@@ -144,6 +145,7 @@ def _run(line: BindingLine, at: float) -> Run:
         transcript=line.transcript_path,
         pid=line.pid,
         pid_start=line.pid_start,
+        attached=line.source == ATTACHED,
     )
 
 
@@ -167,7 +169,7 @@ def _folded(lines: RunLines) -> Run | None:
 def _followed(runs: Sequence[Run]) -> tuple[Run, ...]:
     """A pane's run goes on as the background session that its conversation became, in place of that one's."""
     paneless = sorted(run.began for run in runs if not run.place)
-    found, taken = [], set()
+    found, taken = [], {run.session_id for run in runs if run.attached}
     for run in runs:
         until = run.at + _JOB_STARTS if run.ending else float("inf")
         # Its transcript is opened only if a session began without a pane while it ran.

@@ -15,7 +15,7 @@ from miadi_tui.backends.agents.launchers import Launcher
 from miadi_tui.backends.platform import clock, processes, tmux, tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
-from miadi_tui.backends.terminals import prompting, shell_prompt
+from miadi_tui.backends.terminals import prompting, shell_prompt, source
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
@@ -127,7 +127,10 @@ def attach(terminal: Terminal) -> tmux.Pane:
         raise Problem("this agent has no pane")
     folder = terminal.cwd if os.path.isdir(terminal.cwd) else os.path.expanduser("~")
     launcher = launchers.plain(terminal.kind, terminal.config)
-    return open_window(folder, launcher, daemon.attach_arguments(terminal.job), terminal.label[:30])
+    pane = open_window(folder, launcher, daemon.attach_arguments(terminal.job), terminal.label[:30])
+    with suppress(Problem, OSError):  # the next witness tries again
+        source.witness()
+    return pane
 
 
 def start(

@@ -9,7 +9,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
 from miadi_tui.backends.platform.tmux import Pane
 from miadi_tui.backends.restore.pane_survey import Census
-from miadi_tui.backends.terminals import restore_state, shell_prompt
+from miadi_tui.backends.terminals import restore_state, shell_prompt, source
 from miadi_tui.backends.terminals.pane_notes import PaneNote
 from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 
@@ -84,7 +84,10 @@ class Launched:
         restore_state.record(self._pane.server, self._run.session_id, "relaunched", doubt, self.began)
         with suppress(Problem, OSError):
             if process := processes.find(self._census.confirmed([self._run]).get(self._run.session_id, 0)):
-                self._run.kind.witness(process, self._run.config_folder)
+                kind, config = self._run.kind, self._run.config_folder
+                kind.witness(process, config)
+                if kind.daemon and (session := kind.session(process.pid, config)) and session.viewer:
+                    source.witness()
         with suppress(Problem):
             tmux.set_note(self._pane, "")
         return doubt

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from miadi_tui.backends.platform import clock, files, git, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
-from miadi_tui.backends.setup import programs
+from miadi_tui.backends.setup import programs, systemd
 from miadi_tui.backends.setup.change import Change
 from miadi_tui.backends.terminals import resurrect_saves, settings
 
@@ -99,10 +99,10 @@ def last_save(*, ask_tmux: bool = True) -> str:
     return os.path.join(resurrect_saves.folder(ask_tmux=ask_tmux), "last")
 
 
-def _has_panes(path: str) -> bool:
+def _panes_in(path: str) -> int:
     with suppress(OSError, Problem):
-        return b"\npane\t" in b"\n" + files.read_bytes(path, 16 * files.MIB)
-    return False
+        return (b"\n" + files.read_bytes(path, 16 * files.MIB)).count(b"\npane\t")
+    return 0
 
 
 def _whole_save() -> str:
@@ -111,7 +111,7 @@ def _whole_save() -> str:
     if not os.path.lexists(last) or os.path.exists(os.path.expanduser("~/tmux_no_auto_restore")):
         return ""
     saves = sorted(glob.glob(f"{glob.escape(os.path.dirname(last))}/tmux_resurrect_*.txt"), reverse=True)
-    return next(filter(_has_panes, (last, *saves)), "")
+    return next(filter(_panes_in, (last, *saves)), "")
 
 
 def _young(server: tmux.Server) -> bool:
@@ -162,11 +162,19 @@ def save() -> None:
         return
     if not (found := script(SAVE_SCRIPT)):
         return
+    # A shutdown may end the panes before their server: each can be a systemd scope of its own.
+    earlier = os.path.realpath(last) if os.path.islink(last := last_save()) else ""
+    if len(panes) < (had := _panes_in(earlier)) and systemd.stopping():
+        return
     # In a save, an empty title shifts the fields after it, and the pane loses its folder.
     for pane_id in tmux.text("list-panes", "-a", "-f", "#{==:#{pane_title},}", "-F", "#{pane_id}").split():
         tmux.run("select-pane", "-t", pane_id, "-T", "#{host}")
-    programs.run("sh", "-c", 'umask 077; exec "$0" quiet', found, seconds=80)
-    folder = resurrect_saves.folder()
+    folder = os.path.dirname(last)
+    try:
+        programs.run("sh", "-c", 'umask 077; exec "$0" quiet', found, seconds=80)
+    finally:
+        if _panes_in(last) < had and systemd.stopping():  # they ended during the save
+            files.link(last, os.path.basename(earlier))
     for name in ("last", "pane_contents.tar.gz"):  # the next event may be a power cut
         with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
             os.fsync(file.fileno())

@@ -87,6 +87,12 @@ def available() -> bool:
     return not programs.attempt("systemctl", "--user", "show-environment").code
 
 
+def stopping() -> bool:
+    """Whether the machine is shutting down, or the user's own manager is."""
+    states = (programs.attempt("systemctl", scope, "is-system-running") for scope in ("--user", "--system"))
+    return any(state.output.strip() == "stopping" for state in states)
+
+
 def enabled(name: str) -> bool:
     return programs.attempt("systemctl", "--user", "is-enabled", name).output.strip() == "enabled"
 

@@ -1,12 +1,17 @@
 """Which background session each pane shows. The process in the pane is only a viewer of it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from miadi_tui.backends.agents.bindings import Run
+from miadi_tui.backends.agents.hooked import binding_lines
+from miadi_tui.backends.agents.hooked.reports import Report
 from miadi_tui.backends.agents.kind import Session
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
+from miadi_tui.backends.terminals.terminal_records import Terminal
 
 
 def _opened(viewer: Session, jobs: Sequence[Session]) -> Session | None:
@@ -34,3 +39,23 @@ def shown(viewers: Mapping[Pane, Session], jobs: Sequence[Session]) -> dict[Pane
                 if len(named := titled(tmux.title(pane), strays)) == 1:
                     found[pane] = named[0]
     return found
+
+
+def bind(terminal: Terminal, runs: Sequence[Run]) -> None:
+    """A viewer runs no hook, so whoever sees it writes its line, unless the latest already says as much."""
+    kind, name, viewer = terminal.kind, terminal.session_id, terminal.viewer
+    if not (viewer and terminal.process and kind.daemon):
+        return
+    last = next((run for run in reversed(runs) if run.session_id == name or run.pid == viewer.pid), None)
+    if last and (last.session_id, last.pid) == (name, viewer.pid):
+        return
+    transcript = kind.transcript(name, terminal.config, terminal.cwd)
+    if name in os.path.basename(transcript):  # until then, there is nothing to resume under this id
+        report = Report(
+            session_id=name,
+            cwd=kind.started_in(transcript) or terminal.cwd,
+            transcript=transcript,
+            name="" if terminal.unnamed else terminal.name,
+            argv=tuple(kind.daemon.command_line(terminal.job, terminal.config)),
+        )
+        binding_lines.attached(kind, terminal.process, report, viewer)

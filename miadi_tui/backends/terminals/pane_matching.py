@@ -239,7 +239,7 @@ class PaneMatcher:
 def _after_run(terminal: Terminal, run: Run) -> Terminal:
     evidence = {"": "its process is gone, and wrote no end line", "exit": "it was exited here"}
     return described(terminal, run)._replace(
-        state="exited" if run.ending or not run.kind.tells_of_exit else "lost",
+        state="exited" if run.ending or run.attached or not run.kind.tells_of_exit else "lost",
         evidence=evidence.get(run.ending, "it wrote an end line"),
         since=run.at,
     )

@@ -81,7 +81,8 @@ def record(server: Server, session_id: str, outcome: Outcome, reason: str = "", 
 def witness(runs: Iterable[Run]) -> None:
     """Record which runs of the living server are dead. After a crash, nothing else would tell."""
     known, now = read(), time.time()
-    dead = [run for run in runs if run.pid and not (run.ending or known.died(run) or run.process())]
+    latest = {run.session_id: run for run in runs}.values()  # an earlier run's death is not its session's
+    dead = [run for run in latest if run.pid and not (run.ending or known.died(run) or run.process())]
     if dead:
         with document().edit() as content:
             for run in dead:

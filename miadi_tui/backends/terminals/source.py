@@ -14,6 +14,7 @@ from miadi_tui.backends.platform.source import Need, Source
 from miadi_tui.backends.terminals import (
     change_signs,
     crashes,
+    job_viewers,
     mode_witness,
     restore_state,
     tide,
@@ -80,15 +81,17 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     return tracker.follow(terminals, problems, hurried=False) if turns else terminals
 
 
-def _bind_the_rest(terminals: Iterable[Terminal], runs: Iterable[Run]) -> None:
+def _bind_the_rest(terminals: Iterable[Terminal], runs: Sequence[Run]) -> None:
     bound = {(run.pid, run.session_id) for run in runs if not run.ending}
     for each in terminals:
-        if each.pane and each.process and each.session_id and (each.pid, each.session_id) not in bound:
+        if each.viewer:
+            job_viewers.bind(each, runs)
+        elif each.pane and each.process and each.session_id and (each.pid, each.session_id) not in bound:
             each.kind.witness(each.process, each.config)
 
 
-def witness_deaths() -> None:
-    """For a timer, on a host where no console is open."""
+def witness() -> None:
+    """Records what no hook does. For a timer or a launch, which cannot count on a console being open."""
     if server := tmux.server_and_panes()[0]:
         runs = [run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server)]
         restore_state.witness(runs)

@@ -15,6 +15,8 @@ from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, places
 from miadi_tui.backends.platform.problem import Problem
 
+UNANSWERED = "its last prompt has no reply yet"
+_DRAWN = 1.0  # seconds, within which its screen shows that a turn has begun
 _OPENING = 256 * 1024  # bytes of a transcript, within which a teammate's names its team
 
 
@@ -54,7 +56,8 @@ def as_lead(session: Session, transcript: str, prompted_at: float) -> Session:
     """For one that says `busy`. A prompt is in the session file before it is in the transcript."""
     session, turn = session._replace(role="lead"), _turn(transcript, files.stamp(transcript))
     if not (turn.outcome or turn.cut_at) or prompted_at > transcripts.modified(transcript):
-        return session
+        unanswered = turn.at < prompted_at < time.time() - _DRAWN
+        return session._replace(evidence=UNANSWERED, status_since=prompted_at) if unanswered else session
     evidence = "its transcript ends a turn; its session file says busy for as long as it has teammates"
     return session._replace(status="idle", evidence=evidence, status_since=turn.cut_at or turn.at)
 

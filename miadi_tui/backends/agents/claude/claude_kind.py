@@ -4,6 +4,7 @@ import glob
 import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from miadi_tui.backends.agents.claude import (
@@ -24,8 +25,10 @@ from miadi_tui.backends.agents.claude import (
 )
 from miadi_tui.backends.agents.claude.flag_tables import FLAGS
 from miadi_tui.backends.agents.claude.provider_variables import PROVIDER
+from miadi_tui.backends.agents.hooked import titled_panes
 from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Gauge, Option, Said, Session, Unfinished
 from miadi_tui.backends.agents.turn import Turn
+from miadi_tui.backends.platform import tmux_screen
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -34,6 +37,14 @@ def _transcripts(config: str, second: int) -> dict[str, str]:
     """Every one in a config folder, by file name. Listed once a second, however many are looked for."""
     paths = sorted(glob.iglob(f"{glob.escape(config)}/projects/*/*.jsonl"))
     return {os.path.basename(path): path for path in paths}
+
+
+def _taken_back(pid: int) -> bool:
+    """Esc before a lead's first reply changes none of its files."""
+    with suppress(Problem):
+        if titled := titled_panes.holding(pid):
+            return input_box.at_rest(tmux_screen.screen(titled.pane))
+    return False
 
 
 class ClaudeCode(AgentKind):
@@ -67,7 +78,10 @@ class ClaudeCode(AgentKind):
         return claude_sessions.registered(config)
 
     def session(self, pid: int, config: str) -> Session | None:
-        return claude_sessions.session(pid, config)
+        found = claude_sessions.session(pid, config)
+        if found and found.evidence == agent_teams.UNANSWERED and _taken_back(pid):
+            return found._replace(status="idle", evidence="its screen shows that its prompt was taken back")
+        return found
 
     def dead_session(self, pid: int, config: str) -> DeadSession | None:
         return claude_sessions.dead_session(pid, config)

@@ -19,6 +19,7 @@ _CODE = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
 _COLOUR = re.compile(r"3\d|9\d|38;.*")
 _GREY = re.compile(r"37|90|38;5;(?:8|102|145|24\d)|38;2;(\d+);\1;\1")
 _REJECTED = re.compile(r"Unknown (?:command|skill)|UserPromptSubmit operation blocked")
+_AT_WORK = re.compile(r"^(?:[·✢✳✶✻✽*] .*|● \w+)…|^  .*· esc to", re.MULTILINE)  # its spinner, or its footer
 _UNDER_WAY = 1.0  # a command that it does not know keeps it busy for less than this
 
 
@@ -56,6 +57,11 @@ def read(screen: tmux_screen.Screen) -> TypedText | None:
         return None
     at_start = rows[first][:2] == _PROMPT and (screen.x, screen.y) == (2, first)
     return TypedText(typed, empty=at_start and (suggested or not shown))
+
+
+def at_rest(screen: tmux_screen.Screen) -> bool:
+    """Whether it shows its input, and no sign of a turn."""
+    return read(screen) is not None and not _AT_WORK.search(STYLE.sub("", screen.styled))
 
 
 def runs_in_shell(text: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 
 from miadi_tui.backends.agents import capture_paths, teams
-from miadi_tui.backends.agents.binding_line import BindingLine
+from miadi_tui.backends.agents.binding_line import ATTACHED, BindingLine
 from miadi_tui.backends.agents.hooked import titled_panes
 from miadi_tui.backends.agents.hooked.reports import Report
 from miadi_tui.backends.agents.hooked.titled_panes import Titled
@@ -73,6 +73,13 @@ def refresh(kind: AgentKind, process: Process, report: Report, source: str) -> s
         event = "session.observed" if report.bound else "session.start"
         _append(_line(kind, process, report, titled)._replace(event=event, source=source))
     return bound
+
+
+def attached(kind: AgentKind, job: Process, report: Report, viewer: Process) -> None:
+    """How it was launched is the job's. The pane, and the process whose end counts, are the viewer's."""
+    if titled := titled_panes.holding(viewer.pid, titled_panes.ask()):
+        line = _line(kind, job, report, titled)._replace(pid=viewer.pid, pid_start=viewer.started)
+        _append(line._replace(event="session.start", source=ATTACHED))
 
 
 def end(kind: AgentKind, process: Process, report: Report, reason: str) -> None:
