@@ -14,6 +14,7 @@ from tests.support.model import calls
 
 pytestmark = pytest.mark.real
 
+REQUEST = "◆ permission"  # until the hook has started, the row is the agent's own: "◆ waiting … permission"
 OPTIONS = [{"label": "North", "description": "Beans"}, {"label": "South", "description": "Squash"}]
 QUESTION = {"question": "Which bed first?", "header": "Bed", "options": OPTIONS, "multiSelect": False}
 
@@ -42,7 +43,7 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     terminal.wait_for("Nothing awaits you")
 
     request("pull the beans", calls("Bash", command="touch pulled.txt"))
-    wait_for_cursor(terminal, "permission", "pulled")
+    wait_for_cursor(terminal, REQUEST, "pulled")
     terminal.type("dLeave them until the frost.\x13")
     wait_for(lambda: claude.model.heard("Leave them until the frost."))
     assert not (garden / "pulled.txt").exists()
@@ -54,7 +55,7 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     wait_for(lambda: claude.model.heard('=\\"South\\"'))
 
     request("sow the squash", calls("Bash", command="touch sown.txt"))
-    wait_for_cursor(terminal, "permission", "sown")
+    wait_for_cursor(terminal, REQUEST, "sown")
     seat.wait_for("Do you want to proceed?")
     read_then_press(seat, "1. Yes", "Enter")
     wait_for((garden / "sown.txt").exists)
@@ -79,7 +80,8 @@ def test_a_console_opened_later_stores_a_rule_and_denies_with_a_stop(claude, con
     claude.say(seat, "sow them")
     seat.wait_for("Do you want to proceed?")
     terminal = console("now")
-    terminal.wait_for("npm run sow", "sow them")
+    wait_for_cursor(terminal, REQUEST, "npm run sow")
+    terminal.wait_for("sow them")
     terminal.press("+")
     read_then_press(terminal, "Bash(npm run *)", "y")
     stored = garden / ".claude/settings.local.json"
@@ -88,7 +90,7 @@ def test_a_console_opened_later_stores_a_rule_and_denies_with_a_stop(claude, con
     claude.model.on("pull them", calls("Bash", command="touch pulled.txt"))
     claude.wait_until("idle")
     claude.say(seat, "pull them")
-    wait_for_cursor(terminal, "permission", "pulled")
+    wait_for_cursor(terminal, REQUEST, "pulled")
     terminal.type("d\x13")
     seat.wait_for("Interrupted")
     assert not (garden / "pulled.txt").exists()
@@ -103,7 +105,7 @@ def test_auto_mode_is_there_if_the_dialog_offers_it(claude, console, garden, for
     claude.say(seat, "sow them")
     seat.wait_for("Do you want to proceed?")
     terminal = console("now")
-    permission.wait_for_console(claude.sandbox)
+    wait_for_cursor(terminal, REQUEST)
     read_then_press(terminal, "npm run sow", "M")
     if forbidden:
         terminal.wait_for("nothing was allowed", "1 needs you")
