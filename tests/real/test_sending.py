@@ -22,8 +22,9 @@ def seat(sandbox, claude, garden):
 @pytest.fixture
 def send(claude, seat):
     def send(text, **options):
-        claude.wait_until("idle")
-        prompting.send(lab.terminals()["seat:0.0"], text, **options)
+        # After ←, the session that the pane follows gives its status a moment later than the one it left.
+        agent = wait_for(lambda: (found := lab.terminals()["seat:0.0"]).state == "idle" and found, "idle", 60)
+        prompting.send(agent, text, **options)
 
     return send
 
