@@ -1,5 +1,6 @@
 """The Now tab in headless Chromium, at an iPhone's size."""
 
+import itertools
 import json
 import re
 
@@ -34,6 +35,11 @@ def let_in(page, phone):
 def open_card(page, words):
     page.locator(".card", has_text=words).first.tap()
     page.locator("#offers button:enabled").first.wait_for()
+
+
+def open_request(page, gist):
+    """Until the hook has started, the agent's own card stands there, with these words among others."""
+    open_card(page, re.compile(f"{re.escape(gist)}$"))
 
 
 def choose(page, words):
@@ -75,22 +81,24 @@ def test_the_real_claude_is_allowed_denied_answered_and_written_to(
         open_card(page, "done")
         tap(page, "Reply")
         write(page, phrase)
+        # A result that came later would hold the next item's buttons still for a moment.
+        expect(page.locator("#toast span")).to_contain_text("Sent to")
 
     claude.model.on("water the beds", calls("Bash", command="touch watered.txt"))
     claude.say(seat, "water the beds")
-    open_card(page, "touch watered.txt")
+    open_request(page, "Bash: touch watered.txt")
     tap(page, "Allow")
     wait_for((garden / "watered.txt").exists)
 
     next_turn("pull the beans", calls("Bash", command="touch pulled.txt"))
-    open_card(page, "touch pulled.txt")
+    open_request(page, "Bash: touch pulled.txt")
     tap(page, "Deny")
     write(page, "Leave them until the frost.")
     wait_for(lambda: claude.model.heard("Leave them until the frost."))
     assert not (garden / "pulled.txt").exists()
 
     next_turn("ask me which", calls("AskUserQuestion", questions=[QUESTION]))
-    open_card(page, "Which bed first?")
+    open_request(page, "Which bed first?")
     tap(page, "Answer")
     choose(page, "South")
     wait_for(lambda: claude.model.heard('=\\"South\\"'))
@@ -107,20 +115,21 @@ def test_every_kind_of_item(sandbox, phone, page, expect):
     expect(page.locator(".card", has_text="git tag")).to_be_visible()
     expect(page.locator(".card", has_text=room.NEW_PROMPT[:30])).to_be_visible()
     page.shoot("04-queue")
-    open_card(page, "git tag")
+    open_request(page, "Bash: git tag v1.4.0")
     page.shoot("05-request")
     tap(page, "Always")
     expect(page.locator("#sheet")).to_contain_text("git tag *")
     page.shoot("06-always")
     tap(page, "Cancel")
-    tap(page, "Snooze")
-    expect(page.locator(".option").first).to_be_enabled()
+    tap(page, "More")
+    choose(page, "Snooze")
+    expect(page.locator(".option", has_text="15 minutes")).to_be_enabled()
     page.shoot("07-snooze")
     choose(page, "15 minutes")
     expect(page.locator(".card", has_text="git tag")).to_have_count(0)
     page.shoot("08-snoozed")
     tap(page, "Undo")
-    open_card(page, "git tag")
+    open_request(page, "Bash: git tag v1.4.0")
     tap(page, "Allow")
     assert decision(hook)["behavior"] == "allow"
 
@@ -133,7 +142,7 @@ def test_every_kind_of_item(sandbox, phone, page, expect):
     wait_for(lambda: room.outcome(sandbox, asked).response == "The second ending.")
 
     hook = request(sandbox, "AskUserQuestion", questions=[QUESTION | {"multiSelect": True}])
-    open_card(page, "Which bed first?")
+    open_request(page, "Which bed first?")
     tap(page, "Answer")
     choose(page, "North")
     choose(page, "South")
@@ -220,24 +229,29 @@ PushManager.prototype.subscribe = async (options) => (window.asked = options, wi
 });
 PushManager.prototype.getSubscription = async () => window.made;
 """
+# As the browser does, it waits for the work that the worker hands to `waitUntil`.
+PUSHING = """data => new Promise(waitUntil => {
+  dispatchEvent(Object.assign(new PushEvent('push', {data}), {waitUntil}));
+})"""
 
 
 def test_a_notice_is_shown_and_opens_its_item(sandbox, unstarted, page, expect):
     """Chromium cannot reach its push service here, so its subscription is the stand-in's."""
     phone, service = unstarted, PushService(sandbox)
-    agents.StandIn(sandbox, status="busy")
+    agents.StandIn(sandbox, status="waiting")  # a request is soon withdrawn if no dialog opens
     page.context.grant_permissions(["notifications"])
     page.add_init_script(SUBSCRIBING.replace("SUBSCRIPTION", f"({json.dumps(service.subscription)})"))
     let_in(page, phone)
     tap(page, "Turn notices on")
     expect(page.get_by_role("button", name="Turn notices off")).to_be_visible()
     request(sandbox, command="make harvest")
-    message = service.message(0)
+    pushed = map(service.message, itertools.count())  # the dialog may be announced before its request
+    message = next(each for each in pushed if each["item"].startswith("request:"))
     assert service.claims(0, page.evaluate("asked.applicationServerKey"))
 
     tap(page, "Takes")
     (worker,) = page.context.service_workers
-    worker.evaluate("data => dispatchEvent(new PushEvent('push', {data}))", json.dumps(message))
+    worker.evaluate(PUSHING, json.dumps(message))
     shown = "async () => (await registration.getNotifications()).map(each => each.body)"
     assert wait_for(lambda: worker.evaluate(shown)) == ["Bash: make harvest"]
     worker.evaluate("""async () => {
@@ -277,7 +291,7 @@ def test_another_hosts_items_with_no_chronicle_here(sandbox, config, page, expec
         tap(page, "Now")
         tap(page, "Ask for access")
         queue_right.grant(wait_for(queue_right.asking))
-        open_card(page, "git tag v1.4.0")
+        open_request(page, "Bash: git tag v1.4.0")
         page.shoot("31-far-request")
         tap(page, "Allow")
         assert '"behavior": "allow"' in hook.stdout.read()
