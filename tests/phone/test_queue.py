@@ -63,6 +63,7 @@ def test_the_console_grants_only_the_code_that_it_showed(unstarted):
 
 
 def test_an_answer_is_fresh_works_once_and_ends_with_the_pairing(sandbox, agent, phone):
+    agent.tell("/waiting")  # a request is soon withdrawn if no dialog opens
     earlier = OpenPage(granted(phone))
     page, hook = OpenPage(phone, replaces=earlier.session), request(sandbox, command="make \u202eharvest")
     wait_for(lambda: not earlier.reader.is_alive())
