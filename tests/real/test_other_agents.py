@@ -138,6 +138,7 @@ def test_one_is_started_restarted_forked_begun_anew_and_left(sandbox, garden, na
         again = ready(user, "left:0.0")
         assert again.session_id == first.session_id
         assert launchers.of_run(starting.run_of(again)).flags[:2] == command.split()[1:3]
+        wait_for(lambda: Bindings().read(capture_paths.bindings_path())[1:], "its binding line")
         assert [run.pid for run in Bindings().read(capture_paths.bindings_path())] == [first.pid, again.pid]
 
         if name != "gemini":  # which cannot

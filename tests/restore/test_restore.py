@@ -183,6 +183,26 @@ def test_a_slow_shell_gets_its_command_only_at_the_prompt(sandbox):
     assert perform()["a"].outcome == "relaunched"
 
 
+@pytest.mark.parametrize("loading", [True, False])
+def test_an_agent_that_names_no_session_is_doubted_only_once_it_is_at_rest(sandbox, monkeypatch, loading):
+    past(sandbox, "a")
+    busy = "import time\nwhile time.process_time() < 1.5: pass"
+    (sandbox.home / "load.py").write_text(
+        f"{busy if loading else 'input()'}\nimport os, sys\nos.execvp('claude', ['claude', *sys.argv[1:]])"
+    )
+    (sandbox.home / ".bashrc").write_text(f"alias claude='{sys.executable} ~/load.py'\nPS1='$ '\n")
+    sandbox.tmux("new-session", "-d", "-s", "lab", "exec bash")
+    verify = agent_launch.Launched.verify
+
+    def overdue(launched):
+        monkeypatch.setattr(agent_launch, "UNCONFIRMED", 0)
+        return verify(launched)
+
+    monkeypatch.setattr(agent_launch.Launched, "verify", overdue)
+    step = perform()["a"]
+    assert (step.outcome, "not named its session" in step.reason) == ("relaunched", not loading)
+
+
 def test_short_of_memory_the_most_recent_start_and_the_rest_are_typed_once(sandbox, monkeypatch):
     for index, name in enumerate(("old", "middle", "new")):
         past(sandbox, name, f"lab:{index}.0", ago=900 - index)

@@ -81,6 +81,17 @@ def lineage(pid: int) -> Iterator[int]:
         pid = found.parent
 
 
+def at_work(pid: int) -> bool:
+    """Whether it or a descendant has a processor just now, or waits for one or for the disk."""
+    import psutil
+
+    try:
+        family = [(process := psutil.Process(pid)), *process.children(recursive=True)]
+        return any(each.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) for each in family)
+    except psutil.Error:
+        return False
+
+
 class Launch(NamedTuple):
     """How a process was started."""
 

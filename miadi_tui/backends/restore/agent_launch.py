@@ -15,6 +15,8 @@ from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 
 SURVIVES = 2  # seconds that an agent must outlast its start
 UNCONFIRMED = 10  # after this, an agent that runs but names no session is reported as such
+LOADS_FOR = 60  # unless it is still loading, as on a busy machine
+_AT_REST = 1  # seconds without wanting a processor, after which it is not loading
 _UNDER_WAY, _SLOW_START = 1, 5
 
 
@@ -57,8 +59,9 @@ class Launched:
         said = one_line(" ".join(lines[typed + 1 :][-3:]))
         return Problem(f"it ended at once: {said}" if said else "it ended at once")
 
-    def _watch(self, confirmed_for: float, running_for: float) -> bool:
+    def _watch(self, confirmed_for: float, running_for: float, loading_for: float = 0) -> bool:
         """Whether it confirmed its session. Raises if it is not running."""
+        worked = self.age
         while True:
             age = self.age
             if self._confirmed():
@@ -67,7 +70,9 @@ class Launched:
             elif processes.find(self._pane.pid) is None:
                 raise Problem("its pane closed")
             elif shell_prompt.occupant(self._pane):
-                if age >= running_for:
+                if age < loading_for and processes.at_work(self._pane.pid):
+                    worked = age
+                if age >= max(running_for, min(worked + _AT_REST, loading_for)):
                     return False
             elif shell_prompt.readiness(self._pane, probe=False) == "ready" or age >= UNCONFIRMED:
                 raise self._ended()
@@ -79,7 +84,8 @@ class Launched:
 
     def verify(self) -> str:
         """Any doubt that remains about an agent that came back."""
-        confirmed = self._watch(SURVIVES, UNCONFIRMED if self._run.kind.reports_sessions else SURVIVES)
+        patience = (UNCONFIRMED, LOADS_FOR) if self._run.kind.reports_sessions else (SURVIVES, 0)
+        confirmed = self._watch(SURVIVES, *patience)
         doubt = "" if confirmed else "it runs, but has not named its session: look at its pane"
         restore_state.record(self._pane.server, self._run.session_id, "relaunched", doubt, self.began)
         with suppress(Problem, OSError):
