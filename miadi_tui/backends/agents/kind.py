@@ -196,6 +196,7 @@ class AgentKind:
     makes_worktrees = False  # whether `start_arguments` can ask for one
     hands_over_requests = False  # whether the console can answer one while its own dialog stays usable
     exit_keys = ""  # for one that a signal would end with its terminal left unusable
+    digests_pastes = False  # whether Enter only breaks the line until it has come to rest after a paste
     tells_of_exit = True  # whether a binding line records it when the user leaves
 
     def __init__(self, name: str, resume_flags: Sequence[str] = (), flags: FlagRules | None = None) -> None:

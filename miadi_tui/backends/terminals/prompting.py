@@ -17,6 +17,7 @@ LONGEST_TEXT = 100_000
 ECHO_WAIT = 10.0
 RECORD_WAIT = 35.0  # the agent's prompt hooks run first, and may take 30 s
 _PASTE_SETTLES = 0.4  # an Enter that comes sooner is taken for part of the paste
+_LOOKS_AT_REST, _LOOK_EVERY = 6, 0.03
 
 
 class NotTyped(Problem):
@@ -121,6 +122,20 @@ def _shown(terminal: Terminal, text: str) -> bool:
     return found is not None and _box(terminal).shows(found, text)
 
 
+def _await_rest(terminal: Terminal, text: str) -> None:
+    """On a busy machine, a paste is drawn well before the agent has finished with it."""
+
+    def at_rest() -> bool:
+        for _ in range(_LOOKS_AT_REST):
+            if processes.at_work(terminal.pid or 0):
+                return False
+            time.sleep(_LOOK_EVERY)
+        return True
+
+    if clock.until(lambda: _shown(terminal, text), ECHO_WAIT):
+        clock.until(at_rest, ECHO_WAIT)
+
+
 def plain(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise Problem(f"the text has {len(text):,} characters, over the limit of {LONGEST_TEXT:,}")
@@ -194,6 +209,8 @@ def send(
                 time.sleep(_PASTE_SETTLES)
             if stage:
                 note(Step("entering", mark))
+                if terminal.kind.digests_pastes:
+                    _await_rest(terminal, text)
                 if not clock.until(lambda: _shown(terminal, text), ECHO_WAIT):
                     raise Problem("the agent's input does not show that text alone")
                 tmux.enter(pane)

@@ -67,7 +67,7 @@ class Gemini(HookedKind):
     title, tested = "Gemini", "0.72.0"
     config_variable, usual_config = "GEMINI_CLI_HOME", "~"
     form = gemini_records
-    makes_worktrees = True
+    makes_worktrees = digests_pastes = True
     exit_keys = "\x03\x03"
     provider = ProviderRules(
         routes=("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"),
