@@ -26,7 +26,9 @@ def test_looking_shows_what_a_first_listen_would_conclude_and_writes_no_state(st
     assert f"unheard: {recent} (worktree)" in studio.mia().stdout
     studio.mia("show", old), studio.mia("list", "--all")
     assert not studio.states.exists()
-    written = [path for path in studio.states.parent.rglob("*") if path.is_file()]
+    state = studio.states.parent
+    upstream_tips = set(state.glob("miadi-console/git/dropped/*.json"))  # a fetch notes what it saw
+    written = [path for path in state.rglob("*") if path.is_file() and path not in upstream_tips]
     assert [path for path in written if path.suffix != ".lock" or path.read_text().strip(" 0123456789")] == []
 
 

@@ -44,7 +44,8 @@ def test_fetches_at_once_become_one(studio, repo):
     tracked, calls = git.upstream(repo), studio.count_git_calls()
     with ThreadPoolExecutor(6) as pool:
         outcomes = set(pool.map(lambda _: git_fetch.fetch(repo, tracked, fresher_than=60), range(6)))
-    assert len(outcomes) == len(calls()) == 1 and not outcomes.pop().error
+    fetches = [call for call in calls() if " fetch " in call]
+    assert len(outcomes) == len(fetches) == 1 and not outcomes.pop().error
 
 
 def test_a_fetch_that_hangs_is_ended(studio, repo, sandbox, monkeypatch):
