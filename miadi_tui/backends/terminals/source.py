@@ -4,13 +4,13 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from miadi_tui.backends.agents import capture_paths, registry, resume_command, turn_log
 from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
-from miadi_tui.backends.platform.problem import Problem, explain
-from miadi_tui.backends.platform.source import Need, Source
+from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.source import Need, Source, noted_in
 from miadi_tui.backends.terminals import (
     change_signs,
     crashes,
@@ -24,14 +24,6 @@ from miadi_tui.backends.terminals.folder_changes import FolderChanges
 from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
-
-
-@contextmanager
-def _noting(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except (Problem, OSError) as error:
-        problems.append(explain(error))
 
 
 def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: RestoreState) -> crashes.Evidence:
@@ -70,9 +62,9 @@ def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     if server is None:
         raise tmux.NoServer
     runs, tried = [], RestoreState()
-    with _noting(problems):
+    with noted_in(problems):
         runs = [run for run in Bindings().read(capture_paths.bindings_path()) if run.on(server)]
-    with _noting(problems):
+    with noted_in(problems):
         tried = restore_state.read()
     terminals = PaneMatcher().terminals(panes, runs)
     live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
@@ -191,11 +183,11 @@ class TerminalsSource(Source[Terminals]):
         server, panes = (self._server, self._panes) if hurried else tmux.server_and_panes()
         runs: Sequence[Run] = ()
         tried, failed = RestoreState(), []
-        with _noting(problems):
+        with noted_in(problems):
             runs = self._bindings.read(capture_paths.bindings_path())
-        with _noting(problems):
+        with noted_in(problems):
             tried = restore_state.read()
-        with _noting(problems):
+        with noted_in(problems):
             problems += map(str, registry.problems())
             failed = hook_failures.recent()
         if failed:
@@ -207,7 +199,7 @@ class TerminalsSource(Source[Terminals]):
             self._announced = self._matcher.announced(self._current)
         terminals = self._matcher.terminals(panes, self._current, self._announced)
         if self._turns.witnessing_since is not None:
-            with _noting(problems):
+            with noted_in(problems):
                 _bind_the_rest(terminals, self._current)
         live = {terminal.session_id: terminal for terminal in terminals if terminal.live}
         placed = {terminal.session_id for terminal in terminals}
