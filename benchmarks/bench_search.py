@@ -89,7 +89,7 @@ def run(size: world.Size) -> Iterator[Result]:
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch("│▌")
             permission.wait_for_console(sandbox, "*.json", 600)
-            clock.until(Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search/upkeep").exists, 600)
+            pane.await_index()
             kept, floor = side_by_side(search, importing(sandbox, "sqlite3, click"))
             yield ratio("miadi-console search, with a console", kept, 2, floor, "import sqlite3, click")
             pane.type("s")
