@@ -18,7 +18,7 @@ from miadi_tui.widgets.typeset import numbered, upwards
 
 _SLOW = 0.15  # after this long, the last item's text gives way rather than pass for the new one's
 _FURTHEST_LEAP = 1000  # lines back through a conversation, which may be hundreds of megabytes
-_LIVE_FASTEST, _LIVE_SLOWEST = 0.5, 4.0
+_LIVE_FASTEST, _LIVE_SLOWEST = 0.5, 8.0
 
 
 class _Page(NamedTuple):
