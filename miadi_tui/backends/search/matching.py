@@ -93,6 +93,7 @@ def _unfolded(text: str, plain: str, at: int) -> int:
 
 def marks(text: str, words: tuple[str, ...]) -> list[tuple[int, int]]:
     """Where the words stand in a line, in order and without overlap."""
+    text = text.replace("…", ".")  # most excerpts have one, and its fold is longer, which is slow to undo
     plain, found = folded(text), list[tuple[int, int]]()
     for start, end in _all_places(plain, words, 50):
         start, end = _unfolded(text, plain, start), _unfolded(text, plain, end)
