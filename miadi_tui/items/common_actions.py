@@ -1,6 +1,9 @@
 """Actions that every screen has, in any front end."""
 
+from collections.abc import Sequence
+
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
 from miadi_tui.items import actions, doctor_page
 from miadi_tui.items.dialogue import Dialogue
@@ -44,7 +47,14 @@ def search(ui: Dialogue) -> str | None:
     return search(ui)
 
 
-@common.action(actions.NEW_AGENT, "new agent", "Start an agent in a new window", footer=False)
+def on_another_host(items: Sequence[Item]) -> str:
+    """What a far row's host cannot do just now must not be done on this host instead."""
+    return "that host has not answered yet" if any(each.id.startswith("host:") for each in items) else ""
+
+
+@common.action(
+    actions.NEW_AGENT, "new agent", "Start an agent in a new window", unless=on_another_host, footer=False
+)
 def new_agent(ui: Dialogue) -> str:
     from miadi_tui.items.new_agent import start  # it would slow the launch
 

@@ -9,7 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from miadi_tui.backends.hosts import ssh
+from miadi_tui.backends.platform import processes
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.restore import agent_launch
+from miadi_tui.demo import agents
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.feeds import Feeds
@@ -17,7 +20,8 @@ from miadi_tui.items.hosts import link
 from miadi_tui.items.kinds import row_of
 from miadi_tui.items.wire import session
 from tests.approvals.test_approvals import BEDS, decision
-from tests.support.hosts import Cable, far
+from tests.support import terminals as lab
+from tests.support.hosts import Cable, far, far_host
 from tests.support.user import NO, YES, at_live_sources
 from tests.support.wire import Caller
 
@@ -101,8 +105,79 @@ def test_a_far_turn_is_marked_unmarked_and_answered(sandbox, user):
     said = user.does("interrupt", far(user, "busy info api@gaia", "terminals"), screen="terminals")
     assert said.startswith("gaia: Interrupted")
     wait_for(lambda: row_of(far(user, "api@gaia", "terminals")).state != "busy")
-    assert user.tries("new_agent", far(user, "online", "terminals"), answers=[NO], screen="terminals")
+    assert user.tries("new_agent", far_host(user), answers=[NO], screen="terminals")
     assert user.shown[-1] == "gaia · Start an agent in"
+
+
+def test_a_far_agents_changes_arrive_and_a_hunk_is_quoted_back(sandbox, user):
+    beds = lab.folder(sandbox, "beds")
+    (beds / "plan.txt").write_text("leeks\n")
+    sandbox.run("sh", "-c", "git init -q && git add . && git commit -qm Plan", cwd=beds)
+    (beds / "plan.txt").write_text("squash\n")
+    agent = StandIn(sandbox, "--name", "api", cwd=beds)
+    item = far(user, "api@gaia", "terminals")
+    said = user.does("changes", item, answers=["+squash", "Why squash?"], screen="terminals")
+    assert user.shown[0].startswith("gaia · api · ~/beds") and "-leeks\n+squash" in user.shown[0]
+    assert user.drafts[0].startswith("In plan.txt:1:") and "+squash" in user.drafts[0]
+    assert said == "gaia: Sent to api."
+    wait_for(lambda: agent.prompts == ["Why squash?"])
+
+
+def test_an_agent_is_started_on_a_far_host(sandbox, user, monkeypatch):
+    monkeypatch.setattr(agent_launch, "SURVIVES", 0)
+    beds = lab.folder(sandbox, "beds")
+    answers = ["Another", "~/beds", "Another", "claude --name sower", "Sow the beans"]
+    said = user.does("new_agent", far_host(user), answers=answers, screen="terminals")
+    assert said.startswith("gaia: Started ") and all(each.startswith("gaia · ") for each in user.shown)
+    far(user, "sower@gaia", "terminals")
+    _, start = agents.log(sandbox, "start")
+    assert (start["cwd"], start["arguments"]) == (str(beds), ["--name", "sower", "--", "Sow the beans"])
+    assert processes.find(start["pid"])
+
+
+@pytest.mark.parametrize(("action", "row"), [("restore", "agent"), ("retry", "agent"), ("restore", "host")])
+def test_a_far_lost_agent_is_brought_back(sandbox, cable, monkeypatch, action, row):
+    monkeypatch.setattr(agent_launch, "SURVIVES", 0)
+    lab.settings(sandbox)
+    with (sandbox.home / ".config/miadi-console/config.toml").open("a") as settings:
+        settings.write('[console]\nhosts = ["gaia"]\n')
+    beds = lab.folder(sandbox, "beds")
+    agent = StandIn(sandbox, "--name", "api", *lab.CAPTURED, cwd=beds)
+    lab.power_cut(sandbox)
+    lab.prompted(sandbox, "other")
+    with at_live_sources() as user:
+        assert row_of(far(user, "api@gaia")).state == "lost"
+        item = far_host(user) if row == "host" else far(user, "api@gaia", "terminals")
+        said = user.does(action, item, answers=[YES], screen="terminals")
+        assert said.startswith("gaia: ") and user.shown[0].startswith("gaia · ")
+        assert lab.resumed(sandbox) == [(agent.session_id, str(beds))]
+        wait_for(lambda: row_of(far(user, "api@gaia", "terminals")).state == "idle")
+
+
+def test_a_key_on_a_host_that_is_out_of_reach_does_not_act_here_instead(cable):
+    def refusals(item):
+        names = ("new_agent", "restore", "restore_earlier")
+        return {user.tries(name, item, screen="terminals").state for name in names}
+
+    cable.plugged.clear()
+    with at_live_sources() as user:
+        assert refusals(far(user, "connecting", "terminals")) == {"refused"}
+        cable.plugged.set()
+        far_host(user)
+        far(user, "gardener@gaia", "terminals")
+        cable.plugged.clear()
+        cable.cut()
+        for words in ("offline", "gardener@gaia"):
+            assert refusals(far(user, words, "terminals", stale=True)) == {"refused"}
+
+
+def test_a_far_agent_that_stopped_on_an_error_is_told_to_continue(sandbox, user):
+    agent = StandIn(sandbox, "--name", "api")
+    far(user, "api@gaia", "terminals")
+    agent.tell("/fail API Error: 529")
+    assert user.does("continue", far(user, "API Error: 529")) == "gaia: Sent to api."
+    wait_for(lambda: agent.prompts == ["continue"])
+    wait_for(lambda: row_of(far(user, "api@gaia", "terminals")).state == "done")
 
 
 def test_rows_go_stale_and_return_as_the_same_needs_whatever_the_far_clock_says(ask, cable, monkeypatch):

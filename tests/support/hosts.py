@@ -53,6 +53,11 @@ class Cable:
         os.close(near_in)
 
 
+def far_host(user):
+    """Wait for the row of the host itself, once it has told what it offers."""
+    return user.sees(FarItem, lambda item: not item.card.stamp and item.offers, "terminals")
+
+
 def far(user, words, screen="now", stale=False):
     """Wait for another host's item whose row has those words."""
 

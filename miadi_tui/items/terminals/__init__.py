@@ -11,6 +11,7 @@ from miadi_tui.backends.terminals.settings import GROUP
 from miadi_tui.backends.terminals.terminal_records import Terminal, Terminals
 from miadi_tui.items import actions
 from miadi_tui.items.actions import Action
+from miadi_tui.items.common_actions import on_another_host
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.feeds import Readings
 from miadi_tui.items.kinds import Content, SystemView
@@ -126,11 +127,16 @@ def show_all(ui: Dialogue) -> str:
 
 
 view.action(
-    restore_actions.RESTORE, "restore", "Plan how to bring back the agents of the last crash", footer=False
+    restore_actions.RESTORE,
+    "restore",
+    "Plan how to bring back the agents of the last crash",
+    unless=on_another_host,
+    footer=False,
 )(restore_actions.restore_last)
 view.action(
     restore_actions.RESTORE_EARLIER,
     "earlier crash",
     "Restore from an earlier crash or snapshot",
+    unless=on_another_host,
     footer=False,
 )(restore_actions.restore_earlier)
