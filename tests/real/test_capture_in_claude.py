@@ -28,7 +28,9 @@ def test_a_session_is_captured_guarded_renamed_and_ended(claude, sandbox, garden
     assert (start["pid"], start["tmux"]["session"]) == (claude.wait_until("idle").process.pid, "seat")
 
     claude.say(terminal, "/rename river")
-    wait_for(lambda: bindings()[-1]["name"]["name"] == "river", "a rename with no prompt after it")
+    wait_for(
+        lambda: (bindings()[-1]["name"] or {}).get("name") == "river", "a rename with no prompt after it"
+    )
     claude.say(terminal, f"stage it {token}")
     wait_for(lambda: "reply" in [moment.kind for moment in session_timeline.timeline(session.id)])
     claude.say(terminal, "thank you")

@@ -80,7 +80,7 @@ def test_a_session_from_start_to_diary_to_restore(sandbox):
             return output.read()
 
     claude.say(seat, "/rename river")
-    wait_for(lambda: bindings()[-1]["name"]["name"] == "river", "the rename")
+    wait_for(lambda: (bindings()[-1]["name"] or {}).get("name") == "river", "the rename")
     assert bindings()[-1]["episode"]["id"] == world.episode_name(0)
 
     listen = f'"{cached["mia-episode-companion"]}/launch" mia-listen await'

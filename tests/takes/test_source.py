@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import threading
 import time
 
 import pytest
@@ -211,3 +212,13 @@ def test_a_later_launch_recalls_its_rows_and_checks_them_without_pygit2(sandbox,
     check += "from miadi_tui.backends.takes.source import TakesSource; takes = TakesSource();"
     check += "print(takes.recall().takes == takes.read().takes, 'pygit2' in sys.modules)"
     assert sandbox.run(sys.executable, "-c", check).stdout == "True False\n"
+
+
+def test_a_read_that_ends_after_closing_starts_no_fetching(studio):
+    source, before = TakesSource(), set(threading.enumerate())
+    source.start()
+    source.close()
+    source.read()
+    while source.catching_up:
+        source.read()
+    assert set(threading.enumerate()) <= before

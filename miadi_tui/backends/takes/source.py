@@ -1,6 +1,7 @@
 """Takes for the console: the whole chronicle, kept current."""
 
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -75,6 +76,7 @@ class TakesSource(Source[Takes]):
         super().__init__()
         self._chronicle: Chronicle | None = None
         self._fetchers: dict[Clone, Fetcher] = {}
+        self._changing_fetchers, self._closed = threading.RLock(), False
         self._snapshot: Takes | None = None
         self._basis: object = None
         self._live = self._unsaved = False
@@ -109,18 +111,21 @@ class TakesSource(Source[Takes]):
             self._since_first_run()
 
     def close(self) -> None:
+        self._closed = True
         self._keep_fetching(())
         self._save()
 
     def _keep_fetching(self, clones: Sequence[Clone]) -> None:
-        for gone in {*self._fetchers}.difference(clones):
-            self._fetchers.pop(gone).close()
-        for clone in clones:
-            if clone not in self._fetchers:
-                self._fetchers[clone] = Fetcher(clone, lambda: FETCH_SECONDS, self.poke)
-                self._fetchers[clone].start()
-            if clone.missing:
-                self._fetchers[clone].nudge()
+        with self._changing_fetchers:
+            clones = () if self._closed else clones  # a read may be under way as we close
+            for gone in {*self._fetchers}.difference(clones):
+                self._fetchers.pop(gone).close()
+            for clone in clones:
+                if clone not in self._fetchers:
+                    self._fetchers[clone] = Fetcher(clone, lambda: FETCH_SECONDS, self.poke)
+                    self._fetchers[clone].start()
+                if clone.missing:
+                    self._fetchers[clone].nudge()
 
     def read(self) -> Takes:
         chronicle = self._open()
