@@ -33,6 +33,17 @@ def reap_orphans():
             pass
 
 
+@pytest.fixture(autouse=True, scope="session")
+def home_between_tests(tmp_path_factory):
+    """A source's thread can outlive its test by a moment. It must not find the real home then."""
+    home = str(tmp_path_factory.mktemp("between"))
+    for name in [
+        name for name in os.environ if name.startswith(("XDG_", "TMUX", "CLAUDE", "MIADI_", "AVA_"))
+    ]:
+        del os.environ[name]
+    os.environ.update(HOME=home, TMUX_TMPDIR=home, CLAUDE_SESSIONDATA_ROOT=home)
+
+
 @pytest.fixture(autouse=True)
 def sandbox(monkeypatch):
     """Every test, and every process it starts, sees only an environment built from nothing."""

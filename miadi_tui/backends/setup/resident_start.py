@@ -49,14 +49,14 @@ def start(early_ends: int = 0) -> None:
     )
     if "duplicate session" in ran.errors:
         return
-    if ran.code:
-        raise Problem(f"the console could not be started: {ran.errors.strip()}")
     # Nothing signals that channel, so the wait ends when the private server does, however it goes.
     watch = (
         f"{shlex.join([program(), '-N', '-S', socket])} wait-for end; "
         f'"$MIADI_CONSOLE_BIN" tmux resident --ended {time.time():.0f} {early_ends}'
     )
     tmux.run("run-shell", "-b", f"({watch}) >/dev/null 2>&1 || true".replace("#", "##"))
+    if ran.code:  # after the watch, which also follows up a start that met a server on its way out
+        raise Problem(f"the console could not be started: {ran.errors.strip()}")
 
 
 def wait_until_running() -> None:
