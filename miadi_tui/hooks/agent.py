@@ -9,6 +9,7 @@ from miadi_tui.backends.agents.hooked import binding_lines, drawn_box, reports, 
 from miadi_tui.backends.agents.hooked.hooked_kind import NAMED_BY, Event, HookedKind
 from miadi_tui.backends.agents.hooked.reports import Report
 from miadi_tui.backends.platform import attention, fields, procfs
+from miadi_tui.backends.platform.one_read import one_read
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 from miadi_tui.backends.platform.redact import redact, redact_json
@@ -52,6 +53,7 @@ def _log_ending(kind: HookedKind, process: Process, report: Report, reply: str) 
         )
 
 
+@one_read()
 def handle(payload: dict[str, Any]) -> None:
     if not isinstance(kind := registry.named(os.environ.get(NAMED_BY, "")), HookedKind):
         raise Problem(f"{NAMED_BY} names no agent that this hook serves")

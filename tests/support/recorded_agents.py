@@ -75,7 +75,6 @@ class Replay:
 
     def title(self, title):
         self.sandbox.tmux("select-pane", "-t", self.pane, "-T", title)
-        time.sleep(0.05)  # titles are asked for at most that often
 
     def hook(self, payload, *, daemon=False):
         """With `daemon`, from a child that is named as Codex's is."""

@@ -10,6 +10,7 @@ from miadi_tui.backends.agents.daemon import Daemon
 from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl
+from miadi_tui.backends.platform.one_read import one_read
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.processes import Process
 
@@ -240,6 +241,7 @@ class AgentKind:
         """None unless that very process still runs."""
         return None
 
+    @one_read()
     def sessions(self, config: str) -> list[Session]:
         return [found for pid in self.registered(config) if (found := self.session(pid, config))]
 

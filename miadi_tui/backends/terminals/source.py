@@ -9,6 +9,7 @@ from contextlib import suppress
 from miadi_tui.backends.agents import capture_paths, registry, resume_command, turn_log
 from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
 from miadi_tui.backends.platform import files, hook_failures, tmux
+from miadi_tui.backends.platform.one_read import one_read
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Need, Source, noted_in
 from miadi_tui.backends.terminals import (
@@ -56,6 +57,7 @@ def _settled(
     return terminal
 
 
+@one_read()
 def glance(problems: list[str], *, turns: bool = False) -> list[Terminal]:
     """Every pane and running agent, for a command that looks once and has no use for earlier servers."""
     server, panes = tmux.server_and_panes()
@@ -177,6 +179,7 @@ class TerminalsSource(Source[Terminals]):
             return False
         return before != self._announced or logs != self._logs or self._turns.settling
 
+    @one_read()
     def read(self) -> Terminals:
         problems: list[str] = []
         hurried = self._only_statuses_changed()

@@ -13,6 +13,7 @@ from miadi_tui.backends.agents.claude import last_turn, session_files, transcrip
 from miadi_tui.backends.agents.kind import Session
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, places
+from miadi_tui.backends.platform.one_read import once_a_read
 from miadi_tui.backends.platform.problem import Problem
 
 UNANSWERED = "its last prompt has no reply yet"
@@ -24,21 +25,21 @@ def _path(team: str, config: str) -> str:
     return os.path.join(config or places.claude_config(), "teams", team, "config.json")
 
 
-@lru_cache(maxsize=4)
-def _staffed(config: str, second: int) -> dict[str, dict[str, Any]]:
-    """The teams that have more members than their lead, by path. Read once a second, however often asked."""
+@once_a_read
+def _staffed(config: str) -> dict[str, dict[str, Any]]:
+    """The teams that have more members than their lead, by path."""
     paths = glob.iglob(_path("*", glob.escape(config or places.claude_config())))
     found = {path: session_files.read_record(path) or {} for path in paths}
     return {path: team for path, team in found.items() if fields.parts(team, "members")[1:]}
 
 
 def watched(config: str) -> list[str]:
-    return [os.path.dirname(path) for path in _staffed(config, int(time.monotonic()))]
+    return [os.path.dirname(path) for path in _staffed(config)]
 
 
 def leads(session: Session) -> bool:
     pid, started = session.process
-    for team in _staffed(session.config, int(time.monotonic())).values():
+    for team in _staffed(session.config).values():
         lead = fields.part(team, "leadProcess")
         if (lead.get("pid"), lead.get("procStart")) == (pid, started):
             return True
