@@ -1,7 +1,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from miadi_tui.backends.phone import pairing
+from miadi_tui.servers.phone import guard, now_routes, routes
 from tests.support.phone import AUDIO, EPISODE, TAILNET_NAME, tailscale
 
 
@@ -33,6 +36,27 @@ def test_an_unpaired_caller_can_neither_speak_nor_read(phone):
     page = phone.stranger.get(f"/?episode={EPISODE}")
     assert page.is_success and EPISODE not in page.text
     assert "default-src 'self'" in page.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("paired_with", [{"X-Miadi-Key": "the page's"}, {}], ids=["today", "by 0.1.0"])
+def test_the_cookie_that_other_ports_receive_opens_nothing(phone, paired_with):
+    take, client, page = phone.record(), phone.stranger, {"X-Miadi-Key": "the page's"}
+    client.post("/api/pair", json={"code": phone.code()}, headers=paired_with).raise_for_status()
+    if not paired_with:
+        assert client.get("/api/episodes", headers=page).is_success
+    for method, path, admit, _ in (*routes.TABLE, *now_routes.TABLE):
+        if admit not in (guard.anyone, guard.local_program):
+            for headers in ({}, {"X-Miadi-Key": "another"}):
+                assert client.request(method, path, headers=headers).status_code == 401, path
+    audio = f"/api/captures/audio/{take}.m4a"
+    opened = client.get(audio, headers={"Accept": "text/html"}, follow_redirects=True)
+    assert opened.url.path == "/listen.html"
+    assert client.get(audio, params={"key": "the page's"}).content == AUDIO
+    assert client.get("/api/episodes", headers=page).is_success
+    assert phone.send().is_success  # a program's cookie needs no key
+    assert "the page's" not in (phone.state / "pairing.json").read_text() + phone.log.read_text()
+    client.cookies.clear()
+    assert client.get("/api/episodes", headers=page).status_code == 401
 
 
 def test_foreign_hosts_and_origins_are_refused_even_when_paired(phone):
@@ -89,7 +113,7 @@ def test_a_code_lapses_is_withdrawn_by_the_next_and_forgives_typing(monkeypatch)
     first, second = pairing.offer(), pairing.offer()
     assert pairing.redeem(first.code, "iPhone") is None
     typed = second.code.lower().replace("-", " ").replace("0", "o").replace("1", "l")
-    assert pairing.is_paired(pairing.redeem(typed, "iPhone"))
+    assert pairing.admits(pairing.redeem(typed, "iPhone"))
     late, now = pairing.offer(), time.time()
     monkeypatch.setattr(time, "time", lambda: now + pairing.CODE_MINUTES * 60 + 1)
     assert pairing.redeem(late.code, "iPhone") is None
@@ -101,6 +125,6 @@ def test_unpairing_takes_effect_at_once(sandbox, phone):
     assert first.id in sandbox.run("miadi-console", "phone", "status").stdout
     assert sandbox.run("miadi-console", "phone", "unpair", check=False).returncode == 2
     sandbox.run("miadi-console", "phone", "unpair", first.id)
-    assert phone.send().status_code == 401 and pairing.is_paired(other)
+    assert phone.send().status_code == 401 and pairing.admits(other)
     sandbox.run("miadi-console", "phone", "unpair", "--all")
-    assert not pairing.is_paired(other)
+    assert not pairing.admits(other)

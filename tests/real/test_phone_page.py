@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from miadi_tui.backends.phone import pairing
 from miadi_tui.demo import chronicle, world
 from tests.support.browser import scan, speak_until_parts_arrive, tap
-from tests.support.phone import EPISODE, Phone, hears, held, silence, voice_service
+from tests.support.phone import EPISODE, Phone, StandIn, hears, held, silence, voice_service
 
 pytestmark = pytest.mark.real
 
@@ -123,6 +124,37 @@ def test_pairing_by_a_typed_code_then_choosing_an_episode(phone, page, expect):
     expect(page.locator("#number")).to_have_text("Episode 350")
     page.goto(phone.url)
     expect(page.locator("#number")).to_have_text("Episode 350")
+
+
+@pytest.mark.parametrize("earlier", [False, True], ids=["paired today", "paired by 0.1.0"])
+def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, expect, earlier):
+    take = phone.start().record(silence(30), kind="audio/wav")
+    if earlier:
+        token = pairing.redeem(pairing.offer().code, "iPhone")
+        page.context.add_cookies(
+            [{"name": "miadi_phone", "value": token, "url": phone.url, "httpOnly": True}]
+        )
+        page.goto(f"{phone.url}/?episode=349")
+    else:
+        scan(page, phone)
+    with page.expect_response(re.compile("/audio/")) as played:
+        tap(page, "Play")
+    assert played.value.ok
+
+    neighbour = StandIn(sandbox, lambda call: (200, b"Another service", {"Content-Type": "text/html"}))
+    page.evaluate("url => { location = url }", neighbour.url)
+    expect(page.locator("body")).to_have_text("Another service")
+    received = {"cookie": neighbour.calls[0].headers["cookie"]}
+    assert "miadi_phone=" in received["cookie"] and "referer" not in neighbour.calls[0].headers
+    assert page.evaluate("localStorage.length") == 0
+    registered = f"{phone.url}/api/captures/audio/{take}.wav"
+    for address in (f"{phone.url}/api/episodes", registered):
+        assert phone.stranger.get(address, headers=received).status_code == 401
+
+    page.goto(registered)
+    expect(page.locator("audio")).to_have_js_property("duration", 30)
+    page.goto(f"{phone.url}/?episode=349")
+    expect(page.locator(".take")).to_have_count(1)
 
 
 def test_the_page_says_what_failed_and_that_there_is_no_voice(phone, page, expect):

@@ -76,8 +76,10 @@ def test_a_transcription_is_written_as_it_was(home):
 def test_a_paired_phone_and_an_unused_code(home):
     [phone] = pairing.phones()
     assert fields(phone, "id name paired") == ("a40f06bc", "Sample’s phone", WRITTEN + 10)
-    assert pairing.is_paired("sample-cookie") and not pairing.is_paired("another")
+    assert pairing.admits("sample-cookie") and not pairing.admits("another")
     assert pairing.redeem("ABCD-2345-WXYZ", "A second phone")
+    assert pairing.admits("sample-cookie", "its page's key") and not pairing.admits("sample-cookie")
+    assert pairing.phones()[0] == phone
 
 
 def test_a_transcription_job(home):

@@ -1,4 +1,7 @@
-"""Who may speak as the user. Codes and cookies are stored as hashes only."""
+"""Who may speak as the user. Codes, cookies and keys are stored as hashes only.
+
+A browser sends its cookie to every port of the host name. So the page adds a key that only its origin holds.
+"""
 
 import hashlib
 import re
@@ -54,7 +57,7 @@ def offer_on_service(episode: str = "") -> PairingOffer:
     return offer(episode)
 
 
-def redeem(code: str, name: str) -> str | None:
+def redeem(code: str, name: str, key: str = "") -> str | None:
     """The lasting token that a good code buys."""
     with document().edit() as content:
         offered = content.get("code")
@@ -63,11 +66,18 @@ def redeem(code: str, name: str) -> str | None:
         token = secrets.token_urlsafe(32)
         del content["code"]
         content.setdefault("phones", {})[hashed(token)] = {"name": one_line(name, 80), "paired": time.time()}
+        if key:
+            content.setdefault("keys", {})[hashed(token)] = hashed(key)
     return token
 
 
-def is_paired(token: str) -> bool:
-    return bool(token) and hashed(token) in document().read().get("phones", {})
+def admits(token: str, key: str = "") -> bool:
+    """A token needs the first key that came with it. A program sends none, nor did the page of 0.1.0."""
+    phone, content = hashed(token), document().read()
+    if key and phone in content.get("phones", {}) and phone not in content.get("keys", {}):
+        with document().edit() as content:
+            content.setdefault("keys", {}).setdefault(phone, hashed(key))
+    return phone in content.get("phones", {}) and content.get("keys", {}).get(phone) in (None, hashed(key))
 
 
 def phones() -> list[Phone]:
@@ -79,6 +89,8 @@ def unpair(phone_id: str | None) -> int:
     with document().edit() as content:
         before = content.get("phones", {})
         content["phones"] = {key: phone for key, phone in before.items() if phone_id not in (None, key[:8])}
+        for gone in before.keys() - content["phones"]:
+            content.get("keys", {}).pop(gone, None)
         if phone_id is None:
             content.pop("code", None)
         for key in ("asking", "holder"):  # see queue_right

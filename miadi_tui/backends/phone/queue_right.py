@@ -1,6 +1,6 @@
 """The right to see and answer the queue. One paired phone holds it, and only the console grants it.
 
-It needs a secret besides the cookie, since a cookie reaches every port. Only the page's origin has it.
+It needs a secret besides the pairing, so a grant is for the very page that asked.
 """
 
 import secrets

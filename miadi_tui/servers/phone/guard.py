@@ -6,7 +6,7 @@ from starlette.responses import Response
 from miadi_tui.backends.phone import address, pairing, poster, queue_right
 from miadi_tui.backends.phone.address import RefusedRequest
 
-COOKIE, SECRET = "miadi_phone", "x-miadi-secret"
+COOKIE, KEY, SECRET = "miadi_phone", "x-miadi-key", "x-miadi-secret"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers allow; each visit renews it
 _RELAYED = ("x-forwarded-for", "x-forwarded-host", "forwarded", "tailscale-user-login")
 
@@ -28,7 +28,8 @@ def refuse_foreign(request: Request) -> None:
 
 
 def is_paired(request: Request) -> bool:
-    return pairing.is_paired(request.cookies.get(COOKIE, ""))
+    key = request.headers.get(KEY) or request.query_params.get("key", "")  # <audio> can send no header
+    return pairing.admits(request.cookies.get(COOKIE, ""), key)
 
 
 def is_local_program(request: Request) -> bool:
@@ -50,6 +51,12 @@ def paired(request: Request) -> None:
         raise RefusedRequest(
             401, "this phone is not paired", "Scan the code from `miadi-console phone pair`."
         )
+
+
+def paired_or_browsing(request: Request) -> None:
+    """An address opened in a browser comes without the key. Its route must lead to a page that has it."""
+    if "text/html" not in request.headers.get("accept", ""):
+        paired(request)
 
 
 def claim(request: Request) -> queue_right.Claim:

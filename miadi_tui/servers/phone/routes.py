@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable
 from hashlib import sha256
 from typing import IO, Any, TypeVar
+from urllib.parse import quote
 from uuid import uuid4
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 
 from miadi_tui import __version__
 from miadi_tui.backends.chronicle import episodes, listener_presence, replies, transcriptions
@@ -77,7 +78,8 @@ async def pair(request: Request) -> Response:
     code, headers = str((await json_body(request)).get("code")), request.headers
     agent = headers.get("user-agent", "")
     kind = next((kind for kind in ("iPhone", "iPad", "Android", "Macintosh") if kind in agent), "browser")
-    token = await run_in_threadpool(pairing.redeem, code, f"{kind} {headers.get('tailscale-user-login', '')}")
+    name = f"{kind} {headers.get('tailscale-user-login', '')}"
+    token = await run_in_threadpool(pairing.redeem, code, name, headers.get(guard.KEY, ""))
     if not token:
         raise RefusedRequest(403, "that code is wrong, used or out of date", "Ask for a new one.")
     return guard.with_cookie(request, ok(), token)
@@ -226,6 +228,8 @@ def retry_take(request: Request) -> Response:
 
 
 def take_audio(request: Request) -> Response:
+    if not guard.is_paired(request):
+        return RedirectResponse(f"../../../listen.html#{quote(request.path_params['file'])}", 303)
     if not (path := episode_thread.recording(request.path_params["file"])):
         raise RefusedRequest(404, "there is no such recording")
     return _recorded(path, path)
@@ -300,7 +304,7 @@ TABLE: Table = (
     ("GET", "/api/takes/part", guard.paired, unfinished_audio),
     ("DELETE", "/api/takes/part", guard.paired, discard_parts),
     ("POST", "/api/takes/{take}/retry", guard.paired, retry_take),
-    ("GET", "/api/captures/audio/{file}", guard.paired, take_audio),
+    ("GET", "/api/captures/audio/{file}", guard.paired_or_browsing, take_audio),
     ("GET", "/api/replies", guard.paired, list_replies),
     ("POST", "/api/replies/{id}/voice", guard.paired, voice_reply),
     ("GET", "/api/replies/{id}/audio", guard.paired, reply_audio),

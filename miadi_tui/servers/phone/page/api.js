@@ -1,8 +1,19 @@
 // Calls to the service. A failure has the service's `status`, or is `offline` if no answer came.
 
 // Storage belongs to this origin alone, whereas the cookie goes to every port of the host.
+const key = kept("key") ?? crypto.getRandomValues(new Uint32Array(8)).join("-");
+kept("key", key);
+
 export function credentials() {
-  return kept("secret") ? { "X-Miadi-Secret": kept("secret") } : {};
+  return { "X-Miadi-Key": key, ...(kept("secret") && { "X-Miadi-Secret": kept("secret") }) };
+}
+
+// An audio element can send no header.
+export function audioAddress(path) {
+  const url = new URL(path, location);
+  url.searchParams.set("key", key);
+  url.searchParams.set("tap", Date.now()); // else the browser plays what it kept of that address, even if broken
+  return url;
 }
 
 export function kept(name, value) {

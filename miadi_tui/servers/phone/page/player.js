@@ -1,6 +1,6 @@
 // Plays one thing at a time: a take as it was recorded, or a reply in Mia's voice.
 
-import { api } from "./api.js";
+import { api, audioAddress } from "./api.js";
 
 const UNPLAYED = "That did not play. Tap again.";
 
@@ -31,9 +31,7 @@ export class Player {
   async toggle(id, source, reply) {
     if (this.current === id) return this.stop();
     this.failures.delete(id);
-    const url = new URL(source, location);
-    url.searchParams.set("tap", Date.now()); // else the browser plays what it kept of that address, even if broken
-    [this.current, this.loading, this.#reply, this.#audio.src] = [id, true, reply, url];
+    [this.current, this.loading, this.#reply, this.#audio.src] = [id, true, reply, audioAddress(source)];
     this.changed();
     try {
       await this.#audio.play();
