@@ -203,6 +203,11 @@ def _literal(word: str) -> str:
     return word.replace("#", "##")
 
 
+def unheeded(command: str) -> str:
+    """For `run-shell`, which would wait for all that holds the output open, and show it or a failure."""
+    return _literal(f"{command} >/dev/null 2>&1 || true")
+
+
 def in_popup() -> bool:
     """Whether we run under tmux, but in no pane."""
     if not inside():

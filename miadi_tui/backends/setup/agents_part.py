@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import tomlkit
-
 from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.claude import claude_settings
 from miadi_tui.backends.agents.hooked.hooked_kind import NAMED_BY, HookedKind, RequiredWords
-from miadi_tui.backends.platform import fields, places, user_file
+from miadi_tui.backends.platform import fields, places
 from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.setup import toml_keys
 from miadi_tui.backends.setup.change import FileChange, OwnFile, Part, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 
@@ -79,14 +78,6 @@ class AgentHooks(FileChange):
                 del content["hooks"]
 
 
-def _toml(path: str) -> tuple[user_file.UserFile, tomlkit.TOMLDocument]:
-    file = user_file.read(path)
-    try:
-        return file, tomlkit.parse(file.text)
-    except tomlkit.exceptions.TOMLKitError as error:
-        raise Problem(f"{path}: {error}", "Correct that line.") from None
-
-
 @dataclass(frozen=True)
 class AgentSetting(FileChange):
     kind = "agent setting"
@@ -111,22 +102,14 @@ class AgentSetting(FileChange):
         )
 
     def apply(self) -> None:
-        file, document = _toml(self.path)
-        document.setdefault(self.table, {})[self.key] = self.value
-        file.save(document.as_string())
+        toml_keys.put(self.path, self.table, self.key, self.value)
 
     def revert(self) -> None:
-        file, document = _toml(self.path)
-        if isinstance(table := document.get(self.table), dict) and table.get(self.key) == self.value:
-            if self.before is None:
-                del table[self.key]
-            else:
-                table[self.key] = self.before
-            file.save(document.as_string())
+        toml_keys.take_back(self.path, self.table, self.key, self.value, self.before)
 
 
 def _setting(listed: RequiredWords) -> Iterator[AgentSetting]:
-    table = fields.part(_toml(listed.path)[1].unwrap(), listed.table)
+    table = fields.part(toml_keys.read(listed.path)[1].unwrap(), listed.table)
     before = list(fields.words(table, listed.key)) if listed.key in table else None
     now = listed.usual if before is None else before
     if missing := [word for word in listed.needed if word not in now]:

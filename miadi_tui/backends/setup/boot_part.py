@@ -79,7 +79,7 @@ def _hook(given: dict[str, str]) -> str:
 
 def _silent(command: str) -> str:
     """tmux waits for all that holds the output open, and would then make its first session too late."""
-    return quote(f"{command} >/dev/null 2>&1 || true".replace("#", "##"))
+    return quote(tmux.unheeded(command))
 
 
 def _layout_lines(given: dict[str, str]) -> list[str]:

@@ -54,7 +54,7 @@ def start(early_ends: int = 0) -> None:
         f"{shlex.join([program(), '-N', '-S', socket])} wait-for end; "
         f'"$MIADI_CONSOLE_BIN" tmux resident --ended {time.time():.0f} {early_ends}'
     )
-    tmux.run("run-shell", "-b", f"({watch}) >/dev/null 2>&1 || true".replace("#", "##"))
+    tmux.run("run-shell", "-b", tmux.unheeded(f"({watch})"))
     if ran.code:  # after the watch, which also follows up a start that met a server on its way out
         raise Problem(f"the console could not be started: {ran.errors.strip()}")
 

@@ -146,7 +146,7 @@ def restore_layout() -> None:
         command = f"{shlex.quote(restore)}; tmux set-option -g {LAYOUT} settled"
         if _first_pane_is_at_work() and not tmux.option(keep := "@resurrect-never-overwrite"):
             command = f"tmux set-option -g {keep} on; {command}; tmux set-option -gu {keep}"
-        tmux.run("run-shell", "-b", f"({command}) >/dev/null 2>&1 || true".replace("#", "##"))
+        tmux.run("run-shell", "-b", tmux.unheeded(f"({command})"))
 
 
 def _first_pane_is_at_work() -> bool:

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-import tomlkit
-from tomlkit import TOMLDocument
-
 from miadi_tui.backends.chronicle import episodes
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
 from miadi_tui.backends.phone import settings as phone_settings
@@ -18,6 +15,7 @@ from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.backends.platform.settings import Section, Setting
 from miadi_tui.backends.platform.source import NotInUse
+from miadi_tui.backends.setup import toml_keys
 from miadi_tui.backends.setup.change import FileChange, Part, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 
@@ -61,31 +59,11 @@ class Written(FileChange):
     def describe_undo(self) -> str:
         return f"Take back [{self.section}] {self.key} in config.toml, unless you have changed it"
 
-    def _open(self) -> tuple[user_file.UserFile, "TOMLDocument"]:
-
-        file = user_file.read(self.path)
-        try:
-            return file, tomlkit.parse(file.text)
-        except tomlkit.exceptions.TOMLKitError as error:
-            raise Problem(f"{self.path}: {error}", "Correct that line.") from None
-
     def apply(self) -> None:
-        file, document = self._open()
-        document.setdefault(self.section, {})[self.key] = self.value
-        file.save(document.as_string())
+        toml_keys.put(self.path, self.section, self.key, self.value)
 
     def revert(self) -> None:
-        file, document = self._open()
-        table = document.get(self.section)
-        if not isinstance(table, dict) or table.get(self.key) != self.value:
-            return
-        if self.before is None:
-            del table[self.key]
-        else:
-            table[self.key] = self.before
-        if self.new_section and not table and "#" not in document[self.section].as_string():
-            del document[self.section]
-        file.save(document.as_string())
+        toml_keys.take_back(self.path, self.section, self.key, self.value, self.before, self.new_section)
 
 
 def written(setting: Setting[Any], value: Value) -> Written:
