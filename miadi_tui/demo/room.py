@@ -5,7 +5,7 @@ from contextlib import closing
 
 from miadi_tui.backends.network import person
 from miadi_tui.backends.network.client import HubClient
-from miadi_tui.backends.network.protocol import Json, Message
+from miadi_tui.backends.network.protocol import Message
 from miadi_tui.backends.network.settings import PERSON, PROJECT, TOKEN_VARIABLE, URL
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import peers, sample_hub
@@ -27,13 +27,13 @@ def _client(sandbox: Sandbox) -> closing[HubClient]:
     return closing(HubClient(sandbox.env[URL.env], sandbox.env[TOKEN_VARIABLE]))
 
 
-def ask_person(sandbox: Sandbox, text: str = NEW_PROMPT, schema: Json | None = None) -> str:
+def ask_person(sandbox: Sandbox, text: str = NEW_PROMPT) -> str:
     """The sample peer `planner` prompts the user. Returns the message's id."""
     project = sandbox.env.get(PROJECT.env, PROJECT.default)
-    him = person.profile(project, sandbox.env.get(PERSON.env) or sandbox.env["USER"])
+    user = person.profile(project, sandbox.env.get(PERSON.env) or sandbox.env["USER"])
     with _client(sandbox) as client:
-        client.register(him)
-        return client.send(project, peers.ASKER, him.session_id, text, response_schema=schema).msg_id
+        client.register(user)
+        return client.send(project, peers.ASKER, user.session_id, text).msg_id
 
 
 def outcome(sandbox: Sandbox, msg_id: str) -> Message:

@@ -33,5 +33,5 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         fields.text(payload, "transcript_path"),
         permission_request.asked(payload),
     )
-    answer = hook_side.ask(request, agent, permission_request.PaneDialog(payload, agent))
+    answer = hook_side.ask(request, agent, permission_request.ClaudeDialog(payload, agent))
     return answer and permission_request.output(payload, answer)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # hooks use these records, and have no time to load tmux's mo
 EXCHANGE_BYTES = 16 * files.MIB  # how far back the last prompt is looked for
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
 TeamRole = Literal["lead", "teammate", ""]  # in a team that the agent runs itself
+Sender = Literal["user", "task", "peer"]  # of a prompt; a task is one that the agent put in the background
 Option = tuple[str, ...]  # a flag with its values
 Role = Literal[
     "person",
@@ -297,6 +298,9 @@ class AgentKind:
                     break
                 answered = answered or said.role != "person"
         return Exchange(tuple(reversed(found)))
+
+    def sender(self, prompt: str) -> Sender:
+        return "user"
 
     def gauge(self, transcript: str) -> Gauge:
         """From the end of the transcript alone."""

@@ -7,7 +7,6 @@ from functools import partial
 
 from miadi_tui.backends.agents import bindings, capture_paths, registry
 from miadi_tui.backends.agents.bindings import Bindings, Run
-from miadi_tui.backends.agents.claude import transcripts
 from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.chronicle import agent_episode
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
@@ -45,7 +44,7 @@ def _captured(session: str, capture: str, spoken: Sequence[Text]) -> Iterator[tu
         records = jsonl.read(path) if os.access(path, os.R_OK) else []
         for record in records:
             words = fields.text(record, field)
-            if not words.strip() or words.startswith(transcripts.NOTIFICATION):
+            if not words.strip() or (sender := registry.DEFAULT.sender(words)) == "task":
                 continue
             if known and (_start(words) in known or _start(redact(words)) in known):
                 continue
@@ -57,7 +56,7 @@ def _captured(session: str, capture: str, spoken: Sequence[Text]) -> Iterator[tu
                         moments.append(clock.parse(event.get("at")) or began)
             moments = times.get(_start(words), [])
             at = moments.pop(0) if moments else clock.parse(record.get("timestamp"))
-            relayed = bool(transcripts.relayed(words))
+            relayed = sender == "peer"
             amid = bool(at and spoken and spoken[0].at <= at <= spoken[-1].at)
             if (amid and not record.get("agent_id")) or (relayed and spoken):
                 continue  # rewound, or there in other words

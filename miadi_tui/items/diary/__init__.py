@@ -16,8 +16,6 @@ from miadi_tui.items.kinds import SystemView
 from miadi_tui.items.rows import Row
 from miadi_tui.items.viewer import ViewOptions
 
-__all__ = ["entry", "view", "writing"]  # importing them registers their kinds
-
 
 class DiaryView(SystemView[Diary]):
     name = "diary"

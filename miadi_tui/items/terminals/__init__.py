@@ -30,8 +30,6 @@ from miadi_tui.items.terminals import (  # noqa: F401 - each registers its kind 
 )
 from miadi_tui.items.viewer import ViewOptions
 
-__all__ = ["view"]
-
 # A narrow footer has room for the first few only.
 _LEADING = (turn_actions.CONTINUE, actions.ALLOW, actions.REPLY, steering_actions.INTERRUPT, actions.MARK)
 agent_item.kind.offers.sort(key=lambda offer: (*_LEADING, offer.action).index(offer.action))

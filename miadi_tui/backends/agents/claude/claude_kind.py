@@ -21,12 +21,22 @@ from miadi_tui.backends.agents.claude import (
     own_agent,
     permission_mode,
     session_files,
+    transcripts,
     unfinished_work,
 )
 from miadi_tui.backends.agents.claude.flag_tables import FLAGS
 from miadi_tui.backends.agents.claude.provider_variables import PROVIDER
 from miadi_tui.backends.agents.hooked import titled_panes
-from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Gauge, Option, Said, Session, Unfinished
+from miadi_tui.backends.agents.kind import (
+    AgentKind,
+    DeadSession,
+    Gauge,
+    Option,
+    Said,
+    Sender,
+    Session,
+    Unfinished,
+)
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import tmux_screen
 from miadi_tui.backends.platform.problem import Problem
@@ -114,6 +124,11 @@ class ClaudeCode(AgentKind):
 
     def backwards(self, transcript: str, most: int | None = None) -> Iterator[Said]:
         return conversation.backwards(transcript, most)
+
+    def sender(self, prompt: str) -> Sender:
+        if prompt.startswith(transcripts.NOTIFICATION):
+            return "task"
+        return "peer" if transcripts.relayed(prompt) else "user"
 
     def gauge(self, transcript: str) -> Gauge:
         return context_gauge.read(transcript)

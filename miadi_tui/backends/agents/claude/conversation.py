@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.agents.claude import record_chain, transcripts
-from miadi_tui.backends.agents.claude.transcripts import FILLER, NOTIFICATION
+from miadi_tui.backends.agents.claude.transcripts import FILLER, INTERRUPTED, NOTIFICATION
 from miadi_tui.backends.agents.kind import Role, Said
 from miadi_tui.backends.platform import fields
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _HOST_SPANS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _COLOURS = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]")
-_NOT_SPEECH = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "[Request interrupted by user")
+_NOT_SPEECH = ("<local-command-", "<bash-stdout>", "<bash-stderr>", INTERRUPTED)
 FIRST_LOOK = 64 * 1024
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _TOOL_DETAILS: dict[str, Role] = {

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 _TAILS = (files.MIB // 16, files.MIB)  # the second only if the first does not reach the turn's start
 _WANTED = (b'"user"', b'"assistant"', b'"ai-title"', b'"turn_duration"')
 LOCAL = ("<local-command-", "<bash-", "<command-name>", "<system-reminder>")  # these start no turn
-INTERRUPTED = "[Request interrupted by user"
 
 
 def _call(block: "Record") -> str:
@@ -30,7 +29,7 @@ def _replied(turn: Turn, record: "Record") -> Turn:
     turn = turn._replace(end=fields.text(record, "uuid"), at=clock.parse(record.get("timestamp")) or 0)
     if record.get("isApiErrorMessage"):
         return turn._replace(outcome="error", last_message=words, tool="")
-    if message.get("model") == "<synthetic>":  # a filler, added on resuming a turn that was cut off
+    if message.get("model") == transcripts.FILLER:  # added on resuming a turn that was cut off
         return turn._replace(outcome="", tool="")
     calls = list(transcripts.blocks(said, "tool_use"))
     over = words and not calls and message.get("stop_reason") != "tool_use"
@@ -66,7 +65,7 @@ def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
             turn = turn._replace(outcome="")
         elif kind == "user" and (record.get("origin") or not record.get("isMeta")):
             words = transcripts.text_of(transcripts.content(record)).lstrip()
-            if not words or words.startswith(INTERRUPTED):  # a tool's result, or the user's own Escape
+            if not words or words.startswith(transcripts.INTERRUPTED):  # no words: a tool's result
                 cut_at = clock.parse(record.get("timestamp")) if words else 0
                 turn = turn._replace(outcome="", tool="", cut_at=cut_at or 0)
             elif record.get("origin") or not words.startswith(LOCAL):

@@ -47,7 +47,7 @@ def _model_of(record: _Record) -> str:
     if found := _SWITCHED.match(_words(record)):
         return f">{found[1].lower()}{'[1m]' * ('1M' in found[2])}"
     model = fields.text(record, "requestedModel") or fields.text(record.get("message"), "model")
-    return model if record.get("type") == "assistant" and model != "<synthetic>" else ""
+    return model if record.get("type") == "assistant" and model != transcripts.FILLER else ""
 
 
 def with_model(options: Sequence[Option], transcript: str) -> Sequence[Option]:

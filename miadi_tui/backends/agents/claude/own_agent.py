@@ -52,10 +52,10 @@ def pid(session: str = "") -> int | None:
     return named if named == 0 or (named and procfs.facts(named)) else _search(session) or named
 
 
-def process(session: str = "") -> Process | None:
+def process() -> Process | None:
     from miadi_tui.backends.platform import processes
 
-    return processes.find(found) if (found := pid(session)) else None
+    return processes.find(found) if (found := pid()) else None
 
 
 def session_id() -> str:

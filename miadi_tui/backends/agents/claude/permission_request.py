@@ -107,7 +107,7 @@ def output(payload: dict[str, Any], answer: Answer) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
 
-class PaneDialog:
+class ClaudeDialog:
     """A Yes in the pane tells the hook nothing, so we watch for it."""
 
     def __init__(self, payload: dict[str, Any], agent: processes.Process) -> None:

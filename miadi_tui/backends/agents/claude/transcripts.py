@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LARGEST_LINE = 8 * files.MIB
 NOTIFICATION = "<task-notification>"  # opens a background task's report, which comes as the user's prompt
 FILLER = "<synthetic>"  # the model of a reply that Claude Code made up itself
+INTERRUPTED = "[Request interrupted by user"  # opens what the user's Escape leaves
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _RELAYED = (
     r"(?:[^\n<]{0,120}:\s*)?"

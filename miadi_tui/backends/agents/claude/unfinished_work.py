@@ -36,8 +36,8 @@ def _was_at_work(transcript: str) -> bool:
         if record.get("type") not in ("user", "assistant") or words.startswith(last_turn.LOCAL):
             continue
         if "message" in record and not record.get("isSidechain") and not record.get("isCompactSummary"):
-            filler = fields.text(record.get("message"), "model") == "<synthetic>"
-            return not filler and not words.startswith(last_turn.INTERRUPTED)
+            filler = fields.text(record.get("message"), "model") == transcripts.FILLER
+            return not filler and not words.startswith(transcripts.INTERRUPTED)
     return False
 
 
