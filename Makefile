@@ -30,8 +30,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# On a wheel in a venv with nothing else, as pipx installs it.
 bench: $(READY) .tools/ccmanager .tools/posting/bin/posting .tools/tide/bin/tide
-	$(BIN)/python -m benchmarks $(BENCH)
+	$(PYTHON) -m venv --without-pip .tools/bench
+	$(BIN)/pip --python .tools/bench/bin/python install --quiet --constraint constraints.txt .
+	.tools/bench/bin/python -m benchmarks $(BENCH)
 
 churn: $(READY)
 	$(BIN)/python -m benchmarks.churn

@@ -2,68 +2,19 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
+from benchmarks import worlds
 from benchmarks.measure import Result
 from benchmarks.pane import TimedPane
+from benchmarks.person import Person
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.chronicle.transcriptions import Transcription
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.demo import chronicle, permission, whole_world, world
-from miadi_tui.demo.sandbox import Sandbox
+from miadi_tui.demo import chronicle, permission, world
 from tests.support.phone import tailscale
 
-SETTLE_SECONDS = 0.3  # a dialog that opens late ignores the keys of its first moments
 QUESTION = {"questions": [{"question": "Which kite?", "options": [{"label": "The bridge"}]}]}
-
-
-class Person:
-    def __init__(self, sandbox: Sandbox, size: world.Size, pane: TimedPane) -> None:
-        self.sandbox, self.size, self.pane, self.screen = sandbox, size, pane, ""
-
-    def sees(self, what: str, text: str, action: Callable[[], object]) -> Result:
-        self.pane.quiet(SETTLE_SECONDS)
-        return Result(f"{self.screen}: {what}", self.pane.until(text, action))
-
-    def does(self, what: str, key: str, text: str) -> Result:
-        return self.sees(what, text, lambda: self.pane.press(key))
-
-    def moves(self, what: str, *keys: str) -> Result:
-        return Result(f"{self.screen}: {what}", self.pane.key_time(*keys))
-
-    def reads(self, what: str, key: str, text: str) -> Iterator[Result]:
-        yield self.does(what, key, text)
-        self.pane.quiet(SETTLE_SECONDS)
-        self.pane.type("Escape")
-
-    def writes(self, what: str, key: str, title: str, done: str) -> Iterator[Result]:
-        yield self.does(f"{what}, the composer", key, title)
-        self.pane.type(*"ok")
-        yield self.does(what, "C-s", done)
-
-    def jumps(self, what: str) -> Iterator[Result]:
-        yield self.does(what, "Enter", "%session-changed")
-        self.pane.come_back()
-
-    def filters(self) -> Result:
-        """It reads every text, so the first try may also wait for the disk."""
-        tries = []
-        for _ in range(3):
-            self.pane.type("g", "/")
-            tries.append(self.does("first letter of a filter", "z", "matching"))
-            self.pane.type("Escape")
-        return sorted(tries)[1]
-
-    def goes_to(self, screen: str, number: str) -> None:
-        self.screen = screen
-        self.pane.type(number)
-
-    def finds(self, words: str) -> None:
-        """Puts the cursor on the first match, and lists everything again."""
-        self.pane.type("/")
-        self.pane.until(f"matching “{words}”", lambda: self.pane.terminal.paste(words))
-        self.pane.terminal.wait_for(" 0 matching", gone=True)
-        self.pane.type("Escape")
 
 
 def _everywhere(he: Person) -> Iterator[Result]:
@@ -87,23 +38,13 @@ def _now(he: Person) -> Iterator[Result]:
     sessions = claude_sessions.sessions(he.sandbox.env["CLAUDE_CONFIG_DIR"])
     agent = next(each for each in sessions if each.status == "waiting")
 
-    def asked(tool: str, arguments: object, words: str) -> Result:
-        he.pane.type("/")
-        he.pane.until("0 matching", lambda: he.pane.terminal.paste(words))
-        he.pane.type("Enter")
-        result = he.sees(
-            "a request arrives", "1 matching", lambda: permission.ask(he.sandbox, agent, tool, arguments)
-        )
-        time.sleep(0.6)  # a key that comes sooner is refused
-        return result
-
-    yield asked("Bash", {"command": "make ready"}, "make ready")
+    yield he.is_asked(agent, "Bash", {"command": "make ready"}, "make ready")
     yield he.does("allow", "A", "Allowed")
     he.pane.type("Escape")
-    asked("Bash", {"command": "make haste"}, "make haste")
+    he.is_asked(agent, "Bash", {"command": "make haste"}, "make haste")
     yield from he.writes("deny", "d", "with no message", "Denied")
     he.pane.type("Escape")
-    asked("AskUserQuestion", QUESTION, "Which kite")
+    he.is_asked(agent, "AskUserQuestion", QUESTION, "Which kite")
     yield he.does("answer, the choices", "r", "choose")
     yield he.does("answer", "Enter", "Answered")
     he.pane.type("Escape")
@@ -216,9 +157,8 @@ def _terminals(he: Person) -> Iterator[Result]:
 
 
 def run(size: world.Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
+    with worlds.whole(size) as sandbox:
         tailscale(sandbox)
-        whole_world.build(sandbox, size)
         sandbox.env["EDITOR"] = str(sandbox.program("editor", 'echo "One more line." >>"$1"'))
         sandbox.program("sample-model", "cat >/dev/null; exit 1")
         with TimedPane(sandbox, "miadi-console") as pane:

@@ -14,11 +14,13 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from benchmarks.measure import Result, milliseconds, ratio, scaled, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import Result, huge, milliseconds, ratio, scaled, side_by_side, turns
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.capture import archive, session_timeline, token_usage
@@ -26,7 +28,7 @@ from miadi_tui.backends.capture.session_folder import SessionFolder
 from miadi_tui.backends.platform import files, hook_failures, jsonl
 from miadi_tui.backends.platform.redact import redact
 from miadi_tui.demo import panes
-from miadi_tui.demo.sandbox import Sandbox, wait_for
+from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.demo.world import Size
 from tests.support import RECORDINGS, REPOSITORY
 from tests.support.plugins import hook_commands
@@ -142,7 +144,7 @@ def _session_start(crowd: int) -> Iterator[Result]:
         files.write(root / "data/terminal_bindings.jsonl", b"".join(map(jsonl.encode, lines)), sync=False)
         for line in lines:
             jsonl.append(root / line["session_id"] / capture_paths.BINDINGS, line)
-    rounds = [list(map(used, roots.values())) for _ in range(9)]
+    rounds = [list(map(used, roots.values())) for _ in turns(9)]
     few, many = map(statistics.median, zip(*rounds, strict=True))
     yield ratio(f"SessionStart, processor time, {crowd:,} sessions", many, 1.2, few, "that with 20")
 
@@ -151,21 +153,22 @@ def _as_agent(report: str, times: int) -> None:
     os.environ.update(CLAUDE_PID=str(os.getpid()), CLAUDE_CODE_ENTRYPOINT="cli")
     files.write(session_files.session_file(os.getpid()), json.dumps({"sessionId": SESSION, "name": "bench"}))
     _hook("SessionStart", source="startup")()
-    results = [*_tool_calls(times), *_turns(50 * times), *_session_start(20_000 * times)]
-    assert not hook_failures.recent(), hook_failures.recent()  # a hook that gives up is quick
-    files.write(report, json.dumps(results))
+    for result in chain(_tool_calls(times), _turns(50 * times), _session_start(20_000 * times)):
+        assert not hook_failures.recent(), hook_failures.recent()  # a hook that gives up is quick
+        jsonl.append(report, result._asdict())
 
 
 def run(size: Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
+    with worlds.empty(size) as sandbox:
         panes.build(sandbox, size)
-        report, errors = sandbox.root / "report.json", sandbox.root / "errors"
+        report, errors = sandbox.root / "report.jsonl", sandbox.root / "errors"
         script = f'"$0" -m {__name__} {report} {scaled(1, size)} 2>{errors}.new; mv {errors}.new {errors}'
         sandbox.tmux("new-session", "-d", "-c", REPOSITORY, "sh", "-c", script, sys.executable)
         wait_for(errors.exists, "the capture benchmark", 600)
-        assert report.exists(), errors.read_text()
-        yield from (Result(*fields) for fields in json.loads(report.read_text()))
-    yield from _redactor()
+        yield from (Result(**fields) for fields in jsonl.read(report))
+        assert not errors.read_text(), errors.read_text()
+    if not huge(size):
+        yield from _redactor()
 
 
 def _redactor() -> Iterator[Result]:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from benchmarks import worlds
 from benchmarks.measure import Result, side_by_side
 from miadi_tui.backends.platform import places
-from miadi_tui.demo import chronicle, panes, whole_world, world
+from miadi_tui.demo import chronicle, panes, world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.diary import greeting
 from tests.support.phone import tailscale
@@ -126,9 +127,8 @@ def _hooks(sandbox: Sandbox) -> Iterator[Result]:
 
 
 def run(size: world.Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
+    with worlds.whole(size) as sandbox:
         tailscale(sandbox)
-        whole_world.build(sandbox, size)
         sandbox.run("miadi-console", "phone", "ensure")
         sandbox.git(chronicle.root(sandbox), "merge", "--quiet")
         yield from _takes(sandbox, size.episodes - 1, VERBS)

@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import worlds
 from benchmarks.bench_turns import set_printing
-from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
+from benchmarks.measure import FRAME, Result, huge, importing, ratio, side_by_side, turns
 from benchmarks.pane import TimedPane
-from miadi_tui.demo import chronicle, permission, whole_world, world
+from miadi_tui.demo import chronicle, permission, world
 from miadi_tui.demo.sandbox import Sandbox, Word
 from miadi_tui.items import systems
 
@@ -18,7 +19,7 @@ HERE = Path(__file__).parent
 POSTING = HERE.parent / ".tools/posting/bin/posting"
 FLOOR = (sys.executable, HERE / "floor_app.py")
 FIRST_ROW, FIRST_TAKE = "│▌", "unheard  "  # the cursor on a row; a take that awaits the person
-IDLE_SECONDS = 60
+IDLE_SECONDS, BUSY_SECONDS = 60, 10  # the processor time of a process is counted in hundredths
 
 
 def _launch(sandbox: Sandbox, text: str, *argv: Word) -> float:
@@ -40,10 +41,10 @@ def _loaded(sandbox: Sandbox) -> None:
     time.sleep(8)
 
 
-def _launches(sandbox: Sandbox) -> Iterator[Result]:
+def _launches(sandbox: Sandbox, size: world.Size) -> Iterator[Result]:
     posting, first = _posting(sandbox), []
     _launch(sandbox, "request 1", *posting)
-    for _ in range(3):
+    for _ in turns(3):
         shutil.rmtree(sandbox.env["XDG_CACHE_HOME"], ignore_errors=True)
         first.append(_launch(sandbox, FIRST_TAKE, "miadi-console", "--screen", "takes"))
     sandbox.run("miadi-console", "search", "--update", timeout=3600)
@@ -52,7 +53,9 @@ def _launches(sandbox: Sandbox) -> Iterator[Result]:
         _loaded(sandbox)
     programs = [("floor ready", *FLOOR), ("request 1", *posting), (FIRST_ROW, "miadi-console")]
     programs += [(FIRST_ROW, "miadi-console", "--screen", name) for name in systems.NAMES[1:]]
-    rounds = [[_launch(sandbox, *program) for program in programs] for _ in range(7)]
+    rounds = [
+        [_launch(sandbox, *program) for program in programs] for _ in turns(7, 15 if huge(size) else 60)
+    ]
     floor, peer, *ours = map(statistics.median, zip(*rounds, strict=True))
     for name, took in zip(systems.NAMES, ours, strict=True):
         yield ratio(f"Launch to real rows, {name.title()}", took, 1.6, floor, "the floor app")
@@ -73,9 +76,9 @@ def _first_letter(pane: TimedPane) -> Iterator[Result]:
 
     for number, name in ("2", "Takes"), ("3", "Diary"):
         pane.type(number)
-        rows = statistics.median(typed(" so far| matching") for _ in range(5))
+        rows = statistics.median(typed(" so far| matching") for _ in turns(5))
         yield Result(f"First letter of a filter, to rows, {name}", rows, "ms", 4 * FRAME, "4 frames")
-        count = statistics.median(typed(" matching") for _ in range(3))
+        count = statistics.median(typed(" matching") for _ in turns(3, 5))
         yield Result(f"First letter of a filter, to the whole count, {name}", count)
 
 
@@ -117,16 +120,15 @@ def _popup(sandbox: Sandbox) -> Iterator[Result]:
 
 
 def run(size: world.Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
-        whole_world.build(sandbox, size)
-        yield from _launches(sandbox)
+    with worlds.whole(size) as sandbox:
+        yield from _launches(sandbox, size)
         with TimedPane(sandbox, "miadi-console") as pane:
             pane.launch(FIRST_ROW)
             _loaded(sandbox)
             yield from _keys(sandbox, size, pane)
             pane.await_index()
-            share, memory = pane.idle(IDLE_SECONDS)
-            yield Result("Idle, with children", share, "%", 0.5, f"of a core, over {IDLE_SECONDS} s")
+            share, memory = pane.idle(seconds := IDLE_SECONDS // (4 if huge(size) else 1))
+            yield Result("Idle, with children", share, "%", 0.5, f"of a core, over {seconds} s")
             yield Result("Idle, resident memory", memory, "MiB", 90, "after visiting every screen")
             status, floor = side_by_side(
                 lambda: sandbox.run("miadi-console", "status", "--tmux"), importing(sandbox, "json")
@@ -145,7 +147,7 @@ def run(size: world.Size) -> Iterator[Result]:
             set_printing(sandbox)
             pane.idle(3)
             what, basis = "While a quarter of the agents print, with children", "of a core"
-            yield Result(what, pane.idle(IDLE_SECONDS / 2)[0], "%", basis=basis)
+            yield Result(what, pane.idle(BUSY_SECONDS)[0], "%", basis=basis)
         [alone] = side_by_side(lambda: sandbox.run("miadi-console", "status", "--json"), rounds=3)
         yield Result("status --json, no console running", alone)
         yield from _popup(sandbox)

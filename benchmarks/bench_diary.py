@@ -2,14 +2,15 @@
 
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.measure import Result, importing, ratio, scaled, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import Result, huge, importing, milliseconds, ratio, scaled, side_by_side
+from benchmarks.transcripts import repeated
 from miadi_tui.backends.diary import jobs
 from miadi_tui.backends.diary.source import DiarySource
 from miadi_tui.backends.platform import jsonl, places
@@ -39,29 +40,22 @@ def _only_talk() -> bytes:
     return b"".join(map(jsonl.encode, (asked, answered)))
 
 
-def _repeated(path: Path, megabytes: int, lines: bytes) -> Path:
-    """Each copy has ids of its own and continues the one before, since a doubled record is skipped."""
-    ids = re.findall(rb'"uuid": ?"([\w-]+)"', lines)
-    lines = re.sub(rb"(%s)" % b"|".join(ids), lambda found: b"<number>" + found[0][8:], lines)
-    lines = re.sub(rb'(?<="parentUuid":) ?null', b'"<before>%s"' % ids[-1][8:], lines, count=1)
-    with path.open("wb") as file:
-        for copy in range(megabytes * 1_000_000 // len(lines)):
-            file.write(lines.replace(b"<number>", b"%08x" % (copy + 1)).replace(b"<before>", b"%08x" % copy))
-    return path
+def _condensing(sandbox: Sandbox, size: Size, mix: str, path: Path) -> Iterator[Result]:
+    command = ("ava-diary", "--dry-run", "--transcript", path)
+    what, peaks = f"condense {round(path.stat().st_size / 1e6)} MB, {mix}", []
+    once = milliseconds(lambda: peaks.append(sandbox.run(sys.executable, "-c", _PEAK, *command, timeout=600)))
+    if huge(size):
+        yield Result(what, once)
+    else:
+        condensed, parsed = side_by_side(
+            lambda: sandbox.run(*command), lambda: sandbox.run(sys.executable, "-c", _PARSE, path), rounds=3
+        )
+        yield ratio(what, condensed, 1.5, parsed, "parsing its lines")
+    mebibytes = int(peaks[0].stdout) / (1024**2 if sys.platform == "darwin" else 1024)
+    yield Result(f"{what}, peak memory", mebibytes, "MiB", 100)
 
 
-def _condensing(sandbox: Sandbox, mix: str, path: Path) -> Iterator[Result]:
-    command, megabytes = ("ava-diary", "--dry-run", "--transcript", path), round(path.stat().st_size / 1e6)
-    condensed, parsed = side_by_side(
-        lambda: sandbox.run(*command), lambda: sandbox.run(sys.executable, "-c", _PARSE, path), rounds=3
-    )
-    yield ratio(f"condense {megabytes} MB, {mix}", condensed, 1.5, parsed, "parsing its lines")
-    peak = int(sandbox.run(sys.executable, "-c", _PEAK, *command).stdout)
-    mebibytes = peak / (1024**2 if sys.platform == "darwin" else 1024)
-    yield Result(f"condense {megabytes} MB, {mix}, peak memory", mebibytes, "MiB", 100)
-
-
-def _hooks(sandbox: Sandbox, huge: Path) -> Iterator[Result]:
+def _hooks(sandbox: Sandbox, long: Path) -> Iterator[Result]:
     def hook(event: str, path: Path, source: str = "") -> None:
         payload = {
             "hook_event_name": event,
@@ -72,15 +66,15 @@ def _hooks(sandbox: Sandbox, huge: Path) -> Iterator[Result]:
         sandbox.run(places.plugin_file("ava-companion", "launch"), "hook", "ava", input=json.dumps(payload))
 
     def settle() -> None:
-        wait_for(lambda: not jobs.listed(), "the writer")
+        wait_for(lambda: not jobs.listed(), "the writer", 300)
 
-    megabytes = round(huge.stat().st_size / 1e6)
+    megabytes = round(long.stat().st_size / 1e6)
     floor, new, resumed, searched, ended, _ = side_by_side(
         importing(sandbox, "json"),
         lambda: hook("SessionStart", RECORDED, "startup"),
         lambda: hook("SessionStart", RECORDED, "resume"),
-        lambda: hook("SessionStart", huge, "resume"),
-        lambda: hook("SessionEnd", huge),
+        lambda: hook("SessionStart", long, "resume"),
+        lambda: hook("SessionEnd", long),
         settle,
         rounds=5,
     )
@@ -117,13 +111,13 @@ def _listing(sandbox: Sandbox, size: Size) -> Iterator[Result]:
 
 
 def run(size: Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
+    with worlds.empty(size) as sandbox:
         diary.build(sandbox, size)
         with mock.patch.dict(os.environ, sandbox.env, clear=True):
             yield from _listing(sandbox, size)
-            huge, recorded = sandbox.root / "huge.jsonl", RECORDED.read_bytes()
+            long, recorded = sandbox.root / "long.jsonl", RECORDED.read_bytes()
             megabytes = scaled(MEGABYTES, size)
-            yield from _condensing(sandbox, "as recorded", _repeated(huge, megabytes, recorded))
-            yield from _condensing(sandbox, "only talk", _repeated(huge, megabytes, _only_talk()))
+            yield from _condensing(sandbox, size, "as recorded", repeated(long, megabytes, recorded))
+            yield from _condensing(sandbox, size, "only talk", repeated(long, megabytes, _only_talk()))
             silent = recorded.replace("💕".encode(), b"").replace(rb"\ud83d\udc95", b"")
-            yield from _hooks(sandbox, _repeated(huge, megabytes, silent))
+            yield from _hooks(sandbox, repeated(long, megabytes, silent))

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from benchmarks.measure import Result, milliseconds, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import Result, huge, milliseconds, side_by_side
 from benchmarks.pane import TimedPane
-from miadi_tui.demo import whole_world, world
+from miadi_tui.demo import world
 from miadi_tui.demo.sandbox import Sandbox
 from tests.support.host import stand_ins
 
 
 def run(size: world.Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
-        whole_world.build(sandbox, size)
+    with worlds.whole(size) as sandbox:
         stand_ins(sandbox)
 
         def doctor() -> None:
@@ -26,5 +26,7 @@ def run(size: world.Size) -> Iterator[Result]:
         checked, planned = side_by_side(doctor, plan, rounds=5)
         yield Result(f"doctor, {size.takes:,} takes, {size.panes:,} panes", checked)
         yield Result("setup --dry-run, after a setup", planned)
+    if huge(size):
+        return
     with Sandbox() as sandbox, TimedPane(sandbox, "miadi-console", "demo") as pane:
         yield Result("demo, which always builds the small world", pane.launch("│▌"))

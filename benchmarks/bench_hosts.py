@@ -3,19 +3,29 @@
 import os
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.measure import FRAME, Result, ratio
+from benchmarks.measure import FRAME, Result, huge, ratio
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import panes, second_host, stand_in
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
-from miadi_tui.demo.world import LARGE, Size
+from miadi_tui.demo.world import Size
 
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
 ROUND_TRIP = 100
 ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 10, 60
+
+
+def reach(sandbox: Sandbox, hosts: Mapping[str, Sandbox]) -> None:
+    second_host.reach(sandbox, hosts)
+    direct = (sandbox.bin / "ssh").rename(sandbox.bin / "direct")
+    slow = f"{sys.executable} {Path(__file__).with_name('slow_line.py')} {ROUND_TRIP / 2000}"
+    sandbox.program("ssh", f'exec {slow} {direct} "$@"')
+    (config := sandbox.home / ".config/miadi-console/config.toml").parent.mkdir(parents=True)
+    config.write_text(f"[console]\nhosts = {list(hosts)}\n")
 
 
 def _shows(pane: TimedPane, *texts: str) -> None:
@@ -48,40 +58,45 @@ def _times(pane: TimedPane, where: Sandbox, agent: StandIn, name: str) -> tuple[
     return statistics.median(changes), statistics.median(answers)
 
 
+def _console(sandbox: Sandbox) -> TimedPane:
+    return TimedPane(sandbox, "miadi-console", "--screen", "terminals")
+
+
+def _launch(sandbox: Sandbox) -> float:
+    with _console(sandbox) as pane:
+        return pane.launch("│▌")
+
+
+def _idle(pane: TimedPane) -> float:
+    pane.idle(SETTLING_SECONDS)
+    pane.await_index()
+    return pane.idle(IDLE_SECONDS)[0]
+
+
 def run(size: Size) -> Iterator[Result]:
-    size = min(size, LARGE)
-    with Sandbox() as sandbox:
+    if huge(size):  # `fronts` has one huge host
+        return
+    with Sandbox() as sandbox, Sandbox() as lone:
         hosts = {name: sandbox.cleanup.enter_context(Sandbox()) for name in HOSTS}
-        for each in (sandbox, *hosts.values()):
+        for each in (sandbox, lone, *hosts.values()):
             panes.build(each, size)
         near, far = StandIn(sandbox, "--name", "qnear"), StandIn(hosts["gaia"], "--name", "qfar")
-        second_host.reach(sandbox, hosts)
-        direct = (sandbox.bin / "ssh").rename(sandbox.bin / "direct")
-        slow = f"{sys.executable} {Path(__file__).with_name('slow_line.py')} {ROUND_TRIP / 2000}"
-        sandbox.program("ssh", f'exec {slow} {direct} "$@"')
-        (config := sandbox.home / ".config/miadi-console/config.toml").parent.mkdir(parents=True)
-        sandbox.run("miadi-console", "search", "--update")
-        launches: dict[bool, list[float]] = {False: [], True: []}
-        idle = {}
-        for number in range(ROUNDS):
-            for joined in launches:
-                config.write_text(f"[console]\nhosts = {list(HOSTS) * joined}\n")
-                with TimedPane(sandbox, "miadi-console", "--screen", "terminals") as pane:
-                    launches[joined].append(pane.launch("│▌"))
-                    if number < ROUNDS - 1:
-                        continue
-                    if joined:
-                        _shows(pane, " · ".join(HOSTS))
-                    pane.idle(SETTLING_SECONDS)
-                    pane.await_index()
-                    idle[joined] = pane.idle(IDLE_SECONDS)[0]
-                    if joined:
-                        here = _times(pane, sandbox, near, "qnear")
-                        there = _times(pane, hosts["gaia"], far, "qfar")
-        alone, together = map(statistics.median, launches.values())
+        StandIn(lone, "--name", "qnear")
+        reach(sandbox, hosts)
+        for each in (sandbox, lone):
+            each.run("miadi-console", "search", "--update")
+        launches = [(_launch(lone), _launch(sandbox)) for _ in range(ROUNDS)]
+        alone, together = map(statistics.median, zip(*launches, strict=True))
         yield ratio("Launch with five hosts", together, 1.1, alone, "the launch with none")
-        basis = f"of a core, beyond {idle[False]:.2f}% with none"
-        yield Result(f"Five hosts of {size.panes} panes, idle", idle[True] - idle[False], "%", 0.25, basis)
+        with _console(sandbox) as pane:
+            pane.launch("│▌")
+            with _console(lone) as lone_pane, ThreadPoolExecutor() as pool:
+                lone_pane.launch("│▌")
+                _shows(pane, " · ".join(HOSTS))
+                alone, together = pool.map(_idle, (lone_pane, pane))
+            basis = f"of a core, beyond {alone:.2f}% with none"
+            yield Result(f"Five hosts of {size.panes} panes, idle", together - alone, "%", 0.25, basis)
+            here, there = _times(pane, sandbox, near, "qnear"), _times(pane, hosts["gaia"], far, "qfar")
         for what, local, value in zip(
             ("Another host's change to screen", "An answer back"), here, there, strict=True
         ):

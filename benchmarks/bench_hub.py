@@ -10,7 +10,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.measure import Result, milliseconds, scaled, side_by_side
+from benchmarks.measure import Result, huge, milliseconds, scaled, side_by_side
 from miadi_tui.backends.hub import settings, storage
 from miadi_tui.backends.hub.hub_rules import Hub
 from miadi_tui.backends.platform import store
@@ -130,6 +130,6 @@ def measure(sandbox: Sandbox, stored: int, peers: int) -> Iterator[Result]:
 
 
 def run(size: Size) -> Iterator[Result]:
-    for stored in (0, scaled(STORED, size)):
-        with Sandbox() as sandbox:
+    for stored in [scaled(STORED, size)] if huge(size) else [0, STORED]:
+        with Sandbox() as sandbox:  # on the disk at any size, since a send waits for it
             yield from measure(sandbox, stored, scaled(PEERS, size))

@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator
 
+from benchmarks import worlds
 from benchmarks.measure import Result, importing, ratio, side_by_side
 from miadi_tui.backends.network.client import FEWER_HEARTBEATS
 from miadi_tui.demo import room
 from miadi_tui.demo.sandbox import Sandbox
 from miadi_tui.demo.world import Size
 
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10  # each peer beats once
 
 _IDLE = """
 import sys, time
@@ -29,7 +30,7 @@ _ONE_READ = "from miadi_tui.backends.network.source import RoomSource; assert Ro
 
 
 def run(size: Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
+    with worlds.empty(size) as sandbox:
         room.build(sandbox, size)
         for preference, heard in (
             (FEWER_HEARTBEATS, ""),

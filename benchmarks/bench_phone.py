@@ -8,9 +8,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
+from benchmarks import worlds
 from benchmarks.measure import Result, importing, side_by_side
-from miadi_tui.demo import agents, chronicle, world
-from miadi_tui.demo.sandbox import Sandbox
+from miadi_tui.demo import agents, world
 from tests.support.phone import EPISODE, Phone, silence, tailscale, voice_service
 from tests.support.pocket import OpenPage, granted
 
@@ -78,8 +78,7 @@ def _changes(phone):
 
 
 def run(size: world.Size):
-    with Sandbox() as sandbox:
-        chronicle.build(sandbox, size)
+    with worlds.with_chronicle(size) as sandbox:
         voice_service(sandbox)
         tailscale(sandbox)
         phone = Phone(sandbox)

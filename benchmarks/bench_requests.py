@@ -6,19 +6,18 @@ from collections.abc import Iterator
 
 import psutil
 
+from benchmarks import worlds
 from benchmarks.measure import FRAME, Result, importing, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
-from miadi_tui.demo import permission, whole_world, world
+from miadi_tui.demo import permission, world
 from miadi_tui.demo.agents import StandIn
-from miadi_tui.demo.sandbox import Sandbox
 
 WAITING_SECONDS = 5
 
 
 def run(size: world.Size) -> Iterator[Result]:
-    with Sandbox() as sandbox:
-        whole_world.build(sandbox, size)
+    with worlds.whole(size) as sandbox:
         agent = StandIn(sandbox, "--name", "timed", status="waiting")
         session = claude_sessions.session(agent.pid, sandbox.env["CLAUDE_CONFIG_DIR"])
         hooks = []

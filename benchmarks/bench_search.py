@@ -12,14 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-from benchmarks.measure import Result, importing, milliseconds, ratio, scaled, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import Result, huge, importing, milliseconds, ratio, scaled, side_by_side
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.platform import clock, files, jsonl
 from miadi_tui.backends.search import search_index
-from miadi_tui.demo import chronicle, panes, permission, whole_world, world
+from miadi_tui.demo import chronicle, panes, permission, world
 from miadi_tui.demo.sandbox import Sandbox
 
 BYTES_AN_EPISODE = 500_000
+BABBLE_WORDS = 3_000_000
 YESTERDAY = "marmalade"
 
 
@@ -32,22 +34,23 @@ def _vocabulary(chance: random.Random) -> list[str]:
     return list(dict.fromkeys([*spoken, *invented]))
 
 
-def _converse(sandbox: Sandbox, sessions: int, words: list[str], chance: random.Random) -> list[str]:
-    """A transcript a day, from yesterday back. Returns what was said."""
-    weights, said = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1))), []
+def _converse(sandbox: Sandbox, sessions: int, words: list[str], chance: random.Random) -> Iterator[str]:
+    """A transcript a day, from yesterday back, in stretches of one long babble. Yields what is said."""
+    drawn = chance.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=BABBLE_WORDS)
+    babble, starts = " ".join(drawn), [0, *itertools.accumulate(len(word) + 1 for word in drawn)]
     for session in range(sessions):
         path = panes.transcript(sandbox, f"session-{session}", "/srv/garden")
         at, lines, written = time.time() - (session + 1) * 86_400, list[bytes](), 0
         for role, share in itertools.cycle((("user", 1), ("assistant", 4))):
-            text = " ".join(chance.choices(words, cum_weights=weights, k=chance.randint(10, 150) * share))
-            said.append(text := text if said else f"{YESTERDAY} {text}")
+            first = chance.randrange(BABBLE_WORDS - (length := chance.randint(10, 150) * share))
+            text = babble[starts[first] : starts[first + length] - 1]
+            yield (text := text if session or lines else f"{YESTERDAY} {text}")
             facts = {"uuid": f"{session}-{len(lines)}", "timestamp": clock.iso(at := at + 20)}
             lines.append(jsonl.encode({"type": role, "message": {"content": text}, "cwd": "/srv", **facts}))
             if (written := written + len(text)) > BYTES_AN_EPISODE:
                 break
         files.write(path, b"".join(lines), sync=False)
         os.utime(path, (at, at))
-    return said
 
 
 def _bare_fts5(path: Path, said: list[str]) -> None:
@@ -56,7 +59,9 @@ def _bare_fts5(path: Path, said: list[str]) -> None:
         database.executemany("INSERT INTO texts VALUES (?)", zip(said))
 
 
-def _first_index(sandbox: Sandbox, said: list[str]) -> Iterator[Result]:
+def _first_index(sandbox: Sandbox, size: world.Size, talk: Iterator[str]) -> Iterator[Result]:
+    said = [] if huge(size) else list(talk)
+    megabytes = sum(map(len, said or talk)) / 1e6
     index = Path(sandbox.env["XDG_CACHE_HOME"], "miadi-console/search", Path(search_index.path()).name)
 
     def has_yesterday() -> bool:
@@ -69,17 +74,19 @@ def _first_index(sandbox: Sandbox, said: list[str]) -> Iterator[Result]:
         first = pool.submit(milliseconds, lambda: sandbox.run(*update, timeout=3600))
         found = milliseconds(lambda: clock.until(has_yesterday, 600))
     yield Result("First index, until yesterday's talk is found", found, "ms", 2000)
-    floor = milliseconds(lambda: _bare_fts5(sandbox.root / "bare.sqlite3", said))
-    what = f"First index, with {sum(map(len, said)) / 1e6:.0f} MB of talk"
-    yield ratio(what, first.result(), 2.5, floor, "bare FTS5")
+    what = f"First index, with {megabytes:.0f} MB of talk"
+    if huge(size):
+        yield Result(what, first.result())
+    else:
+        floor = milliseconds(lambda: _bare_fts5(sandbox.root / "bare.sqlite3", said))
+        yield ratio(what, first.result(), 2.5, floor, "bare FTS5")
 
 
 def run(size: world.Size) -> Iterator[Result]:
     chance = random.Random(7)
     words = _vocabulary(chance)
-    with Sandbox() as sandbox:
-        whole_world.build(sandbox, size)
-        yield from _first_index(sandbox, _converse(sandbox, size.episodes, words, chance))
+    with worlds.whole(size) as sandbox:
+        yield from _first_index(sandbox, size, _converse(sandbox, size.episodes, words, chance))
 
         def search() -> None:
             sandbox.run("miadi-console", "search", "--json", "river")
@@ -91,9 +98,10 @@ def run(size: world.Size) -> Iterator[Result]:
             permission.wait_for_console(sandbox, "*.json", 600)
             pane.await_index()
             kept, floor = side_by_side(search, importing(sandbox, "sqlite3, click"))
-            yield ratio("miadi-console search, with a console", kept, 2, floor, "import sqlite3, click")
+            what = "miadi-console search, with a console"
+            yield ratio(what, kept, 2, floor, "import sqlite3, click", at_any_size=True)
             pane.type("s")
-            time.sleep(5 * command / 1000)
+            time.sleep(min(5 * command / 1000, 8))
             times, pause = [], scaled(100, size) / 1000 + 0.1  # the hits follow the letter's echo
             for query in ("riviere monte", "kettle", words[5000], f"the {words[30_000]}", "zzqx"):
                 times += [pane.key_time(letter.strip() or "Space", pause=pause) for letter in query]

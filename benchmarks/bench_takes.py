@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks import worlds
 from benchmarks.measure import FRAME, Result, importing, milliseconds, ratio, side_by_side
 from miadi_tui.demo import chronicle
 from miadi_tui.demo.sandbox import Sandbox, wait_for
@@ -45,7 +46,7 @@ def _wake(sandbox: Sandbox, episode: Path, record: Callable[[], str], delay: flo
 
 def run(size: Size) -> Iterator[Result]:
     takes, phase = max(size.takes // 5, 5), random.Random(1)
-    with Sandbox() as sandbox:
+    with worlds.empty(size) as sandbox:
         chronicle.build(sandbox, Size(episodes=1, takes=takes, entries=0, peers=0, panes=0))
         episode = chronicle.root(sandbox) / episode_name(0)
         yield from _status(sandbox, episode, takes)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.measure import Result, milliseconds, ratio, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import Result, huge, milliseconds, ratio, side_by_side
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.terminals import change_signs
 from miadi_tui.backends.terminals.source import TerminalsSource
@@ -36,7 +37,7 @@ def _processor_time() -> float:
 
 
 def run(size: Size) -> Iterator[Result]:
-    with Sandbox() as sandbox, mock.patch.dict(os.environ, sandbox.env, clear=True):
+    with worlds.empty(size) as sandbox, mock.patch.dict(os.environ, sandbox.env, clear=True):
         _history(sandbox, PAST_SESSIONS * size.panes)
         panes.build(sandbox, size)
 
@@ -44,7 +45,7 @@ def run(size: Size) -> Iterator[Result]:
             return sandbox.run("miadi-console", "terminals", *words)
 
         what = f"terminals list --json, {size.panes} panes"
-        if TIDE.exists():
+        if TIDE.exists() and not huge(size):
             ours, theirs = side_by_side(
                 lambda: terminals("list", "--json"),
                 lambda: sandbox.run(TIDE, "agents", "list", "--json"),
@@ -53,7 +54,7 @@ def run(size: Size) -> Iterator[Result]:
             yield ratio(what, ours, 0.7, theirs, "tide agents list --json")
         else:
             (ours,) = side_by_side(lambda: terminals("list", "--json"), rounds=9)
-            yield Result(what, ours, basis="tide is not installed, so the budget is not checked")
+            yield Result(what, ours, basis="not beside tide, so the budget is not checked")
 
         source = TerminalsSource()
         source.read()

@@ -1,13 +1,17 @@
 """How soon an agent's status, its finished turn and its new address reach the screen, while agents print."""
 
+import json
+import os
 import random
 import re
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
-from benchmarks.measure import FRAME, Result, importing, ratio, side_by_side
+from benchmarks import worlds
+from benchmarks.measure import FRAME, Result, huge, importing, ratio, side_by_side, turns
 from benchmarks.pane import TimedPane
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.platform import clock
@@ -16,9 +20,16 @@ from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import Size
 from tests.support import terminals as lab
+from tests.support.recorded_agents import Recording, Replay
 
 CCMANAGER = Path(__file__).parents[1] / ".tools/ccmanager/node_modules/@kodaikabasawa/ccmanager-linux-x64"
 ROUNDS, FEW = 11, 20
+# The events that begin and end a turn, and its last record if that is not the reply.
+OTHERS = {
+    "pi": ("agent_start", "agent_settled", ""),
+    "codex": ("UserPromptSubmit", "Stop", "task_complete"),
+    "gemini": ("BeforeAgent", "AfterAgent", ""),
+}
 _phase = random.Random(1)  # a program that polls must be caught at every point of its round
 
 
@@ -99,7 +110,31 @@ def _console(sandbox: Sandbox) -> TimedPane:
     return TimedPane(sandbox, "miadi-console", "--screen", "terminals")
 
 
-def run(size: Size) -> Iterator[Result]:
+def _other_turn(sandbox: Sandbox, pane: TimedPane, name: str) -> float:
+    """From the start of its hook, which a shell under the agent's name runs."""
+    prompted, stopped, ending = OTHERS[name]
+    recording = Recording(sandbox, name)
+    replay, recorded, times = Replay(recording, f"a-{name}"), json.dumps(recording.records), []
+    hook = f"MIADI_HOOK_AGENT={name} miadi-console hook agent <stopped"
+    for number in turns(7):
+        words = f"{name}{number}over"
+        recording.records = json.loads(recorded.replace("apple it is.", words))
+        recording.up_to("say apple")
+        replay.hook(recording.payload(prompted))
+        payload = json.dumps(recording.payload(stopped)).replace("apple it is.", words)
+        (recording.garden / "stopped").write_text(payload)
+        sandbox.tmux("send-keys", "-t", replay.pane, "-l", hook)
+        pane.idle(0.3)
+
+        def finish(words: str = words) -> None:
+            recording.up_to(ending or words)
+            pane.press("Enter", replay.pane)
+
+        times.append(pane.until(words, finish))
+    return statistics.median(times)
+
+
+def _with_few(size: Size) -> Iterator[Result]:
     with Sandbox() as sandbox:
         agent = _crowd(sandbox, size, FEW)
         with _console(sandbox) as pane:
@@ -107,7 +142,12 @@ def run(size: Size) -> Iterator[Result]:
     yield Result(what := f"An agent's status to screen, {FEW} agents", ours, "ms", 4 * FRAME, "4 frames")
     if CCMANAGER.exists():
         yield ratio(what, ours, 1, _status_in_ccmanager(), "ccmanager")
-    with Sandbox() as sandbox:
+
+
+def run(size: Size) -> Iterator[Result]:
+    if not huge(size):
+        yield from _with_few(size)
+    with worlds.empty(size) as sandbox:
         agent = _crowd(sandbox, size, size.panes)
         (floor,) = side_by_side(importing(sandbox, "json"))
         with _console(sandbox) as pane:
@@ -116,6 +156,10 @@ def run(size: Size) -> Iterator[Result]:
             times = [_shown(sandbox, pane, agent.pid, f"/finish Over{n}", f"Over{n}") for n in range(ROUNDS)]
             budget, basis = floor + 6 * FRAME, f"the hook floor ({floor:.1f} ms) and 6 frames"
             yield Result("A finished turn to screen", statistics.median(times), "ms", budget, basis)
+            for name in OTHERS:
+                with mock.patch.dict(os.environ, sandbox.env, clear=True):
+                    took = _other_turn(sandbox, pane, name)
+                yield Result(f"A finished turn to screen, {name.title()}", took, "ms", budget, basis)
             _shown(sandbox, pane, agent.pid, "/waiting asks", "asks")
             moved = pane.until("zq:", lambda: sandbox.tmux("rename-session", "-t", "=a", "zq"))
             yield Result("A renamed session to screen", moved, "ms", 2000)

@@ -68,8 +68,8 @@ class TimedPane:
             drawn = drawn[-20_000:] + data
         return (time.perf_counter() - start) * 1000
 
-    def press(self, key: str) -> None:
-        self._command(f"send-keys -t {self.terminal.pane} '{key}'")
+    def press(self, key: str, other_pane: str = "") -> None:
+        self._command(f"send-keys -t {other_pane or self.terminal.pane} '{key}'")
 
     def come_back(self) -> None:
         """After a jump has taken the client elsewhere."""

@@ -203,15 +203,19 @@ def _remember(sandbox: Sandbox, episode: str, past: list[tuple[str, str, float]]
         jsonl.append(state / f"miadi-phone-capture/replies/{episode}.jsonl", reply)
 
 
-def build(sandbox: Sandbox, size: Size) -> None:
+def _news(size: Size) -> int:
     """With five takes or more, the last three are news: one pushed, one local and one waiting."""
-    now, news = time.time(), 3 if size.takes >= 5 else 0
+    return 3 if size.takes >= 5 else 0
+
+
+def build_past(sandbox: Sandbox, size: Size) -> None:
+    now = time.time()
     tree = {".gitignore": b"*.m4a\n*.wav\n"}
     for index in range(size.episodes):
         name, past = episode_name(index), []
         tree[f"chronicle/{name}/episode.yaml"] = _manifest(index).encode()
         tree[f"chronicle/{name}/ceremonies/opening/notes.md"] = NOTES.encode()
-        numbers = range(index, size.takes - news, size.episodes)
+        numbers = range(index, size.takes - _news(size), size.episodes)
         for left, number in enumerate(numbers, 1 - len(numbers)):
             when = now - 3.5 * HOUR - (size.episodes - 1 - index) * DAY + left * HOUR
             english, french = SPOKEN[2 + number % (len(SPOKEN) - 2)]
@@ -221,9 +225,17 @@ def build(sandbox: Sandbox, size: Size) -> None:
         if past:
             _remember(sandbox, name, past)
     _publish(sandbox, tree, sparse=size.takes > 100)
-    sandbox.env["MIADI_CHRONICLE_ROOT"] = str(root(sandbox))
-    if news:
+
+
+def add_news(sandbox: Sandbox, size: Size) -> None:
+    sandbox.env["MIADI_CHRONICLE_ROOT"], now = str(root(sandbox)), time.time()
+    if _news(size):
         local_take(sandbox, None, min(2, size.episodes - 1), SPOKEN[-1][1], now - 1.5 * HOUR)
         local_take(sandbox, SPOKEN[1][0], 0, SPOKEN[1][1], now - 9.2 * MINUTE)
         push_take(sandbox, SPOKEN[0][0], 0, SPOKEN[0][1], now - 2.2 * MINUTE)
         sandbox.git(root(sandbox), "fetch", "--quiet")
+
+
+def build(sandbox: Sandbox, size: Size) -> None:
+    build_past(sandbox, size)
+    add_news(sandbox, size)

@@ -46,9 +46,9 @@ def _descendants() -> list[psutil.Process]:
 class Sandbox:
     """A private home, tmux server and set of ports. Every command run through it sees only `env`."""
 
-    def __init__(self) -> None:
+    def __init__(self, under: str = "/tmp") -> None:
         # Not under TMPDIR: socket paths must stay short.
-        self.root = Path(tempfile.mkdtemp(prefix="miadi-", dir="/tmp")).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="miadi-", dir=under)).resolve()
         self.home, self.bin = self.root / "home", self.root / "bin"
         self.cleanup = ExitStack()
         self._started: list[subprocess.Popen[str]] = []
