@@ -79,7 +79,7 @@ def conversation(form: Form, path: str, last: int | None = None) -> Iterator[Sai
 
 def backwards(form: Form, path: str, most: int | None) -> Iterator[Said]:
     """Reads further back only as more is taken."""
-    given, span, whole = 0, _TAILS[0], min(size := os.path.getsize(path), most or size)
+    given, span, whole = 0, _TAILS[0] // 8, min(size := os.path.getsize(path), most or size)
     while True:
         said = list(conversation(form, path, min(span, whole)))
         yield from reversed(said[: max(0, len(said) - given)])
@@ -116,7 +116,8 @@ def _progress(form: Form, records: Sequence[Record]) -> Progress:
 
 
 def _opening_words(form: Form, path: str) -> str:
-    said = (each for record in jsonl.follow(path, 0, _TAILS[0] * 2)[0] for each in form.said(record))
+    heads = (jsonl.follow(path, 0, most)[0] for most in (_TAILS[0] // 16, _TAILS[0] * 2))
+    said = (each for head in heads for record in head for each in form.said(record))
     return one_line(next((each.text for each in said if each.role == "person"), ""), 80)
 
 
