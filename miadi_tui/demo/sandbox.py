@@ -43,6 +43,11 @@ def _descendants() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
 
 
+def _just_forked(process: psutil.Process) -> bool:
+    """Until it has started its own program, a child has its parent's name and command line."""
+    return process.cmdline() == psutil.Process(process.ppid()).cmdline()
+
+
 class Sandbox:
     """A private home, tmux server and set of ports. Every command run through it sees only `env`."""
 
@@ -170,12 +175,13 @@ class Sandbox:
         """tmux's options for a new pane. The server may be older than the latest changes to `env`."""
         return [word for pair in self.env.items() for word in ("-e", "=".join(pair))]
 
-    def processes(self, wanted: Callable[[psutil.Process], bool] = bool) -> list[psutil.Process]:
-        """Our living descendants that were started in this sandbox, less any that ends under `wanted`."""
+    def processes(self, wanted: Callable[[psutil.Process], bool] | None = None) -> list[psutil.Process]:
+        """Our living descendants that were started in this sandbox. `wanted` sees each program once."""
         found = []
         for process in _descendants():
             with suppress(psutil.Error):
-                if process.environ().get(MARK) == str(self.root) and wanted(process):
+                ours = process.environ().get(MARK) == str(self.root)
+                if ours and (wanted is None or (not _just_forked(process) and wanted(process))):
                     found.append(process)
         return found
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from miadi_tui.backends.platform import files
 from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.screens.key_intent import PAUSE_SECONDS
+from miadi_tui.screens.key_intent import PAUSE_SECONDS, REACTION_SECONDS
 from tests.support.console import attach, cursor, read_then_press, status, wait_for_cursor
 from tests.support.plugins import fire
 
@@ -129,9 +130,12 @@ def test_a_second_press_does_not_reach_the_request_that_comes_next(terminal, ask
     first = ask("Bash", TOUCH)
     terminal.wait_for("Mark the beds")
     second = ask("Bash", {"command": "rm -r beds"})
-    read_then_press(terminal, "rm -r beds", "A")
-    time.sleep(0.05)
+    terminal.wait_for("rm -r beds")
+    first.send_signal(signal.SIGSTOP)  # so that both keys come while it is on screen, and well apart
+    read_then_press(terminal, "Mark the beds", "A")
+    time.sleep(REACTION_SECONDS)
     terminal.press("A")
+    first.send_signal(signal.SIGCONT)
     assert decision(first) == {"behavior": "allow"}
     terminal.wait_for("That came too soon")
     assert second.poll() is None

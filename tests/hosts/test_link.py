@@ -38,10 +38,7 @@ def cable(ask, config, monkeypatch):
         cable = Cable(feeds)
         monkeypatch.setattr(link.Link, "pipes", lambda _: cable.pipes())
         yield cable
-        cable.plugged.clear()
-        cable.cut()
-        for thread in cable.served:
-            thread.join(30)
+        cable.retire()
 
 
 @pytest.fixture
@@ -247,10 +244,7 @@ def test_cuts_at_random_moments_double_nothing_and_cross_no_answer(sandbox, ask,
                 attempt("deny", item, f"{name} {len(outcomes)}", "now")
         said = decision(hook)["message"]
         assert said.startswith(name) and (outcomes[said].state == "done" or "unknown" in outcomes[said].words)
-    cable.plugged.clear()
-    cable.cut()
-    for thread in cable.served:
-        thread.join(30)
+    cable.retire()
     user.feeds.refresh(["terminals"])
     queued = [each.prompt.text for each in user.feeds.readings["prompts"].snapshot.queued]
     for words, result in outcomes.items():

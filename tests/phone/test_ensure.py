@@ -14,10 +14,7 @@ LINK = f"https://{TAILNET_NAME}:8443/?episode={EPISODE}"
 
 
 def services(sandbox):
-    def serves(process):  # a child that one has just forked has its command line for a moment
-        return process.cmdline()[-1:] == ["phone"] != process.parent().cmdline()[-1:]
-
-    return sandbox.processes(serves)
+    return sandbox.processes(lambda each: each.cmdline()[-1:] == ["phone"])
 
 
 def test_racing_starts_make_one_detached_service_that_holds_no_lock(sandbox, unstarted):

@@ -4,9 +4,11 @@ import time
 
 import pytest
 
+from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.phone import pairing, queue_right, web_push
 from miadi_tui.backends.platform import attention
 from miadi_tui.backends.platform.problem import Problem
+from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.servers.phone import rich_text
@@ -104,17 +106,19 @@ def test_a_push_is_signed_sealed_and_redacted_and_a_dead_subscription_is_dropped
     phone.http.post("/api/notices", json=service.subscription).raise_for_status()
     page = OpenPage(phone)
     page.told("Listed", loaded=True)
+    agent.tell("/waiting")  # a request is soon withdrawn if no dialog opens
+    assert service.message(0)["item"].startswith("pane:")
     request(sandbox, command="deploy --password=invented-Zq81xkT0pw")
-    message, claims = service.message(0), service.claims(0, phone.http.get("/api/notices").json()["key"])
+    message, claims = service.message(1), service.claims(1, phone.http.get("/api/notices").json()["key"])
     assert message["title"].startswith("permission") and message["item"] == page.card("deploy")["id"]
     assert message["body"].startswith("Bash: deploy") and "Zq81" not in str(message)
     assert claims["aud"] == service.server.url and 0 < claims["exp"] - time.time() < 86_400
-    assert service.calls[0].headers["urgency"] == "high"
+    assert service.calls[1].headers["urgency"] == "high"
 
     service.statuses.append(410)
     request(sandbox, command="make harvest")
     wait_for(lambda: phone.http.get("/api/notices").json()["endpoint"] is None)
-    assert len(service.calls) == 2 and not stranger.calls
+    assert len(service.calls) == 3 and not stranger.calls
 
 
 def test_a_push_waits_while_the_user_is_at_the_keyboard_and_outlasts_a_refusal(sandbox, agent, monkeypatch):
@@ -127,8 +131,11 @@ def test_a_push_waits_while_the_user_is_at_the_keyboard_and_outlasts_a_refusal(s
     attach(sandbox, "lab")
     wait_for(lambda: attention.at_keyboard(holder.tmux_socket))
     with at_live_sources() as user:
-        pusher = Pusher(user.feeds)
+        agent.tell("/waiting")
+        user.sees(Terminal)
         request(sandbox, command="make harvest")
+        user.sees(Request)
+        pusher = Pusher(user.feeds)
         wait_for(lambda: (pusher.work() or 0) > 1, "a held push")
         assert not service.calls
         monkeypatch.setattr(attention, "KEYBOARD_SECONDS", 0)
