@@ -31,6 +31,11 @@ def terminal(sandbox, console, seat):
     return terminal
 
 
+def only_the_turn_is_left(terminal):
+    """The model replies at once, so the queue is empty for a moment at most."""
+    terminal.wait_for("● done", "1 needs you")
+
+
 def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, terminal):
     def request(phrase, call):
         claude.model.on(phrase, call)
@@ -40,7 +45,7 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     request("water the beds", calls("Bash", command="touch watered.txt"))
     read_then_press(terminal, "A allow", "A")
     wait_for((garden / "watered.txt").exists)
-    terminal.wait_for("Nothing awaits you")
+    only_the_turn_is_left(terminal)
 
     request("pull the beans", calls("Bash", command="touch pulled.txt"))
     wait_for_cursor(terminal, REQUEST, "pulled")
@@ -59,7 +64,7 @@ def test_allowed_denied_answered_and_answered_in_the_pane(claude, garden, seat, 
     seat.wait_for("Do you want to proceed?")
     read_then_press(seat, "1. Yes", "Enter")
     wait_for((garden / "sown.txt").exists)
-    terminal.wait_for("Nothing awaits you")
+    only_the_turn_is_left(terminal)
 
 
 def test_a_yes_in_the_pane_raises_no_second_notice(sandbox, claude, config, console, garden, seat):
@@ -130,7 +135,7 @@ def test_a_plan_is_shown_whole_and_allowed(claude, seat, terminal, lasting):
         seat.wait_for("accept edits on")
     wait_for(lambda: claude.model.heard("has approved your plan"))
     terminal.wait_for("Plan: Beds", "Allowed")
-    terminal.wait_for("North first", gone=True)
+    only_the_turn_is_left(terminal)
 
 
 def test_a_background_subagent_still_gets_its_dialog(claude, garden, seat, terminal):

@@ -155,8 +155,7 @@ def test_a_pane_that_attached_comes_back_after_each_crash(sandbox, claude, garde
         viewer, daemon = lab.terminals()[address].viewer, claude.daemon()
         lab.kill_server(sandbox, viewer.pid)
         if reboot:
-            for process in daemon:
-                process.kill()
+            claude.kill_daemon()
             psutil.wait_procs(daemon, 30)
         lab.prompted(sandbox, "other")
         ((name, step),) = lab.restore(sandbox, "--yes").items()

@@ -60,6 +60,19 @@ def brought_back(sandbox, crash):
     return after
 
 
+def wait_for_reply():
+    """An agent says that it is idle a moment before its turn is on disk."""
+
+    def written(agent):
+        return (
+            agent.state == "idle"
+            and (path := Path(agent.transcript)).is_file()
+            and "Noted." in path.read_text()
+        )
+
+    wait_for(lambda: any(map(written, lab.terminals().values())), "its reply to be on disk")
+
+
 def footer(sandbox, terminal):
     return wait_for(lambda: permission_mode.in_footer(lab.screen(sandbox, terminal.pane.pane_id)))
 
@@ -105,8 +118,8 @@ def test_empty_and_relative_flags_a_worktree_and_a_provider_all_come_back(sandbo
     )
     (cwd / "local.json").write_text("{}")
     flags = "hello --permission-mode acceptEdits --settings local.json --worktree feat --tools ''"
-    real.open(cwd, *lab.CAPTURED, flags).wait_for("Noted.")
-    real.wait_until("idle")
+    real.open(cwd, *lab.CAPTURED, flags)
+    wait_for_reply()
     sandbox.env["ANTHROPIC_BASE_URL"] = Model(sandbox).url
     after = brought_back(sandbox, lab.power_cut)
     assert (footer(sandbox, after), after.cwd.endswith("/feat")) == ("acceptEdits", True)
@@ -137,9 +150,7 @@ def test_an_inbox_wait_is_offered_again(sandbox, crash):
     real.model.on("be reachable", calls("Bash", command="mpn inbox --wait", run_in_background=True))
     seat = real.open(lab.folder(sandbox, "project"), *lab.CAPTURED, "--allowedTools Bash")
     real.say(seat, "be reachable")
-    wait_for(
-        lambda: any((each.state, each.turn.outcome) == ("idle", "done") for each in lab.terminals().values())
-    )
+    wait_for_reply()
     after = brought_back(sandbox, crash)
     assert (after.unseen, after.turn.last_message) == (
         "interrupted",

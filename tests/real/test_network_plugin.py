@@ -37,8 +37,10 @@ def test_a_session_joins_is_woken_by_a_prompt_answers_and_goes_offline_when_it_e
     assert joined["keepalive_watch_pid"] == session.process.pid
 
     wait_for(lambda: claims.listeners(MessageLog()), "the inbox to wait")
+    told = model.hold("<task-notification>")
     msg_id = room.ask("claude")
     model.on("<task-notification>", calls("Bash", command=f"mpn respond {msg_id} Awake"))
+    told.set()
     assert room.reply_to(msg_id).response == "Awake"
 
     keeper = processes.find(joined["keepalive_pid"])

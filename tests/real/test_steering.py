@@ -1,7 +1,6 @@
 """The real Claude Code is queued for, interrupted, restarted, forked, stopped and started, from the list."""
 
 import json
-import threading
 from pathlib import Path
 
 import pytest
@@ -26,10 +25,8 @@ def turns(claude, words):
     return [each for each, message in zip(calls, last, strict=True) if words in json.dumps(message)]
 
 
-def test_prompts_are_queued_and_a_turn_is_interrupted(sandbox, claude, garden):
-    released, answer = threading.Event(), claude.model.answer
-    sandbox.cleanup.callback(released.set)
-    claude.model.answer = lambda request: (released.wait(60), answer(request))[1]
+def test_prompts_are_queued_and_a_turn_is_interrupted(claude, garden):
+    released = claude.model.hold()
     claude.open(garden).wait_for("for shortcuts")
     with at_live_sources() as user:
         user.does("reply", agent(user), answers=["a wrong start\nin two lines"], **HERE)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import threading
 
 import pytest
 
@@ -69,9 +68,7 @@ def test_a_lead_whose_prompt_is_taken_back_gets_its_next(sandbox, claude, garden
     with at_live_sources() as user:
         claude.say(seat, "form a team")
         lead = agent(user, "lead", "idle", "at work")
-        released, answer = threading.Event(), claude.model.answer
-        sandbox.cleanup.callback(released.set)
-        claude.model.answer = lambda request: (released.wait(60), answer(request))[1]
+        claude.model.hold()
         user.does("reply", lead, answers=["a wrong start"], **here)
         assert "as a draft" in user.does("interrupt", agent(user, "lead", "busy"), **here)
         user.does("reply", agent(user, "lead", "idle"), answers=["ponder"], **here)

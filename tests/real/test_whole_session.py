@@ -103,7 +103,9 @@ def test_a_session_from_start_to_diary_to_restore(sandbox):
     turn("Remember the heron.")
     assert model.heard(CARD)
 
+    leaving = claude.wait_until("idle").process
     claude.say(seat, "/exit")
+    wait_for(lambda: not leaving.alive, "its exit, which waits for its hooks")
     wait_for(lambda: ava.subjects()[0] == "[diary] The beans can wait", "the diary entry", 60)
     counts = {
         "session_starts": 2,

@@ -1,11 +1,11 @@
 """Three real Claude Codes are taken through their turns with the console's keys, and no other."""
 
 import json
-import threading
 
 import pytest
 
 from miadi_tui.demo.terminal import SandboxTerminal
+from tests.real.test_approvals import REQUEST
 from tests.support import terminals as lab
 from tests.support.console import attach, read_then_press, wait_for_cursor
 from tests.support.model import calls, fails, says
@@ -17,14 +17,6 @@ def prompt_of(request):
     return json.dumps([each for each in request["messages"] if each["role"] == "user"][-1])
 
 
-def hold(claude, words):
-    """The model does not reply to these words until the event is set."""
-    released, answer = threading.Event(), claude.model.answer
-    claude.sandbox.cleanup.callback(released.set)
-    claude.model.answer = lambda asked: (words in prompt_of(asked) and released.wait(120), answer(asked))[1]
-    return released
-
-
 def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
     model, folders = claude.model, {name: sandbox.home / name for name in ("sower", "docs", "shop")}
     model.on("sow the rows", says("I will run the script."), calls("Bash", command="npm run sow"))
@@ -34,8 +26,8 @@ def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
     model.on("then count them", says("There are 214 packets."))
     model.on("spend it all", fails("invented failure"))
     model.on("continue", says("I have caught up."))
-    indexing = hold(claude, "index the packets")
-    hold(claude, "dig for ever")
+    indexing = model.hold("index the packets")
+    model.hold("dig for ever")
     for folder in folders.values():
         folder.mkdir()
         claude.trust(folder)
@@ -71,6 +63,7 @@ def test_three_agents_and_no_visit_to_their_panes(sandbox, claude):
     console.wait_for("2 need you", "Blocked on you", "Stopped", "permission")
 
     console.press("g")
+    wait_for_cursor(console, REQUEST, "sower")
     console.wait_for("npm run sow", "sow the rows", "I will run the script.")
     console.press("+")
     read_then_press(console, "Bash(npm run *)", "y")

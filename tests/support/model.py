@@ -1,6 +1,7 @@
 """A loopback stand-in for the Messages API. Replies are chosen by phrases in the last user message."""
 
 import json
+import threading
 import uuid
 from http.server import BaseHTTPRequestHandler
 
@@ -23,6 +24,7 @@ class Model:
     def __init__(self, sandbox):
         self.requests = []
         self.rules = {}
+        self._sandbox, self._held = sandbox, {}
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -40,6 +42,12 @@ class Model:
     def on(self, phrase, *blocks):
         self.rules[phrase] = blocks
 
+    def hold(self, phrase=""):
+        """It does not reply to that phrase, or to anything, until the event is set."""
+        self._held[phrase] = released = threading.Event()
+        self._sandbox.cleanup.callback(released.set)
+        return released
+
     def heard(self, phrase, since=0):
         """The requests whose messages hold `phrase`."""
         return [
@@ -51,6 +59,9 @@ class Model:
     def _blocks(self, request):
         last = next(message for message in reversed(request["messages"]) if message["role"] == "user")
         words = json.dumps(last["content"], ensure_ascii=False)
+        for phrase, released in list(self._held.items()):
+            if phrase in words:
+                released.wait()
         found = [(words.rfind(phrase), blocks) for phrase, blocks in self.rules.items() if phrase in words]
         blocks = max(found, key=lambda pair: pair[0])[1] if found else [says("Noted.")]
         usable = [block for block in blocks if block["type"] == "text" or request.get("tools")] or [

@@ -51,12 +51,15 @@ class RealClaude:
             lambda each: {"daemon", "--bg-spare", "--bg-pty-host"} & {*each.cmdline()}
         )
 
-    def _end_daemon(self):
-        """Its sockets are in a folder under /tmp, whatever TMPDIR says."""
+    def kill_daemon(self):
         while remaining := self.daemon():
             for process in remaining:
                 with suppress(psutil.Error):
                     process.kill()
+
+    def _end_daemon(self):
+        """Its sockets are in a folder under /tmp, whatever TMPDIR says."""
+        self.kill_daemon()
         own = hashlib.sha256(bytes(self.config)).hexdigest()[:8]
         shutil.rmtree(f"/tmp/cc-daemon-{os.getuid()}/{own}", ignore_errors=True)
 
@@ -70,15 +73,17 @@ class RealClaude:
     def open(self, folder, *arguments, session="seat"):
         """An interactive session, started from a shell as a person would."""
         self.trust(folder)
+        others = {each.process for each in claude_sessions.sessions()}
         terminal = SandboxTerminal(self.sandbox, "/bin/sh", session=session, cwd=folder, size=(140, 50))
         terminal.type(" ".join(["claude", "--permission-mode", "manual", *map(str, arguments)]) + "\r")
-        self.wait_until("idle")
+        self.wait_until("idle", besides=others)
         return terminal
 
-    def wait_until(self, status):
-        return wait_for(
-            lambda: next((s for s in claude_sessions.sessions() if s.status == status), None), status, 60
-        )
+    def wait_until(self, status, besides=()):
+        def found():
+            return [s for s in claude_sessions.sessions() if s.status == status and s.process not in besides]
+
+        return wait_for(found, status, 60)[0]
 
     def say(self, terminal, words):
         terminal.type(words)
