@@ -9,7 +9,7 @@ from functools import lru_cache
 from shutil import which
 
 from miadi_tui.backends.agents.bindings import Run
-from miadi_tui.backends.agents.kind import FlagRules
+from miadi_tui.backends.agents.flags import FlagRules
 from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem
 

@@ -7,6 +7,7 @@ from itertools import groupby, islice, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from miadi_tui.backends.agents.daemon import Daemon
+from miadi_tui.backends.agents.flags import FlagRules, Option
 from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl
@@ -21,7 +22,6 @@ EXCHANGE_BYTES = 16 * files.MIB  # how far back the last prompt is looked for
 Status = Literal["busy", "idle", "waiting", "unknown", ""]  # empty until the agent gives one
 TeamRole = Literal["lead", "teammate", ""]  # in a team that the agent runs itself
 Sender = Literal["user", "task", "peer"]  # of a prompt; a task is one that the agent put in the background
-Option = tuple[str, ...]  # a flag with its values
 Role = Literal[
     "person",
     "mid_work",  # the user, while the agent was at work
@@ -157,25 +157,6 @@ class InputBox(Protocol):
 
     def receipt(self, session: Session, text: str, mark: Mapping[str, int]) -> Callable[[], bool]:
         """What it returns tells whether those records have the text yet, after the mark."""
-
-
-class FlagRules(NamedTuple):
-    """How to read a command line, in order to repeat it on a resume."""
-
-    switches: frozenset[str] = frozenset()  # take no value
-    values: frozenset[str] = frozenset()  # take the next word, whatever it is
-    optional: frozenset[str] = frozenset()  # take the next word, unless it is a flag
-    lists: frozenset[str] = frozenset()  # take every word up to the next flag
-    dropped: frozenset[str] = frozenset()  # pick or make a conversation, or carry a prompt
-    harmless: frozenset[str] = frozenset()  # run no program and grant no permission
-    overriding: frozenset[str] = frozenset()  # grant a permission that no later flag takes back
-    paths: frozenset[str] = frozenset()  # may name files, from the folder where it was launched
-    commands: frozenset[str] = frozenset()  # subcommands that the flags after them belong to
-
-    @classmethod
-    def of(cls, **listed: str) -> "FlagRules":
-        """Each set as words with spaces between."""
-        return cls(**{name: frozenset(words.split()) for name, words in listed.items()})
 
 
 class AgentKind:

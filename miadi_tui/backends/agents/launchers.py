@@ -8,7 +8,8 @@ from typing import NamedTuple
 from miadi_tui.backends.agents import command_words, provider, registry
 from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.agents.command_words import quote
-from miadi_tui.backends.agents.kind import AgentKind, Option
+from miadi_tui.backends.agents.flags import Option
+from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem
 

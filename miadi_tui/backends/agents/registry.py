@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from miadi_tui.backends.agents import capture_paths, settings, teams
 from miadi_tui.backends.agents.claude.claude_kind import ClaudeCode
 from miadi_tui.backends.agents.codex.codex_kind import Codex
+from miadi_tui.backends.agents.flags import FlagRules
 from miadi_tui.backends.agents.gemini.gemini_kind import Gemini
 from miadi_tui.backends.agents.hooked.hooked_kind import HookedKind
-from miadi_tui.backends.agents.kind import AgentKind, FlagRules
+from miadi_tui.backends.agents.kind import AgentKind
 from miadi_tui.backends.agents.pi.pi_kind import Pi
 from miadi_tui.backends.platform import places
 from miadi_tui.backends.platform.problem import Problem

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from miadi_tui.backends.agents import binding_trust, launchers
 from miadi_tui.backends.agents.bindings import Run
 from miadi_tui.backends.agents.command_words import BARE_WORD, expansion, is_redacted, owned, quote
+from miadi_tui.backends.agents.flags import without
 from miadi_tui.backends.platform.problem import Problem
 
 
@@ -57,7 +58,7 @@ def _doubt(run: Run) -> str:
     kind, launcher = run.kind, launchers.of_run(run)
     program, options = launcher.program, [each for each in launcher.options if each not in launcher.supplied]
     usual = ("", kind.config(), os.path.expanduser(kind.usual_config))
-    parts = [option[0] for option in options if option[0].partition("=")[0] not in kind.flags.harmless]
+    parts = [option[0] for option in without(options, *kind.flags.harmless)]
     runs = next((os.path.basename(word) for word in expansion(program) if "=" not in word), program)
     if runs != run.agent:
         parts.insert(0, program)

@@ -13,19 +13,11 @@ from glob import glob
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.capture import archive
 from miadi_tui.backends.capture.session_folder import SessionFolder
-from miadi_tui.backends.platform import fields, files, hook_failures, jsonl, places
+from miadi_tui.backends.platform import fields, files, hook_failures, jsonl, places, procfs
 
 QUIET_SECONDS = 24 * 3600  # then a session counts as over; its next hook would mark it again
 _SURVEYED = ".surveyed"
 _DRAFT = re.compile(r"\..*\.(\d{1,8})\.[0-9a-f]+\.tmp", re.DOTALL)  # as `files.write` names them
-
-
-def _runs(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True
 
 
 def _age(path: str) -> float:
@@ -39,7 +31,7 @@ def _remove_drafts(top: str, skipped: tuple[str, ...] = ()) -> None:
         for draft in filter(None, map(_DRAFT.fullmatch, names)):
             with suppress(OSError):
                 path = os.path.join(parent, draft[0])
-                if not _runs(int(draft[1])) or _age(path) > QUIET_SECONDS:
+                if not procfs.exists(int(draft[1])) or _age(path) > QUIET_SECONDS:
                     os.unlink(path)
 
 

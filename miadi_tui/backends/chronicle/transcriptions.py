@@ -64,7 +64,7 @@ def under_way(episode: str, take: str) -> bool:
 
 def read_all() -> dict[tuple[str, str], Transcription]:
     """By episode and take, oldest first."""
-    names = sorted(os.listdir(folder())) if os.path.isdir(folder()) else []
+    names = files.names(folder())
     keys = [
         name.removesuffix(".json").split("@", 1) for name in names if name.endswith(".json") and "@" in name
     ]

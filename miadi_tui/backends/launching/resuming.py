@@ -1,17 +1,15 @@
 """Resuming a session that has no pane, in a new window."""
 
-import os
 from contextlib import suppress
 
 from miadi_tui.backends.agents import binding_trust, bindings, capture_paths, registry, resume_command
 from miadi_tui.backends.agents.bindings import Bindings, Run
 from miadi_tui.backends.agents.resume_command import ResumeCommand
+from miadi_tui.backends.launching import starting
 from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.restore.agent_launch import Launched
 from miadi_tui.backends.restore.pane_survey import Census
-from miadi_tui.backends.terminals import shell_prompt
-from miadi_tui.backends.terminals.settings import PROMPT_WAIT
 
 
 def _last_run(agent: str, session_id: str, transcript: str, folder: str) -> Run:
@@ -39,8 +37,7 @@ def prepare(agent: str, session_id: str, transcript: str, folder: str) -> tuple[
 
 def in_new_window(run: Run, launch: ResumeCommand, name: str = "") -> tmux.Pane:
     """Returns once the agent has that session."""
-    pane = tmux.new_window(tmux.nearest(), run.cwd, name=name or os.path.basename(run.cwd))
-    shell_prompt.await_prompt(pane, PROMPT_WAIT())
+    pane = starting.shell_window(run.cwd, name)
     if doubt := Launched(pane, run, launch.command, Census()).verify():
         raise Problem(f"{pane.address}: {doubt}")
     return pane

@@ -108,13 +108,19 @@ def in_folder(folder: str, command: str) -> str:
     return f"cd {quote(folder)} && {command}"
 
 
+def shell_window(folder: str, name: str = "", beside: tmux.Pane | None = None) -> tmux.Pane:
+    """A new one, once its shell shows a prompt."""
+    pane = tmux.new_window(beside or tmux.nearest(), folder, name=name or os.path.basename(folder))
+    shell_prompt.await_prompt(pane, PROMPT_WAIT())
+    return pane
+
+
 def open_window(
     folder: str, launcher: Launcher, arguments: Sequence[str], name: str = "", beside: tmux.Pane | None = None
 ) -> tmux.Pane:
     """Returns once the agent runs."""
     line = in_folder(folder, launcher.command(arguments))
-    pane = tmux.new_window(beside or tmux.nearest(), folder, name=name or os.path.basename(folder))
-    shell_prompt.await_prompt(pane, PROMPT_WAIT())
+    pane = shell_window(folder, name, beside)
     tmux.paste(pane, line)
     tmux.enter(pane)
     _await_start(pane, launcher.kind, dict(launcher.variables).get(launcher.kind.config_variable, ""))

@@ -132,7 +132,7 @@ def write(url: str, profile: Profile, heartbeat_seconds: float, **keepalive: int
 
 def paths() -> list[str]:
     folder = settings.identity_folder()
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    names = files.names(folder)
     return [os.path.join(folder, name) for name in names if name.endswith(".json")]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.phone import settings, take_storage, uploads
+from miadi_tui.backends.platform import files
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 
@@ -41,9 +42,7 @@ class Unsent(NamedTuple):
 
 def read() -> Unsent:
     found, problems = [], []
-    for name in filter(
-        uploads.ID.fullmatch, os.listdir(uploads.parts()) if os.path.isdir(uploads.parts()) else ()
-    ):
+    for name in filter(uploads.ID.fullmatch, files.names(uploads.parts())):
         try:
             facts, known = os.stat(uploads.parts(name)), uploads.known(name)
         except FileNotFoundError:

@@ -232,6 +232,16 @@ def read_text(path: AnyPath, limit: int = MIB) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def names(folder: AnyPath) -> list[str]:
+    """In order. A folder that is not there has none."""
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def size(path: AnyPath) -> int:
+    """0 if there is no such file."""
+    return found[1] if (found := stamp(path)) else 0
+
+
 def stamp(path: AnyPath) -> tuple[int, int, int] | None:
     """Changes whenever the file does, even if its modification time is put back. None if absent."""
     try:

@@ -15,6 +15,15 @@ def _read(path: str) -> bytes:
         return b""
 
 
+def exists(pid: int) -> bool:
+    """In one system call. A zombie counts, and so does another account's process."""
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
 def stat(pid: int) -> tuple[bytes, list[bytes]]:
     """Its name, and the fields of /proc/PID/stat that follow it. None of them if it is gone."""
     name, _, rest = _read(f"/proc/{pid}/stat").partition(b"(")[2].rpartition(b")")

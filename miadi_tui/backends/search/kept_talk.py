@@ -53,7 +53,7 @@ def path(session: str) -> str:
 
 
 def sessions() -> list[str]:
-    names = os.listdir(folder()) if os.path.isdir(folder()) else []
+    names = files.names(folder())
     return [unquote(name[:-5]) for name in names if name.endswith(".json")]
 
 

@@ -1,6 +1,5 @@
 """Signs of what no file watch reports: a killed agent, a pane opened, closed or moved, a server started."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 
@@ -10,19 +9,12 @@ from miadi_tui.backends.platform.text import decode
 SECONDS = 1.5
 
 
-def _gone(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
-
-
 def signs(server: tmux.Server | None, pids: Iterable[int]) -> object:
     """Equal for as long as nothing of the kind happens. It starts no program, so it is nearly free."""
+    gone = [pid for pid in pids if not procfs.exists(pid)]
     if server is None:
-        return files.stamp(tmux.socket()), list(filter(_gone, pids))  # each server makes its socket anew
-    return _gone(server.pid), procfs.children(server.pid), list(filter(_gone, pids))
+        return files.stamp(tmux.socket()), gone  # each server makes its socket anew
+    return procfs.exists(server.pid), procfs.children(server.pid), gone
 
 
 _TITLE = "#{s/[^A-Za-z0-9 ]//:pane_title}"  # an agent's state may be in it; a spinner's turning is no change

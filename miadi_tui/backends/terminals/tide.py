@@ -53,7 +53,7 @@ def claim(server: Server) -> bool:
 
 def marked_starts() -> list[int]:
     """When each server that had a restore was started."""
-    names = os.listdir(folder) if os.path.isdir(folder := home("restore")) else []
+    names = files.names(home("restore"))
     return [int(found[1]) for name in names if (found := re.fullmatch(r"agents-([0-9]+)\.done", name))]
 
 

@@ -26,17 +26,9 @@ from miadi_tui.backends.agents.claude import (
 )
 from miadi_tui.backends.agents.claude.flag_tables import FLAGS
 from miadi_tui.backends.agents.claude.provider_variables import PROVIDER
+from miadi_tui.backends.agents.flags import Option
 from miadi_tui.backends.agents.hooked import titled_panes
-from miadi_tui.backends.agents.kind import (
-    AgentKind,
-    DeadSession,
-    Gauge,
-    Option,
-    Said,
-    Sender,
-    Session,
-    Unfinished,
-)
+from miadi_tui.backends.agents.kind import AgentKind, DeadSession, Gauge, Said, Sender, Session, Unfinished
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import tmux_screen
 from miadi_tui.backends.platform.problem import Problem

@@ -1,7 +1,7 @@
 """Claude Code's flags. A test holds them against the real `--help`, which leaves out a few."""
 
 from miadi_tui.backends.agents.claude import permission_mode
-from miadi_tui.backends.agents.kind import FlagRules
+from miadi_tui.backends.agents.flags import FlagRules
 
 # A lead gives these to a teammate. Its team ends with the lead, so it is resumed as a session of its own.
 _TEAMMATE = """--agent-color --agent-id --agent-name --agent-type --lead-verify-key --parent-session-id

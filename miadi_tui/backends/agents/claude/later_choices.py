@@ -7,7 +7,7 @@ from typing import Any
 
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import permission_mode, transcripts
-from miadi_tui.backends.agents.kind import Option
+from miadi_tui.backends.agents.flags import Option, without
 from miadi_tui.backends.platform import clock, fields, files, jsonl
 from miadi_tui.backends.platform.problem import Problem
 
@@ -63,7 +63,7 @@ def with_model(options: Sequence[Option], transcript: str) -> Sequence[Option]:
         had, has = _FAMILY.findall(given), _FAMILY.findall(model)
         if not had or not has or had == has:
             return options
-    others = [option for option in options if option[0].partition("=")[0] != "--model"]
+    others = without(options, "--model")
     return [*others, ("--model", model)] if re.fullmatch(r"\w[\w.:/@\[\]-]*", model) else others
 
 

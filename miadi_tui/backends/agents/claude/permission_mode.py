@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from miadi_tui.backends.agents.kind import Option
+from miadi_tui.backends.agents.flags import Option, without
 from miadi_tui.backends.platform import fields, files, jsonl
 
 FLAG, BYPASS = "--permission-mode", "--dangerously-skip-permissions"
@@ -41,7 +41,7 @@ def current(shown: str, transcript: str) -> str:
 
 def pinned(options: Sequence[Option], mode: str) -> list[Option]:
     """The options, changed to start in that mode."""
-    kept = [option for option in options if option[0].partition("=")[0] != FLAG]
+    kept = without(options, FLAG)
     if mode == "bypassPermissions":
         return kept if (BYPASS,) in kept else [*kept, (FLAG, mode)]
     return [*((_MAY_BYPASS,) if option == (BYPASS,) else option for option in kept), (FLAG, mode)]

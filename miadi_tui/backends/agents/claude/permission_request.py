@@ -119,7 +119,7 @@ class ClaudeDialog:
         )
         captures = capture_paths.session_folder(payload["session_id"])
         logs = (capture_paths.event_log(captures, stem) for stem in ("PostToolUse", "PostToolUseFailure"))
-        self._read_to = {path: stamp[1] if (stamp := files.stamp(path)) else 0 for path in logs}
+        self._read_to = {path: files.size(path) for path in logs}
 
     def watched(self) -> list[str]:
         return [session_files.session_file(self._agent.pid), *self._read_to]

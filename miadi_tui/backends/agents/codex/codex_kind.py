@@ -10,10 +10,11 @@ from functools import lru_cache
 from typing import Any
 
 from miadi_tui.backends.agents.codex import codex_records
+from miadi_tui.backends.agents.flags import FlagRules, Option
 from miadi_tui.backends.agents.hooked import reports, transcript_form
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
 from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind, RequiredWords
-from miadi_tui.backends.agents.kind import FlagRules, Option, Status
+from miadi_tui.backends.agents.kind import Status
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import fields, files, jsonl, processes, procfs
 from miadi_tui.backends.platform.problem import Problem
@@ -129,7 +130,7 @@ class Codex(HookedKind):
     def caller(self, session_id: str) -> Process | None:
         """The daemon descends from the first pane's Codex, which may have nothing to do with this session."""
         for pid in processes.lineage(os.getppid()):
-            if any(map(self.is_program, (argv := procfs.argv(pid))[:3])):
+            if self.runs_in(argv := procfs.argv(pid)):
                 if _subcommand(argv) == "app-server":
                     return next(iter(self._showing(session_id)), None)
                 break

@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from miadi_tui.backends.agents.flags import FlagRules, Option, without
 from miadi_tui.backends.agents.gemini import gemini_records
 from miadi_tui.backends.agents.hooked import transcript_form
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
 from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind
-from miadi_tui.backends.agents.kind import FlagRules, Option, Status
+from miadi_tui.backends.agents.kind import Status
 from miadi_tui.backends.agents.provider import ProviderRules
 from miadi_tui.backends.platform import fields, files
 from miadi_tui.backends.platform.problem import Problem
@@ -44,10 +45,6 @@ def _session_in(path: str, inode: int) -> str:
     return "" if first.get("kind") == "subagent" else fields.text(first, "sessionId")
 
 
-def _size(path: str) -> int:
-    return stamp[1] if (stamp := files.stamp(path)) else 0
-
-
 def _small_file(path: str) -> str:
     with suppress(OSError, Problem):
         return files.read_text(path)
@@ -55,9 +52,7 @@ def _small_file(path: str) -> str:
 
 
 def _with_mode(options: Sequence[Option], mode: str) -> Sequence[Option]:
-    others = [
-        each for each in options if each[0].partition("=")[0] not in ("--yolo", "-y", "--approval-mode")
-    ]
+    others = without(options, "--yolo", "-y", "--approval-mode")
     if not mode or (mode == "default" and len(others) == len(options)):
         return options
     return [*others, ("--approval-mode", mode)]
@@ -137,14 +132,14 @@ class Gemini(HookedKind):
     def find(self, session_id: str, config: str) -> Sequence[str]:
         """A resume may leave a second file with no talk in it, and its hooks name that one."""
         found = [path for path in self._files(config, session_id[:8]) if self.session_of(path) == session_id]
-        return sorted(found, key=_size)[-1:]
+        return sorted(found, key=files.size)[-1:]
 
     def transcript(self, session_id: str, config: str, cwd: str = "", recorded: str = "") -> str:
         found = super().transcript(session_id, config)
         return found or super().transcript(session_id, config, cwd, recorded)
 
     def transcripts(self, config: str) -> Iterator[tuple[str, str]]:
-        found = {self.session_of(path): path for path in sorted(self._files(config), key=_size)}
+        found = {self.session_of(path): path for path in sorted(self._files(config), key=files.size)}
         return (pair for pair in found.items() if pair[0])
 
     def started_in(self, transcript: str) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from miadi_tui.backends.agents.flags import Option
 from miadi_tui.backends.agents.hooked import (
     binding_lines,
     reports,
@@ -17,7 +18,7 @@ from miadi_tui.backends.agents.hooked import (
 from miadi_tui.backends.agents.hooked.reports import Report
 from miadi_tui.backends.agents.hooked.titled_panes import Titled
 from miadi_tui.backends.agents.hooked.transcript_form import Form, Progress
-from miadi_tui.backends.agents.kind import AgentKind, Gauge, Option, Said, Session, Status, Unfinished
+from miadi_tui.backends.agents.kind import AgentKind, Gauge, Said, Session, Status, Unfinished
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import files, processes, procfs
 from miadi_tui.backends.platform.problem import Problem, explain
@@ -102,13 +103,17 @@ class HookedKind(AgentKind):
         """For the hook: the agent that it speaks for. Of an agent that starts itself again, the first."""
         found = None
         for pid in processes.lineage(os.getppid()):
-            if any(map(self.is_program, procfs.argv(pid)[:3])):
+            if self.runs_in(procfs.argv(pid)):
                 found = processes.find(pid)
             elif found:
                 break
         return found
 
     # Its sessions
+
+    def runs_in(self, argv: Sequence[str]) -> bool:
+        """Whether that command line runs it, perhaps through an interpreter."""
+        return any(map(self.is_program, argv[:3]))
 
     def watched(self, config: str) -> Sequence[str]:
         return [reports.folder(self.name)]
@@ -123,7 +128,7 @@ class HookedKind(AgentKind):
                 titled.pane.pid
             )
             process = processes.find(shell.foreground) if shell else None
-            if process and any(map(self.is_program, procfs.argv(process.pid)[:3])):
+            if process and self.runs_in(procfs.argv(process.pid)):
                 yield titled, process
 
     def _only_session(self, titled: Titled, launched: float, config: str) -> str:
@@ -169,9 +174,7 @@ class HookedKind(AgentKind):
             return None
         reported = files.stamp(os.path.join(reports.folder(self.name), f"{pid}.json"))
         argv = procfs.argv(pid)
-        if not any(map(self.is_program, argv[:3])) and not (
-            reported and reports.readable(self.name, process)
-        ):
+        if not self.runs_in(argv) and not (reported and reports.readable(self.name, process)):
             return None
         launched, _, variables = _launch(process, self.config_variable)
         config = variables.get(self.config_variable) or os.path.expanduser(self.usual_config)

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from miadi_tui.backends.agents.flags import FlagRules, Option, without
 from miadi_tui.backends.agents.hooked import reports
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
 from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind
-from miadi_tui.backends.agents.kind import FlagRules, Gauge, Option
+from miadi_tui.backends.agents.kind import Gauge
 from miadi_tui.backends.agents.pi import pi_records
 from miadi_tui.backends.platform import fields, files, jsonl
 
@@ -92,9 +93,7 @@ class Pi(HookedKind):
 
     def present_options(self, options: Sequence[Option], shown: str, transcript: str) -> Sequence[Option]:
         """A flag would override a model that the user has chosen since."""
-        others = [
-            option for option in options if option[0].partition("=")[0] not in ("--provider", "--model")
-        ]
+        others = without(options, "--provider", "--model")
         if not transcript or len(others) == len(options):
             return options
         records = jsonl.read(transcript, last=16 * files.MIB)
