@@ -25,7 +25,18 @@ from miadi_tui.items.preview import Block
 from miadi_tui.items.queue import queue_of
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.wire import codec
-from miadi_tui.items.wire.messages import Ask, Awaits, Card, Cards, Ended, Hello, Listed, Offered, Watch
+from miadi_tui.items.wire.messages import (
+    Ask,
+    Awaits,
+    Card,
+    Cards,
+    Ended,
+    Hello,
+    Listed,
+    Offered,
+    Replaced,
+    Watch,
+)
 from miadi_tui.screens.key_intent import READING_SECONDS
 from tests.support.hosts import far
 from tests.support.user import at_live_sources
@@ -103,6 +114,14 @@ def test_hosts_that_list_each_other_and_themselves_and_one_that_freezes(sandbox,
         wait_for(lambda: frozen not in there.processes(), "the frozen link to be ended")
         wait_for(lambda: there.processes(lambda each: "link" in each.cmdline()), "another")
         far(user, "api@gaia", "terminals")
+
+
+def test_a_far_request_is_known_to_stand_for_its_agent():
+    listed = Listed("now", None, replaced=(Replaced("pane:1", "request:2"),))
+    host = records.host_of(Link("gaia", print), HostState(HELLO, {"now": connection.FarScreen(listed, ())}))
+    assert queue_of({"hosts": Reading(Hosts([host]))}).replaced == [
+        ("host:gaia/pane:1", "host:gaia/request:2")
+    ]
 
 
 def test_what_several_hosts_see_is_listed_and_announced_once():

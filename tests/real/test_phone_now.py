@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from urllib.parse import urlencode
 
 import pytest
 
@@ -221,6 +222,27 @@ def test_no_tap_approves_what_was_not_seen(sandbox, phone, page, expect):
     pairing.unpair(None)
     expect(page.locator("#pairing")).to_be_visible()
     expect(page.locator(".card")).to_have_count(0)
+
+
+def test_a_waiting_agent_gives_way_to_its_request_and_a_tap_under_way_misses_it(
+    sandbox, unstarted, page, expect
+):
+    agents.StandIn(sandbox, status="waiting")
+    let_in(page, unstarted)
+    (agent,) = json.loads(sandbox.run("miadi-console", "now", "--json").stdout)
+    open_card(page, "")
+    page.locator("#offers button").last.dispatch_event("pointerdown")
+    hook = request(sandbox, command="make harvest")
+    expect(page.locator("#preview")).to_contain_text("make harvest")
+    expect(allow := page.get_by_role("button", name="Allow")).to_be_enabled()
+    allow.dispatch_event("click")  # the finger lifts
+
+    page.goto("about:blank")
+    page.goto(f"{unstarted.url}/#{urlencode({'item': agent['id']})}")  # the agent's notice
+    expect(page.locator("#preview")).to_contain_text("make harvest")
+    tap(page, "Deny")
+    write(page, "Not yet.")
+    assert decision(hook)["behavior"] == "deny"
 
 
 SUBSCRIBING = """

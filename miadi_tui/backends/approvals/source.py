@@ -25,6 +25,11 @@ class Approvals(NamedTuple):
     covered: Mapping[str, float]  # by session: a dialog opened before then is a request here, or is answered
     problems: tuple[str, ...] = ()
 
+    @property
+    def request_of(self) -> dict[str, str]:
+        """The id of one request for each session that has any."""
+        return {need.item.session_id: need.item.id for need in self.needs if isinstance(need.item, Request)}
+
 
 def _call(line: socket.socket, path: str, words: bytes) -> None:
     with sockets.address(path) as address:

@@ -44,6 +44,7 @@ class Host(NamedTuple):
     needs: Sequence[Need] = ()
     terminals: Sequence[Item] = ()
     problems: Sequence[str] = ()
+    replaced: Sequence[tuple[str, str]] = ()
 
 
 def far_id(host: str, name: str) -> str:
@@ -96,11 +97,16 @@ def host_of(link: Link, standing: HostState) -> Host:
     agents = _items(link, standing, "terminals")
     listed = [each if each.card.stamp else Heading(f"{name} · {each.card.row.text}") for each in agents]
     problems = [f"{name}: {standing.trouble}"] if standing.trouble else []
-    if not problems and (now := standing.screens.get("now")):
+    now = standing.screens.get("now")
+    if now and not problems:
         problems = [f"{name}: {one_line(each)}" for each in now.listed.problems[:3]]
     itself = _itself(link, standing, state)
     return Host(
         *(name, state, itself, list(filter(None, map(_need, _items(link, standing, "now"))))),
         [Heading(f"on {name}"), itself, *listed],
         problems,
+        [
+            (far_id(name, agent), far_id(name, request))
+            for agent, request in (now.listed.replaced if now else ())
+        ],
     )

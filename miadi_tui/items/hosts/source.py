@@ -25,6 +25,10 @@ class Hosts(NamedTuple):
         return [need for host in hosts for need in host.needs]
 
     @property
+    def replaced(self) -> dict[str, str]:
+        return dict(pair for host in self.hosts for pair in host.replaced)
+
+    @property
     def terminals(self) -> list[Item]:
         return [item for host in self.hosts for item in host.terminals]
 

@@ -11,7 +11,7 @@ from miadi_tui.items.kinds import Offer, View, kind_of
 from miadi_tui.items.queue import queue_of
 from miadi_tui.items.rows import Heading, Row
 from miadi_tui.items.viewer import Viewer
-from miadi_tui.items.wire.messages import MOST_CARDS, Awaits, Card, Cards, Listed, Offered, Target
+from miadi_tui.items.wire.messages import MOST_CARDS, Awaits, Card, Cards, Listed, Offered, Replaced, Target
 
 KEPT_STAMPS = 16  # for each item, since a key may be on its way while the item changes
 CARDS_AT_ONCE = 50
@@ -102,8 +102,9 @@ class Deck:
         for at in range(0, len(changed), CARDS_AT_ONCE):
             yield Cards(self.view.name, tuple(changed[at : at + CARDS_AT_ONCE]))
         order, problems = tuple(now), tuple(content.problems)
+        replaced = tuple(Replaced(agent, request) for agent, request in queue.replaced if request in now)
         listed = Listed(
-            self.view.name, None, content.title, content.empty, problems, self._offers([]), loaded
+            self.view.name, None, content.title, content.empty, problems, self._offers([]), loaded, replaced
         )
         if changed or order != self._order or listed != self._listed:
             yield listed if order == self._order else listed._replace(order=order)

@@ -50,6 +50,13 @@ class Card(NamedTuple):
     live: bool = False  # its preview changes even while its stamp does not
 
 
+class Replaced(NamedTuple):
+    """A waiting agent that is listed as its request."""
+
+    agent: str
+    request: str
+
+
 class Target(NamedTuple):
     """A card, as it was on screen."""
 
@@ -84,6 +91,7 @@ class Listed(NamedTuple):
     problems: tuple[str, ...] = ()
     offers: tuple[Offered, ...] = ()  # with no item chosen
     loaded: bool = True
+    replaced: tuple[Replaced, ...] = ()
 
 
 class Shown(NamedTuple):

@@ -1,4 +1,4 @@
-// One open item: its preview, with its actions under the thumb. It never turns into another item.
+// One open item: its preview, with its actions under the thumb. A newly opened one takes no tap at first.
 
 import { atEnd, block, capital, setButtons, Steady } from "./blocks.js";
 import { ui } from "./dom.js";

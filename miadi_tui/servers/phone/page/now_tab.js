@@ -126,14 +126,18 @@ function ended({ call, state, words, undoable }) {
   look();
 }
 
+// The card that stands for this id: its own, or that of the request which a waiting agent has since made.
+const cardFor = (id) => cards.get(id) ?? cards.get(listed?.replaced?.find(({ agent }) => agent === id)?.request);
+
 function relist(message) {
   const order = message.order ?? [...cards.keys()];
   cards = new Map(order.map((id) => [id, arrived.get(id) ?? cards.get(id)]));
   [listed, arrived, online, failures] = [message, new Map(), true, 0];
-  if (wanted && (cards.has(wanted) || listed.loaded)) {
-    cards.has(wanted) ? open(wanted) : toast("That no longer awaits you.");
+  if (wanted && (cardFor(wanted) || listed.loaded)) {
+    cardFor(wanted) ? open(cardFor(wanted).id) : toast("That no longer awaits you.");
     wanted = null;
   }
+  if (item.id && !cards.has(item.id) && cardFor(item.id)) open(cardFor(item.id).id);
   if (item.id && !cards.has(item.id) && listed.loaded) {
     if (!acting.size) toast("That no longer awaits you.");
     item.open(null);
@@ -199,7 +203,7 @@ export function toList() {
 }
 
 export function openWhenListed(id) {
-  if (online && cards.has(id)) return open(id);
+  if (online && cardFor(id)) return open(cardFor(id).id);
   wanted = id;
   wire.drop(); // a fresh list tells whether it still waits
 }
