@@ -46,6 +46,19 @@ def texts(phone):
     }
 
 
+@pytest.mark.parametrize(
+    "words", ["you", "Thank you. Thank you.", "Sous-titrage Société Radio-Canada", "..."]
+)
+def test_what_whisper_writes_for_silence_is_no_take_unless_the_user_retries(unstarted, words):
+    unstarted.transcriber.answer = hears(words)  # for audio that ffmpeg has not measured
+    job = attempted()
+    assert job.state == "failed" and "silence" in job.reason and not texts(unstarted)
+    transcriptions.requeue(EPISODE, job.take)
+    transcription_worker.work()
+    assert texts(unstarted) == {"EN": f"{words}\n"}
+    assert not transcribe.is_filler(f"{words} Begin at the bridge.")
+
+
 def test_another_language_is_kept_and_translated_without_asking_twice(sandbox, unstarted):
     sandbox.env.update(
         MIADI_CAPTURE_LANGUAGE="fr-CA", MIADI_TRANSCRIBE_KEY="invented", GROQ_API_KEY="for-groq"

@@ -11,6 +11,7 @@ from miadi_tui.backends.chronicle.transcriptions import ATTEMPTS, Transcription
 from miadi_tui.backends.phone import capture_registry, languages, settings, take_storage, transcribe
 from miadi_tui.backends.platform import files, places
 from miadi_tui.backends.platform.problem import Problem, explain
+from miadi_tui.backends.platform.text import one_line
 
 
 def _save(job: Transcription, *, done: bool = False) -> Transcription:
@@ -22,11 +23,17 @@ def _save(job: Transcription, *, done: bool = False) -> Transcription:
 def _texts(job: Transcription, transcriber: transcribe.Transcriber, pieces: list[str]) -> dict[str, str]:
     """By language. Each answer is kept in the job as it comes, so that a retry does not ask for it again."""
     wanted, heard, spoken = settings.language(), dict(job.heard), []
+    unmeasured = isinstance(transcriber, transcribe.RemoteTranscriber) and pieces == [
+        settings.inbox(job.filename)
+    ]
     for number, piece in enumerate(pieces):
         key = f"{wanted}>{wanted} {number}/{len(pieces)}"
         if not heard.get(key):
             heard[key], heard[f"{key} language"] = transcriber.hear(piece, wanted)
             _save(job._replace(heard=heard))
+            if unmeasured and heard[key] and transcribe.is_filler(heard[key]):  # a retry finds it heard
+                cause = f"only “{one_line(heard[key], 60)}” was heard, which Whisper also writes for silence"
+                raise Problem(cause, "Retry if you did say that.")
         if heard[key]:
             spoken.append((number, transcribe.Speech(heard[key], heard.get(f"{key} language", wanted))))
     if not spoken:
