@@ -128,6 +128,23 @@ def test_a_save_never_starts_tmux_or_replaces_a_layout_still_returning(host, san
     assert (host.home / "saves").read_text() == "quiet\n"
 
 
+def test_a_save_hides_the_secrets_on_its_screens(host, sandbox, monkeypatch):
+    host.install_resurrect()
+    host.setup("--yes", "boot")
+    host.start_tmux()
+    monkeypatch.setattr(resurrect, "STARTING_SECONDS", -1)
+    (screens := sandbox.root / "pane_contents").mkdir()
+    (screens / "pane-lab:0.0").write_text(coloured := "\x1b[32m12 passed\x1b[39m ✓\n")
+    (screens / "pane-lab:0.1").write_text("DB_\x1b[31mPASSWORD\x1b[39m=invented-Zq81xkT0pw\n$ ls\n")
+    archive = Path(resurrect.last_save()).with_name("pane_contents.tar.gz")
+    saving = f"#!/bin/sh\ntar czf '{archive}' -C '{sandbox.root}' ./pane_contents/\n"
+    Path(resurrect.script(resurrect.SAVE_SCRIPT)).write_text(saving)
+    resurrect.save()
+    sandbox.run("tar", "xzf", archive, "-C", sandbox.root)
+    assert (screens / "pane-lab:0.0").read_text() == coloured
+    assert (screens / "pane-lab:0.1").read_text() == "DB_PASSWORD=[redacted]\n$ ls\n"
+
+
 @pytest.mark.parametrize("had", [1, 9], ids=["panes end during it", "they ended before"])
 def test_a_save_at_shutdown_never_replaces_a_fuller_one(host, sandbox, monkeypatch, had):
     host.install_resurrect()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import claude_settings
 from miadi_tui.backends.platform import places, tmux, user_file
-from miadi_tui.backends.setup import resurrect, systemd, tmux_config, tmux_part
+from miadi_tui.backends.setup import resurrect, saved_screens, systemd, tmux_config, tmux_part
 from miadi_tui.backends.setup.change import Change, OwnFile, Part, SwitchOffer, Unsupported, Wishes
 from miadi_tui.backends.setup.change_log import ChangeLog
 from miadi_tui.backends.setup.plugin_changes import LAUNCHER_VARIABLE
@@ -25,7 +25,6 @@ OFFER = SwitchOffer(
 _REPLACED = "@miadi-replaced-hook"
 _SCREENS, _AREA = "@resurrect-capture-pane-contents", "@resurrect-pane-contents-area"
 _BEFORE_SCREENS, _PRIVATELY = "@resurrect-hook-post-save-layout", "umask 077; "
-_OUR_SCREENS = "@miadi-screens"
 _KIT_MARKS = ("# miadi-terminal restore", "gaia tmux operator workrooms")
 # Where things are. Units see no shell exports, and no secret is among these.
 _PLACES = (
@@ -98,7 +97,7 @@ def _layout_lines(given: dict[str, str]) -> list[str]:
         f"  set-option -g {_SCREENS} on",
         f"  set-option -goq {_AREA} visible",
         f"  set-option -gF {_BEFORE_SCREENS} '{_PRIVATELY}#{{?{_BEFORE_SCREENS},#{{{_BEFORE_SCREENS}}},:}}'",
-        f"  set-option -g {_OUR_SCREENS} on",
+        f"  set-option -g {saved_screens.OURS} on",
         "}",
         "# The layout returns to your default server, however that was started, and to no other.",
         f"set-option -g {SOCKET} {quote(socket)}",
@@ -150,8 +149,8 @@ class HookLoaded(Change):
         if not tmux_part.running():
             return
         unset = [name for name, path in resurrect.our_scripts().items() if tmux.option(name) == path]
-        if tmux.option(_OUR_SCREENS):
-            unset += [_OUR_SCREENS, _SCREENS, *[_AREA] * (tmux.option(_AREA) == "visible")]
+        if tmux.option(saved_screens.OURS):
+            unset += [saved_screens.OURS, _SCREENS, *[_AREA] * (tmux.option(_AREA) == "visible")]
             theirs = tmux_part.raw_option(_BEFORE_SCREENS).removeprefix(_PRIVATELY)
             tmux.run(
                 "set-option", "-g", *(("-u", _BEFORE_SCREENS) if theirs == ":" else (_BEFORE_SCREENS, theirs))

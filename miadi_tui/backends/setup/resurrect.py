@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from miadi_tui.backends.platform import clock, files, git, places, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.text import one_line
-from miadi_tui.backends.setup import programs, systemd
+from miadi_tui.backends.setup import programs, saved_screens, systemd
 from miadi_tui.backends.setup.change import Change
 from miadi_tui.backends.terminals import resurrect_saves, settings
 
@@ -169,13 +169,15 @@ def save() -> None:
     # In a save, an empty title shifts the fields after it, and the pane loses its folder.
     for pane_id in tmux.text("list-panes", "-a", "-f", "#{==:#{pane_title},}", "-F", "#{pane_id}").split():
         tmux.run("select-pane", "-t", pane_id, "-T", "#{host}")
-    folder = os.path.dirname(last)
+    folder, ours = os.path.dirname(last), tmux.option(saved_screens.OURS)
     try:
         programs.run("sh", "-c", 'umask 077; exec "$0" quiet', found, seconds=80)
     finally:
         if _panes_in(last) < had and systemd.stopping():  # they ended during the save
             files.link(last, os.path.basename(earlier))
-    for name in ("last", "pane_contents.tar.gz"):  # the next event may be a power cut
+    if ours:
+        saved_screens.redact_archive(os.path.join(folder, saved_screens.ARCHIVE))
+    for name in ("last", saved_screens.ARCHIVE):  # the next event may be a power cut
         with suppress(OSError), open(os.path.join(folder, name), "rb") as file:
             os.fsync(file.fileno())
             files.sync_folder(folder)
