@@ -15,7 +15,7 @@ from textual import events
 from textual.app import App
 from textual.screen import Screen
 
-from miadi_tui.backends.platform import drafts, places, published_counts
+from miadi_tui.backends.platform import drafts, published_counts
 from miadi_tui.backends.platform.problem import Problem, on_mention
 from miadi_tui.items import actions, systems
 from miadi_tui.items.feeds import Feeds
@@ -160,9 +160,9 @@ class Console(App[None], inherit_bindings=False):
                 self._upkeep.close()
             self._feeds.close()
             published_counts.withdraw()
-            if self.renewing:  # in place, so that an open window or popup stays
+            if self.renewing and self._residence:  # in place, so that an open window or popup stays
                 signal.alarm(0)
-                os.execv(program := places.command(places.APP), [program, *sys.argv[1:]])
+                os.execvp((command := self._residence.successor())[0], command)
         finally:
             os._exit(code)
 

@@ -14,7 +14,8 @@ PULSE_SECONDS = 2
 
 def _install() -> tuple[object, ...]:
     """An upgrade writes the first two anew. No `q` ends this console, so new settings renew it too."""
-    return tuple(map(files.stamp, (places.command(places.APP), miadi_tui.__file__, places.config_file())))
+    settings = (places.config_file(), *map(os.path.expanduser, resident.SHELL_FILES))
+    return tuple(map(files.stamp, (places.command(places.APP), miadi_tui.__file__, *settings)))
 
 
 class Residence:
@@ -34,6 +35,12 @@ class Residence:
                 renew()
             before = now
         files.remove(self._socket)  # tmux leaves it, and no later server uses this name
+
+    def successor(self) -> list[str]:
+        """What to run in this console's place. Only the shell can bring in what its files now export."""
+        if _install()[3:] != self._install[3:]:
+            return resident.through_shell()
+        return [places.command(places.APP), resident.FLAG]
 
     def episode_asked_for(self) -> int | None:
         return resident.episode_asked_for()

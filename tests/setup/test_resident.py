@@ -126,6 +126,17 @@ def test_an_upgrade_replaces_it_under_an_open_window(host, sandbox):
     client.wait_for("upgraded")
 
 
+def test_a_new_export_reaches_it(host, sandbox, said):
+    client = host.attach()
+    client.wait_for("1:miadi-console")
+    client.press("C-b", "W")
+    client.wait_for("Terminals")
+    host.write(".profile", (host.home / ".profile").read_text() + "export MIADI_CONSOLE_LABEL=exported\n")
+    client.wait_for("exported")
+    client.press("2")
+    client.wait_for("▌2 Takes")
+
+
 def test_the_released_file_works_until_setup_is_run_again(host, sandbox):
     program = Path(sys.executable).with_name("miadi-console")
     released = RELEASED.read_text().replace("/opt/miadi-console/bin/miadi-console", str(program))

@@ -57,7 +57,8 @@ class RoomSource(Source[Room]):
         if not settings.token():
             raise NotInUse(
                 "No room is set up",
-                f"Export {settings.TOKEN_VARIABLE} with the room's token, and start the console again. "
+                f"Export {settings.TOKEN_VARIABLE} with the room's token in your shell's startup file. The "
+                "popup then finds it, and any other console once you start it from a new shell. "
                 "`miadi-console hub` runs a hub of your own.",
             )
 

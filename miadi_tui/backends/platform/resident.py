@@ -15,6 +15,10 @@ FLAG = "--resident"
 SUFFIX = ".miadi-console"
 SOCKET_IN_SHELL = f'"${{TMUX%,*}}{SUFFIX}"'
 POPUP_CLIENT = "MIADI_CONSOLE_CLIENT"  # in a popup: the user's client that it covers
+SHELL_FILES = (
+    *("~/.profile", "~/.bash_profile", "~/.bash_login", "~/.bashrc", "~/.zshenv", "~/.zprofile", "~/.zshrc"),
+    "~/.config/fish/config.fish",
+)
 
 ASKED = signal.SIGURG  # ignored by default, so it cannot end a console that is still starting
 _EPISODE = "@miadi-episode"
@@ -26,6 +30,11 @@ class ResidentView(NamedTuple):
     name: str  # as a client of the private server
     popup_client: str
     pane_id: str  # the window's
+
+
+def through_shell() -> list[str]:
+    """The command that starts it. The shell's startup files export the room's token and the editor."""
+    return [os.environ.get("SHELL") or "/bin/sh", "-l", "-i", "-c", f'exec "$MIADI_CONSOLE_BIN" {FLAG}']
 
 
 def socket() -> str:

@@ -12,8 +12,6 @@ WANTED = "@miadi-console"  # set by our tmux file
 SECONDS = 10
 SETTLED_SECONDS, LONGEST_PAUSE = 60, 300  # a console that ends sooner waits longer each time
 ADVICE = "Run `miadi-console` in a pane to see why."
-# Through the user's own shell, whose startup files export the room's token and the editor.
-_THROUGH_SHELL = f'exec "$MIADI_CONSOLE_BIN" {resident.FLAG}'
 # Nothing of this server shows, and every key goes straight through it.
 _OPTIONS = {
     "status": "off",
@@ -33,14 +31,13 @@ def start(early_ends: int = 0) -> None:
     """Unless it has been started already."""
     server, socket = tmux.server(), resident.socket()
     options = _OPTIONS | {"default-terminal": tmux.option("default-terminal")}
-    shell = os.environ.get("SHELL") or "/bin/sh"
     ran = child.run(
         [
             *(program(), "-u", "-S", socket, "-f", os.devnull),
             *(word for option in options.items() for word in ("set-option", "-g", *option, ";")),
             *("new-session", "-d", "-s", "console", "-x", "120", "-y", "36"),
             *("env", "-u", "TMUX_PANE", f"TMUX={server.socket},{server.pid},0"),
-            *(shell, "-l", "-i", "-c", _THROUGH_SHELL),
+            *resident.through_shell(),
         ],
         seconds=SECONDS,
         cwd=os.path.expanduser("~"),
