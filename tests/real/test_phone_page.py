@@ -6,6 +6,7 @@ import pytest
 
 from miadi_tui.backends.phone import pairing
 from miadi_tui.demo import chronicle, world
+from miadi_tui.demo.sandbox import wait_for
 from tests.support.browser import scan, speak_until_parts_arrive, tap
 from tests.support.phone import EPISODE, Phone, StandIn, hears, held, silence, voice_service
 
@@ -126,6 +127,14 @@ def test_pairing_by_a_typed_code_then_choosing_an_episode(phone, page, expect):
     expect(page.locator("#number")).to_have_text("Episode 350")
 
 
+STORING_AS_RELEASED = """episode => new Promise(stored => {
+  const opening = indexedDB.open("miadi-phone", 1), bytes = new TextEncoder().encode("unsent").buffer;
+  opening.onupgradeneeded = () => opening.result.createObjectStore("chunks", { keyPath: ["id", "offset"] })
+    .put({ id: crypto.randomUUID(), offset: 0, episode, began: Date.now() - 60000, bytes });
+  opening.onsuccess = () => stored();
+})"""
+
+
 @pytest.mark.parametrize("earlier", [False, True], ids=["paired today", "paired by 0.1.0"])
 def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, expect, earlier):
     take = phone.start().record(silence(30), kind="audio/wav")
@@ -134,7 +143,12 @@ def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, exp
         page.context.add_cookies(
             [{"name": "miadi_phone", "value": token, "url": phone.url, "httpOnly": True}]
         )
+        page.goto(f"{phone.url}/icon.svg")
+        page.evaluate(STORING_AS_RELEASED, EPISODE)
         page.goto(f"{phone.url}/?episode=349")
+        tap(page, "Send")
+        wait_for(lambda: [path for path in phone.captures.glob("*/*.m4a") if path.read_bytes() == b"unsent"])
+        expect(page.locator(".take", has_text=SAID)).to_have_count(2)
     else:
         scan(page, phone)
     with page.expect_response(re.compile("/audio/")) as played:
@@ -154,7 +168,7 @@ def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, exp
     page.goto(registered)
     expect(page.locator("audio")).to_have_js_property("duration", 30)
     page.goto(f"{phone.url}/?episode=349")
-    expect(page.locator(".take")).to_have_count(1)
+    expect(page.locator(".take")).to_have_count(1 + earlier)
 
 
 def test_the_page_says_what_failed_and_that_there_is_no_voice(phone, page, expect):
