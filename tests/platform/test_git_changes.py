@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from miadi_tui.backends.platform import git_changes
+from miadi_tui.backends.platform import git, git_changes
 from miadi_tui.backends.platform.git_changes import Changed, Hunk
 
 
@@ -74,3 +74,19 @@ def test_big_files_are_only_named_and_a_link_is_not_followed(sandbox, folder):
 def test_no_repository_has_no_changes(sandbox):
     assert git_changes.diffstat(str(sandbox.root)) is None
     assert git_changes.diffstat(str(sandbox.root / "gone")) is None
+
+
+def test_one_look_at_a_repository_tells_which_of_its_folders_are_unchanged(sandbox, folder):
+    names = ("edited", "edited/deep", "edit", "new", "from", "to", "ignoring")
+    for name in names:
+        (folder / name).mkdir()
+    commit(sandbox, folder, **{".gitignore": "*.log\n"}, **{f"{name}/a": f"{name}\n" for name in names})
+    for name in ("edited/deep/a", "new/b", "ignoring/b.log"):
+        (folder / name).write_text("more\n")
+    sandbox.git(folder, "mv", "from/a", "to/b")
+    (sandbox.root / "link").symlink_to(folder / "new")
+    asked = [str(folder / name) for name in (*names, "", "gone", "../link")]
+    found = git_changes.unchanged(git.discover(str(folder)), asked)
+    assert found == {
+        str(folder / name): git_changes.diffstat(str(folder / name)) for name in ("edit", "ignoring")
+    }

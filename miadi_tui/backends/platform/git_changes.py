@@ -3,7 +3,9 @@
 import os
 import re
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import PurePath
 from typing import NamedTuple
 
 from miadi_tui.backends.platform import files, git
@@ -83,6 +85,14 @@ def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
+def _untracked(folder: str) -> list[str]:
+    return _ask(folder, "ls-files", "-oz", "--exclude-standard").split("\0")[:-1]
+
+
+def _branch(repo: git.Repo) -> str:
+    return git.branch(repo) or git.text(repo.root, "rev-parse", "--short", "HEAD")
+
+
 def diffstat(folder: str) -> Diffstat | None:
     """Staged, unstaged and new files at or under `folder`. None outside a work tree."""
     if not folder or (repo := git.discover(folder)) is None:
@@ -94,12 +104,22 @@ def diffstat(folder: str) -> Diffstat | None:
         for added, removed, was, path in _NUMSTAT.findall(_compare(folder, "--numstat", "-z", "--", "."))
     ]
     room = MOST_NEW_BYTES
-    for number, path in enumerate(_ask(folder, "ls-files", "-oz", "--exclude-standard").split("\0")[:-1]):
+    for number, path in enumerate(_untracked(folder)):
         text = _new_text(os.path.join(folder, path)) if number < MOST_NEW_FILES and room > 0 else None
         room -= len(text or "")
         changed.append(Changed(path, len(_lines(text or "")), new=True, unread=text is None))
-    branch = git.branch(repo) or git.text(folder, "rev-parse", "--short", "HEAD")
-    return Diffstat(branch, tuple(sorted(changed)))
+    return Diffstat(_branch(repo), tuple(sorted(changed)))
+
+
+def unchanged(repo: git.Repo, folders: Iterable[str]) -> dict[str, Diffstat]:
+    """Those of a repository's folders in which surely nothing has changed, from one look at it all."""
+    tracked = _compare(repo.root, "--name-only", "--no-renames", "-z", "--").split("\0")[:-1]
+    holders = {os.path.dirname(f"{repo.root}/{path}") for path in (*tracked, *_untracked(repo.root))}
+    touched = {str(above) for each in holders for above in (each, *PurePath(each).parents)}
+    nothing = Diffstat(_branch(repo), ())
+    return {
+        each: nothing for each in folders if os.path.isdir(each) and os.path.realpath(each) not in touched
+    }
 
 
 def _path(header: str) -> str:

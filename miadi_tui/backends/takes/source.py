@@ -25,7 +25,7 @@ FETCH_SECONDS = 19
 WATCHED_TAKES = 100  # of each: the newest, and those not yet heard. A slow sweep covers the rest.
 SWEPT_TAKES, SWEEP_SECONDS = 400, 120
 RESTLESS_SECONDS = 20  # between reads while something may change with no file to show it
-FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS = 0.03, 0.5
+FIRST_SLICE_SECONDS, SLICE_SECONDS = 0.03, 0.5
 
 
 class Groups(NamedTuple):
@@ -131,9 +131,9 @@ class TakesSource(Source[Takes]):
         chronicle = self._open()
         if not self._live:
             return self._publish(chronicle, chronicle.update(chronicle.by_episode))
+        due = time.monotonic() + self._slice
         changed = chronicle.update(self._suspects(chronicle), self._slice)
         self.catching_up = bool(chronicle.pending)
-        self._slice = min(self._slice * 3, LONGEST_SLICE_SECONDS)
         self._keep_fetching(chronicle.clones)
         if chronicle.pending:
             self.poke()
@@ -141,6 +141,8 @@ class TakesSource(Source[Takes]):
             self._save()
         self._unsaved |= changed
         snapshot = self._publish(chronicle, changed)
+        # The rest of a read grows with the chronicle. If slices did not, a first read would be quadratic.
+        self._slice = min(self._slice * 3, max(SLICE_SECONDS, 4 * (time.monotonic() - due)))
         restless = snapshot.listeners or any(held.restless for held in chronicle.by_episode.values())
         self.period = RESTLESS_SECONDS if restless else SWEEP_SECONDS
         return snapshot

@@ -2,31 +2,45 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from miadi_tui.backends.platform import files, git, git_changes
+from miadi_tui.backends.platform.git_changes import Diffstat
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 REST_SECONDS = 2  # between rounds, however busy the agents are
 MID_TURN_RATIO = 200  # of rest to work, for the folders of agents that are still at it
+MANY_FOLDERS = 8
 
 
 @lru_cache(maxsize=1024)
-def _index(folder: str) -> str:
-    """The file that a commit changes."""
+def _repo(folder: str) -> git.Repo | None:
     with suppress(Problem, OSError):
-        if repo := git.discover(folder):
-            return f"{repo.git_dir}/index"
-    return ""
+        return git.discover(folder)
+    return None
+
+
+def _unchanged(folders: Iterable[str]) -> dict[str, Diffstat]:
+    """git reads a whole index for each folder, so many in one repository are first sifted together."""
+    by_repo: dict[git.Repo | None, list[str]] = {}
+    for folder in folders:
+        by_repo.setdefault(_repo(folder), []).append(folder)
+    found: dict[str, Diffstat] = {}
+    for repo, inside in by_repo.items():
+        if repo and len(inside) >= MANY_FOLDERS:
+            with suppress(Problem, OSError):
+                found |= git_changes.unchanged(repo, inside)
+    return found
 
 
 def _basis(folder: str, agents: Sequence[Terminal]) -> tuple[object, object]:
     """What calls for a count at once, and what can wait."""
     stopped = [(each.state, each.turn.at) for each in agents if each.state != "busy"]
-    return (stopped, files.stamp(_index(folder))), [(each.turn.at, each.turn.tool) for each in agents]
+    committed = files.stamp(f"{repo.git_dir}/index") if (repo := _repo(folder)) else None
+    return (stopped, committed), [(each.turn.at, each.turn.tool) for each in agents]
 
 
 class FolderChanges:
@@ -59,10 +73,10 @@ class FolderChanges:
             for each in terminals
         ]
 
-    def _count(self, folder: str) -> None:
+    def _count(self, folder: str, known: Diffstat | None) -> None:
         before, found = self._found.get(folder), None
         with suppress(Problem, OSError):  # the agent's own changes page says why
-            if stat := git_changes.diffstat(folder):
+            if stat := known or git_changes.diffstat(folder):
                 lines = sum(each.added for each in stat.files), sum(each.removed for each in stat.files)
                 found = self._found[folder] = lines, stat.branch
         if found is None:
@@ -79,11 +93,13 @@ class FolderChanges:
             bases = {folder: _basis(folder, agents) for folder, agents in self._wanted.items()}
             counted = {folder: counted[folder] for folder in bases if folder in counted}
             rested = time.monotonic() > resting_until
+            urgent = {each for each in bases if each not in counted or counted[each][0] != bases[each][0]}
+            unchanged = _unchanged(urgent)
             for folder, basis in bases.items():
-                mid_turn = folder in counted and counted[folder][0] == basis[0]
+                mid_turn = folder not in urgent
                 if counted.get(folder) != basis and (rested or not mid_turn) and not self._closed.is_set():
                     began = time.monotonic()
-                    self._count(folder)
+                    self._count(folder, unchanged.get(folder))
                     counted[folder] = basis
                     if mid_turn:
                         resting_until = max(resting_until, began) + MID_TURN_RATIO * (
