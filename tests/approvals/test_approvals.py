@@ -1,4 +1,3 @@
-import json
 import signal
 import socket
 import time
@@ -12,23 +11,12 @@ from miadi_tui.backends.approvals import requests
 from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.platform import files
 from miadi_tui.demo import permission
-from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.screens.key_intent import PAUSE_SECONDS, REACTION_SECONDS
+from tests.support.approvals import BEDS, TOUCH, decision
+from tests.support.capture import PLUGIN
 from tests.support.console import attach, cursor, read_then_press, status, wait_for_cursor
 from tests.support.plugins import fire
-
-PLUGIN = "miadi-session-observability"
-TOUCH = {"command": "touch watered.txt", "description": "Mark the beds as watered"}
-BEDS = {
-    "question": "Which bed first?",
-    "options": [{"label": "North", "description": "Beans"}, {"label": "South", "description": "Squash"}],
-}
-
-
-@pytest.fixture
-def agent(sandbox):
-    return StandIn(sandbox, "--name", "gardener", status="waiting")
 
 
 @pytest.fixture
@@ -43,12 +31,6 @@ def ask(sandbox, agent):
     return lambda tool, arguments: permission.ask(
         sandbox, claude_sessions.session(agent.pid), tool, arguments
     )
-
-
-def decision(hook):
-    assert hook.wait(30) == 0
-    printed = hook.stdout.read()
-    return json.loads(printed)["hookSpecificOutput"]["decision"] if printed else None
 
 
 def test_allow(sandbox, terminal, ask):

@@ -6,39 +6,28 @@ import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
 from miadi_tui.backends.agents.asking import Answer
-from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.approvals import requests, source
 from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.approvals.source import ApprovalsSource
 from miadi_tui.backends.platform import hook_failures
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.demo import permission
-from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
-from tests.approvals.test_approvals import BEDS, PLUGIN, TOUCH, decision
+from tests.support.approvals import BEDS, TOUCH, decision, waiting_hook
+from tests.support.capture import PLUGIN
 from tests.support.diary import chained, he, reply
 from tests.support.plugins import hook_commands
 from tests.support.user import NO, YES, at_live_sources
 
 
 @pytest.fixture
-def agent(sandbox):
-    return StandIn(sandbox, "--name", "gardener", status="waiting")
-
-
-@pytest.fixture
 def ask(sandbox, agent):
-    def waiting(tool="Bash", arguments=TOUCH, **more):
-        before = set(requests.sockets())
-        hook = permission.ask(sandbox, claude_sessions.session(agent.pid), tool, arguments, **more)
-        wait_for(lambda: set(requests.sockets()) - before, "the hook to wait")
-        return hook
-
-    return waiting
+    return partial(waiting_hook, sandbox, agent)
 
 
 def listed():

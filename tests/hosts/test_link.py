@@ -19,8 +19,8 @@ from miadi_tui.items.feeds import Feeds
 from miadi_tui.items.hosts import link
 from miadi_tui.items.kinds import row_of
 from miadi_tui.items.wire import session
-from tests.approvals.test_approvals import BEDS, decision
 from tests.support import terminals as lab
+from tests.support.approvals import BEDS, decision
 from tests.support.hosts import Cable, far, far_host
 from tests.support.user import NO, YES, at_live_sources
 from tests.support.wire import Caller

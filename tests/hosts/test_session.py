@@ -6,7 +6,7 @@ from miadi_tui.backends.platform import drafts
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.wire import codec
 from miadi_tui.items.wire.messages import Answer, Ask, Cards, Draft, Ended, Listed, Target
-from tests.approvals.test_approvals import BEDS, decision
+from tests.support.approvals import BEDS, decision
 from tests.support.user import at_live_sources
 from tests.support.wire import Caller
 

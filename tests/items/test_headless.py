@@ -20,6 +20,7 @@ from miadi_tui.items import menu
 from miadi_tui.items.front_end import LACKING
 from miadi_tui.items.kinds import view_of
 from tests.support import terminals as lab
+from tests.support.approvals import decision
 from tests.support.user import NO, YES, ScriptedUser, at_live_sources
 
 
@@ -81,9 +82,6 @@ def test_a_request_is_shown_whole_then_allowed_and_a_question_answered(sandbox):
     with at_live_sources() as user:
         agent = user.sees(Terminal)
         [session] = agent.kind.sessions(sandbox.env["CLAUDE_CONFIG_DIR"])
-
-        def decision(hook):
-            return json.loads(hook.stdout.read())["hookSpecificOutput"]["decision"]
 
         hook = permission.ask(sandbox, session, "Bash", {"command": "git tag v2"})
         request = user.sees(Request)

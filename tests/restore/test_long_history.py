@@ -10,7 +10,7 @@ from miadi_tui.backends.agents.bindings import Bindings
 from miadi_tui.backends.platform import clock, files, jsonl, places, tmux
 from miadi_tui.backends.restore import restore_plan
 from miadi_tui.backends.terminals.source import TerminalsSource
-from tests.support.terminals import DAY, HOUR, past, picture, pictured, settings
+from tests.support.terminals import DAY, HOUR, past, picture, pictured, relaunched, settings
 
 EXIT = "prompt_input_exit"
 
@@ -18,11 +18,6 @@ EXIT = "prompt_input_exit"
 @pytest.fixture(autouse=True)
 def _plenty_of_memory(sandbox):
     settings(sandbox)
-
-
-def relaunched():
-    steps = restore_plan.plan(restore_plan.RestoreChoice()).steps
-    return {step.session_id for step in steps if step.action == "relaunch"}
 
 
 def many_later_sessions(number=3000):

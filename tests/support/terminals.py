@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from miadi_tui.backends.platform import jsonl, processes, tmux
+from miadi_tui.backends.restore import restore_plan
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import agents, panes
 from miadi_tui.demo.agents import StandIn
@@ -121,6 +122,15 @@ def restore(sandbox, *flags, code=0, **options):
     done = sandbox.run("miadi-console", "terminals", "restore", "--json", *flags, check=False, **options)
     assert done.returncode == code, done.stderr
     return {step["session_id"] or step["address"]: step for step in json.loads(done.stdout)}
+
+
+def relaunched(**choice):
+    """The sessions that a restore would start."""
+    return {
+        step.session_id
+        for step in restore_plan.plan(restore_plan.RestoreChoice(**choice)).steps
+        if step.action == "relaunch"
+    }
 
 
 def past(sandbox, session_id, address="lab:0.0", *, ago=HOUR, cwd=None, pane_id=None, end=None, **fields):

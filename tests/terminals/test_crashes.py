@@ -13,20 +13,12 @@ from miadi_tui.backends.restore import restore_plan
 from miadi_tui.backends.restore.restore_plan import RestoreChoice
 from miadi_tui.backends.terminals import restore_state
 from miadi_tui.demo import panes
-from tests.support.terminals import DAY, HOUR, past, picture, pictured, prompted, settings
+from tests.support.terminals import DAY, HOUR, past, picture, pictured, prompted, relaunched, settings
 
 
 @pytest.fixture(autouse=True)
 def _plenty_of_memory(sandbox):
     settings(sandbox)
-
-
-def relaunched(**choice):
-    return {
-        step.session_id
-        for step in restore_plan.plan(RestoreChoice(**choice)).steps
-        if step.action == "relaunch"
-    }
 
 
 def server(days_ago):
