@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
@@ -9,7 +10,7 @@ from miadi_tui.backends.platform import tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.tmux import Pane
 
-_CURSORS_A_CALL = 32  # tmux takes at most 1,000 arguments
+_PANES_A_CALL = 32  # tmux takes at most 1,000 arguments
 
 
 class Cursor(NamedTuple):
@@ -44,6 +45,24 @@ def capture(pane: Pane, *, colours: bool = True) -> str:
     return screen(pane, colours=colours).styled
 
 
+def captures(wanted: Sequence[Pane]) -> dict[str, str]:
+    """What each shows, without colours, by pane id. Those that have closed are left out."""
+    found, end = dict[str, str](), os.urandom(4).hex()
+    for first in range(0, len(wanted), _PANES_A_CALL):
+        batch, words = wanted[first : first + _PANES_A_CALL], list[str]()
+        for pane in batch:
+            target = ("-p", "-t", pane.pane_id)
+            words += ("capture-pane", "-J", *target, ";", "display-message", *target, f"{end}#{{pid}}", ";")
+        try:
+            outputs = tmux.text(*words[:-1]).split(f"{end}{batch[0].server.pid}\n")
+            found |= zip((pane.pane_id for pane in batch), outputs[:-1], strict=False)
+        except Problem:  # tmux gives up at the first that has closed
+            for pane in batch:
+                with suppress(Problem):
+                    found[pane.pane_id] = capture(pane, colours=False)
+    return found
+
+
 def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
     """By pane id. tmux visits every window for each client, so one client asks about many panes."""
     if not wanted:
@@ -52,8 +71,8 @@ def cursors(wanted: Sequence[Pane]) -> dict[str, Cursor]:
     fields = ("pane_id", "cursor_x", "cursor_y", "pane_width", "pane_tty")
     facts = {pane_id: rest for pane_id, *rest in tmux.rows(fields, "list-panes", *scope, "-F")}
     found, end = {}, os.urandom(4).hex()
-    for first in range(0, len(wanted), _CURSORS_A_CALL):
-        batch, words = wanted[first : first + _CURSORS_A_CALL], list[str]()
+    for first in range(0, len(wanted), _PANES_A_CALL):
+        batch, words = wanted[first : first + _PANES_A_CALL], list[str]()
         for pane in batch:
             if pane.pane_id not in facts:
                 raise Problem(f"the pane {pane.address} has closed")

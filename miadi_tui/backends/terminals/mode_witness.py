@@ -38,12 +38,11 @@ def look(runs: Iterable[Run]) -> None:
     ]
     if not stirred:
         return
-    panes, found = {pane.pane_id: pane for pane in tmux.panes()}, {}
+    theirs, found = {run.place.pane_id for run in stirred if run.place}, {}
+    screens = tmux_screen.captures([pane for pane in tmux.panes() if pane.pane_id in theirs])
     for run in stirred:
-        mode = ""
-        if run.place and (pane := panes.get(run.place.pane_id)):
-            with suppress(Problem):
-                mode = run.kind.mode_shown(tmux_screen.capture(pane, colours=False))
+        shown = screens.get(run.place.pane_id) if run.place else None
+        mode = run.kind.mode_shown(shown) if shown else ""
         # A dialog hides the mode.
         found[run.session_id] = {"mode": mode or text(known.get(run.session_id), "mode"), "at": now}
     kept = {name: each for name, each in known.items() if now - number(each, "at") < _KEPT}
