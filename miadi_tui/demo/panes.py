@@ -17,6 +17,7 @@ from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import SMALL, Size, episode_name
 
+ASKS = "git tag v1.4.0"  # what the waiting agent wants to run
 _PANES_A_CALL = 10  # tmux limits the length of one command
 
 
@@ -134,7 +135,8 @@ def _folder(sandbox: Sandbox, size: Size, index: int, part: _Part) -> Path:
 def _converse(sandbox: Sandbox, session: str, part: _Part, cwd: Path, ended: float) -> None:
     """Its transcript, and the ending that its hook would have logged."""
     usage = {"input_tokens": 1840, "output_tokens": 620, "cache_read_input_tokens": 41_300}
-    call = {"type": "tool_use", "id": "call", "name": part.tool[0], "input": {"description": part.tool[1]}}
+    tool, argument = ("Bash", ASKS) if part.status == "waiting" else part.tool
+    call = {"type": "tool_use", "id": "call", "name": tool, "input": {"description": argument}}
     words, path = {"type": "text", "text": part.reply}, transcript(sandbox, session, cwd)
     replies = [words, call] if part.status in ("busy", "waiting") else [call, words]
     prompt = {
@@ -194,7 +196,7 @@ def _command(index: int, part: _Part) -> str:
     if part.status in ("", "exited"):
         return "clear"
     said = [["user", part.prompt], ["tool", "{}({})".format(*part.tool)], ["assistant", part.reply]]
-    scene = {"status": part.status, "age": part.minutes * 60, "said": said, "asks": "git tag v1.4.0"}
+    scene = {"status": part.status, "age": part.minutes * 60, "said": said, "asks": ASKS}
     return agents.command("--session-id", session_id(index), "--name", part.name, env={}, **scene)
 
 

@@ -10,7 +10,7 @@ from miadi_tui.backends.agents.kind import Session
 from miadi_tui.demo import agents, panes
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 
-COMMAND = {"command": "git tag v1.4.0", "description": "Tag the release"}
+COMMAND = {"command": panes.ASKS, "description": "Tag the release"}
 RULE = {
     "type": "addRules",
     "rules": [{"toolName": "Bash", "ruleContent": "git tag *"}],

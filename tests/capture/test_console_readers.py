@@ -138,9 +138,12 @@ def test_the_kits_capture_is_reported_with_its_fix_and_can_be_taken_out():
         "hooks": {"Stop": handlers(kit, "say done"), "SessionEnd": handlers(kit)},
         "enabledPlugins": enabled,
     }
+    kit_alone = content | {"enabledPlugins": enabled | {capture_health.OURS: False}}
+    files.write(places.claude_config("settings.json"), json.dumps(kit_alone))
+    assert registry.problems() == []
     files.write(places.claude_config("settings.json"), json.dumps(content))
     plugin, wired = registry.problems()
-    assert "claude plugin uninstall miadi-session-observability@miadi-orchestration-kit" in plugin.fix
+    assert "@miadi-orchestration-kit" in plugin.cause and "setup plugins --switch" in plugin.fix
     assert ("twice" in wired.cause, "miadi-console setup" in wired.fix) == (True, True)
     assert [(hook.event, hook.command) for hook in capture_health.kit_hooks()] == [
         ("Stop", kit),

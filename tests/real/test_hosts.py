@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from miadi_tui.backends.hosts import ssh as ssh_commands
 from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
@@ -49,6 +50,11 @@ def test_a_far_request_is_allowed_beside_hosts_that_fail(sandbox, gaia, console)
     terminal.press("A")
     terminal.wait_for("gaia: Allowed Bash: git tag v1.4.0")
     assert '"behavior": "allow"' in hook.stdout.read()
+
+
+def test_the_login_banner_is_not_taken_for_a_complaint(sandbox, gaia):
+    assert "Authorised use only" in sandbox.run("ssh", "gaia", "true").stderr
+    assert "Authorised" not in sandbox.run(*ssh_commands.link_command("gaia", once=True)).stderr
 
 
 def test_a_far_turn_is_answered_and_its_pane_opened(sandbox, gaia, console):

@@ -322,7 +322,10 @@ def test_restore_never_starts_a_server(sandbox):
     assert restore(sandbox, "--dry-run")["a"]["action"] == "relaunch"
     for flag in ("--yes", "--at-boot"):
         done = cli(sandbox, "restore", flag)
-        assert (done.returncode, "tmux-server.service" in done.stderr) == (1, True)
+        assert (done.returncode, "Start it with `tmux` in a terminal" in done.stderr) == (1, True)
+    (units := sandbox.home / ".config/systemd/user").mkdir(parents=True)
+    (units / "tmux-server.service").touch()
+    assert "systemctl --user start tmux-server.service" in cli(sandbox, "restore", "--yes").stderr
     assert not os.path.exists(tmux.socket())
 
 

@@ -19,10 +19,10 @@ def test_the_console_says_what_comes_first_until_the_plugin_is_on(host, sandbox)
     stand_in_settings = json.dumps({"enabledPlugins": {capture_health.OURS: True}})
     with at_live_sources() as user:
         agent = user.sees(Terminal)
-        assert "Start with `miadi-console setup`" in empty() and "needs our plugin" in empty()
+        assert "Start with `miadi-console setup`" in empty() and empty().count("miadi-console setup") == 1
         assert "needs our plugin" in str(user.preview(agent).blocks)
         host.write(".claude/settings.json", stand_in_settings)
-        assert "plugin" not in empty() + str(user.preview(agent).blocks)
+        assert "miadi-console setup" not in empty() + str(user.preview(agent).blocks)
 
 
 def test_doctor_advises_no_part_that_the_host_cannot_have(host, sandbox):

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.agents.claude import session_files
+from miadi_tui.backends.agents.claude import capture_health, session_files
 from miadi_tui.backends.platform import files, hook_failures, tmux
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.terminals import restore_state
@@ -207,7 +207,8 @@ def test_a_damaged_journal_is_reported_and_kept(sandbox):
 def test_capture_trouble_is_reported(sandbox):
     hook_failures.record("capture hook", Problem("the disk is full"))
     hook = {"type": "command", "command": "/opt/binscripts/hooks/claude_hooks/stop_hook.sh"}
-    files.write(sandbox.home / ".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    both = {"hooks": {"Stop": [{"hooks": [hook]}]}, "enabledPlugins": {capture_health.OURS: True}}
+    files.write(sandbox.home / ".claude/settings.json", json.dumps(both))
     sandbox.env["MIADI_TEAMS_FILE"] = str(sandbox.home / "teams.json")
     files.write(sandbox.home / "teams.json", '{"teams": [{"id": "T1", "name_patterns": ["(", "^lab"]}]}')
     StandIn(sandbox)

@@ -31,7 +31,8 @@ def _command(host: str, options: tuple[str, ...], arguments: str) -> list[str]:
 
 
 def link_command(host: str, *, once: bool = False) -> list[str]:
-    return _command(host, ("-T", "-oBatchMode=yes"), "--once" if once else "")
+    """At that log level ssh prints no login banner, which would pass for the cause of a later cut."""
+    return _command(host, ("-T", "-oBatchMode=yes", "-oLogLevel=ERROR"), "--once" if once else "")
 
 
 def window_on(host: str, pane_id: str) -> tmux.Pane:
@@ -59,7 +60,7 @@ def other_version(host: str) -> Problem:
 
 
 def failure(host: str, code: int | None, complaints: str) -> Problem:
-    """Why ssh ended. A login banner comes before the complaint, so only the last lines count."""
+    """Why ssh ended. What a login script prints comes before the complaint, so the last lines count."""
     lines = [line for line in complaints.splitlines() if line.strip()][-3:]
     last, said = one_line(lines[-1], 200) if lines else "", "\n".join(lines)
     if code == 127:

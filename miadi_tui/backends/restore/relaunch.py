@@ -29,9 +29,11 @@ def running_server() -> tmux.Server:
     try:
         return tmux.server()
     except tmux.NoServer as absent:
-        ours = os.path.exists(places.xdg_config("systemd/user/miadi-tmux.service"))
-        unit = "miadi-tmux.service" if ours else "tmux-server.service"
-        fix = f"Start it: `systemctl --user start {unit}`, or `tmux` in a terminal of your own."
+        folders = (places.xdg_config("systemd/user"), "/etc/systemd/user", "/usr/lib/systemd/user")
+        names = ("miadi-tmux.service", "tmux-server.service")  # ours, and the kit's
+        units = [name for name in names if any(os.path.exists(f"{folder}/{name}") for folder in folders)]
+        by_unit = f"`systemctl --user start {units[0]}`, or " if units else ""
+        fix = f"Start it with {by_unit}`tmux` in a terminal of your own, then try again."
         raise Problem(absent.cause, fix) from None
 
 

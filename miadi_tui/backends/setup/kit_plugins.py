@@ -23,7 +23,7 @@ _UNLISTED = {
     ],
     "mia-episode-companion": [
         "what its later releases add: the Jev check, prosody, rulings, and replies with steps or to a mark",
-        "once you switch its phone service too: thumbs, diagram marks, links to the loom and the room, "
+        "these, if you switch its phone service too: thumbs, diagram marks, links to the loom and the room, "
         "recording from a canvas or a chart on another site, and the page on a phone that is not paired",
     ],
 }

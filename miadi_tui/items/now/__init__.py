@@ -78,10 +78,13 @@ def _empty(readings: Readings, snoozed: int) -> str:
     failing = any(reading.failure for reading in readings.values())
     lines = ["Nothing awaits you" + (" in what can be read." if failing else ".")]
     lines += [f"{actions.SHOW_ALL.key} shows {count(snoozed, 'snoozed item')}."] if snoozed else []
-    if plugin := first_steps.plugin_advice():
-        lines += ["Start with `miadi-console setup`. It shows its plan, and asks before it acts.", plugin]
+    if first_steps.plugin_advice():
+        lines.append(
+            "Start with `miadi-console setup`. It shows its plan, and asks before it acts. "
+            "Once you have restarted your agents, you can answer them from here."
+        )
     if unused := [name.title() for name in systems.SYSTEMS if readings[name].unused]:
-        lines.append(f"Not set up yet: {', '.join(unused)}. Each of those screens says what it needs.")
+        lines.append(f"Not set up yet: {', '.join(unused)}. Go to a screen to see what it needs.")
     return "\n\n".join(lines)
 
 

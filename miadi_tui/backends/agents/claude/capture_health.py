@@ -78,11 +78,14 @@ def without_kit_hooks(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def problems() -> list[Problem]:
+    """Until ours is on, the kit's capture is the only one, and must stay."""
+    if not part(_settings(), "enabledPlugins").get(OURS):
+        return []
     twice = "so with ours every event is written twice, and its copy is not fully redacted"
     found = [
         Problem(
-            f"the kit's capture plugin is also enabled, {twice}",
-            f"Run `claude plugin uninstall {name}`, then restart each running session.",
+            f"the kit's capture plugin {name} is also enabled, {twice}",
+            "Run `miadi-console setup plugins --switch`, then restart each running session.",
         )
         for _, name in kit_plugins()
     ]
