@@ -153,4 +153,4 @@ def test_our_hub_answers_as_the_kits_did(sandbox, scenario):
 
 @pytest.mark.parametrize("step", ON_PURPOSE)
 def test_the_manual_lists_each_step_where_we_differ(step):
-    assert step in (REPOSITORY / "docs/reference/hub.md").read_text(encoding="utf-8")
+    assert step in (REPOSITORY / "docs/reference/network.md").read_text(encoding="utf-8")
