@@ -19,6 +19,7 @@ from miadi_tui.demo import whole_world
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.items.announcer import Announcer
 from miadi_tui.items.index_upkeep import IndexUpkeep
+from miadi_tui.widgets import item_list
 
 FOLDER = Path(__file__).parent / "__snapshots__/test_snapshots"
 SCREENS = ("now", "takes", "diary", "room", "terminals")
@@ -61,6 +62,11 @@ def sandbox(request):
     kept = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
     kept["TZ"] = f"NOON{time.gmtime().tm_hour - 12:+d}"
     now = time.time()
+
+    def age(when, shown=item_list._age):
+        """The hub's clock runs on, so after a slow start it dates its prompts a little in the future."""
+        return shown(now if when and now < when < now + 600 else when)
+
     with (
         Sandbox() as box,
         mock.patch.dict(os.environ, box.env | kept, clear=True),
@@ -69,6 +75,7 @@ def sandbox(request):
         box.env = os.environ
         patch.chdir(box.home)
         patch.setattr(time, "time", lambda: now)
+        patch.setattr(item_list, "_age", age)
         for undrawn in (Announcer, IndexUpkeep):  # their threads end only with the process
             patch.setattr(undrawn, "start", lambda _: None)
         time.tzset()
