@@ -103,6 +103,13 @@ def test_a_glance_at_a_recorded_line_tells_what_parsing_it_does():
         assert record_chain._glance(line) == record_chain._glance(b" " + line)
 
 
+def test_an_id_that_a_tool_was_given_or_gave_is_not_taken_for_the_records_own():
+    own, other = b'"uuid":"own","timestamp":"t"', b'{"uuid":"other","timestamp":"t"}'
+    answer = b'"type":"user","message":{"role":"user","content":[{"tool_use_id":"a"}]},%s,"toolUseResult":%s'
+    for rest in b'"message":{"content":[{"input":%s}]},%s' % (other, own), answer % (own, other):
+        assert record_chain._glance(b'{"parentUuid":"p","isSidechain":false,%s}\n' % rest)[0] == b"own"
+
+
 def test_the_gauge_takes_the_window_that_hooks_were_told():
     path = str(recorded())
     assert CLAUDE.gauge(path) == Gauge(10, 1_000_000, "opus", "manual")

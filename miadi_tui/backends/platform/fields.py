@@ -28,9 +28,10 @@ def _get(record: object, key: str) -> object:
 
 def text(record: object, *keys: str) -> str:
     """The first of these fields that holds text."""
-    for key in keys:
-        if isinstance(found := _get(record, key), str) and found:
-            return found
+    if isinstance(record, dict):
+        for key in keys:
+            if isinstance(found := record.get(key), str) and found:
+                return found
     return ""
 
 

@@ -55,7 +55,8 @@ def _origin(holder: Record) -> str:
 
 def _said(record: Record, role: Role, text: str, command: str = "") -> Said:
     at = stamp if type(stamp := record.get("timestamp")) is str else ""
-    return Said(role, text, at, str(record.get("uuid") or ""), str(record.get("cwd") or ""), command)
+    said = role, text, at, str(record.get("uuid") or ""), str(record.get("cwd") or ""), command
+    return tuple.__new__(Said, said)  # half the cost of `Said(...)`
 
 
 def _typed(record: Record, role: Role, text: str) -> Said:

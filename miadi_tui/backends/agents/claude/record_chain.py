@@ -5,7 +5,9 @@ the last one. So do tools that ran side by side, so only a branch that starts at
 """
 
 import re
+from array import array
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import Any
 
 from miadi_tui.backends.agents.claude import transcripts
@@ -16,18 +18,19 @@ _HEAD = re.compile(
     rb'(?:("type":"user","message":\{"role":"user","content":)(?:(")|\[\{"tool_use_id")'
     rb'|("message":\{)|"attachment":|"type":"system")'
 )
-_UUID = re.compile(rb'uuid":"(?<="uuid":")([^"]+)')  # a search is quickest from a rare first letter
-_Link = tuple[
-    bytes, bytes, int, bool
-]  # its parent, the record above it, its line, and whether it is a prompt
-_ON_CHAIN: _Link = (b"", b"", 0, False)
+_ROOT = -1  # the position above the first record
+_UUID_KEY = b'"uuid":"'
+_UUID = re.compile(rb'"uuid":"([^"]+)"(,"timestamp":")?')
 
 
 def _glance(line: bytes) -> tuple[bytes, bytes | None, bool, bool]:
     """A record's id and parent, and whether it is a message and a prompt. Few lines need parsing for that."""
-    if (head := _HEAD.match(line)) and len(ids := _UUID.findall(line)) == 1 and line[-2:] == b"}\n":
+    if (head := _HEAD.match(line)) and line.endswith(b"}\n"):
         parent, user, typed, agent = head.groups()
-        return ids[0], parent, bool(user or agent), bool(typed)
+        last = _UUID.match(line, at := line.rfind(_UUID_KEY))
+        # A prompt or a reply has its id after its content. Elsewhere, the last may be one that a tool gave.
+        if last and (((typed or agent) and last[2]) or line.rfind(_UUID_KEY, 0, at) < 0):
+            return last[1], parent, bool(user or agent), bool(typed)
     if b'"uuid"' not in line:
         return b"", None, False, False
     record = transcripts.parse(line)
@@ -42,36 +45,52 @@ def _glance(line: bytes) -> tuple[bytes, bytes | None, bool, bool]:
     return uuid, parent if "parentUuid" in record else None, kind in ("user", "assistant"), prompt
 
 
+class _Chain:
+    """Records by their position. Nearly all follow the one above, so only the others' parents are kept."""
+
+    def __init__(self, lines: Iterator[bytes]) -> None:
+        self.doubled: list[int] = []  # the numbers of lines that repeat a record
+        self.numbers, self.prompts, self.leaf = array("q"), bytearray(), _ROOT
+        ids: dict[int, None] = {}  # in order, and as hashes, which take a third of the room
+        named: dict[int, bytes] = {}
+        before, chained = b"", False
+        for number, (uuid, parent, message, prompt) in enumerate(map(_glance, lines)):
+            if not uuid:
+                continue
+            if (key := hash(uuid)) in ids:
+                self.doubled.append(number)
+                continue
+            # One with no parent follows the record above, unless the very first prompt was rewound.
+            if parent != before and (parent or (parent == b"" and prompt and chained)):
+                named[len(ids)] = parent
+            if message:
+                self.leaf = len(ids)
+            ids[key], before, chained = None, uuid, bool(parent)
+            self.numbers.append(number)
+            self.prompts.append(prompt)
+        wanted = set(map(hash, named.values()))
+        found = {key: at for at, key in enumerate(ids) if key in wanted}
+        # None for a parent that is further up, or whose line is damaged.
+        self.parents = {at: found.get(hash(parent)) if parent else _ROOT for at, parent in named.items()}
+
+
 def _left_out(lines: Iterator[bytes], more_above: bool) -> tuple[set[int], int]:
     """The numbers of the lines that do not stand, and that of the first line known to stand."""
-    links: dict[bytes, _Link] = {}
-    dropped, before, leaf, chained = set(), b"", b"", False
-    for number, (uuid, parent, message, prompt) in enumerate(map(_glance, lines)):
-        if uuid in links:
-            dropped.add(number)
-        elif uuid:
-            if not parent:  # it follows the record above, unless the very first prompt was rewound
-                links[uuid] = (
-                    b"" if parent == b"" and prompt and chained else before,
-                    before,
-                    number,
-                    prompt,
-                )
-            else:
-                links[uuid] = (before if parent == before else parent, before, number, prompt)
-            before, leaf, chained = uuid, uuid if message else leaf, bool(parent)
-    first = 0
-    while leaf in links:
-        leaf, above, number, _ = links[uuid := leaf]
-        links[uuid] = _ON_CHAIN
-        if leaf and leaf not in links:  # it is further up, or its line is damaged
-            leaf, first = (b"", number) if more_above else (above, 0)
-    abandoned: set[bytes] = set()
-    for uuid, (parent, _, number, prompt) in links.items():
-        if prompt or parent in abandoned:
-            abandoned.add(uuid)
-            dropped.add(number)
-    return dropped, first
+    chain = _Chain(lines)
+    at, first, off_chain = chain.leaf, 0, bytearray(b"\1") * len(chain.numbers)
+    while at != _ROOT and off_chain[at]:
+        off_chain[at] = False
+        if (parent := chain.parents.get(at, at - 1)) is not None:
+            at = parent
+        elif more_above:
+            first = chain.numbers[at]
+        else:
+            at -= 1
+    abandoned: set[int] = set()
+    for at in compress(count(), off_chain):
+        if chain.prompts[at] or chain.parents.get(at, at - 1) in abandoned:
+            abandoned.add(at)
+    return {*chain.doubled, *(chain.numbers[at] for at in abandoned)}, first
 
 
 def standing(path: str, start: int, end: int, *, only_sure: bool = False) -> Iterator[dict[str, Any]]:
