@@ -23,6 +23,10 @@ def main() -> None:
         gc.disable()  # imports make no garbage; the console enables it once its sources have loaded
         for screen in systems.NAMES:
             if arguments in ([], ["--screen", screen], ["--resident"]):
+                if screen == "terminals":
+                    from miadi_tui.backends.terminals.source import TerminalsSource
+
+                    TerminalsSource.read_ahead()
                 from miadi_tui.app import open_console
 
                 open_console(screen, resident=arguments == ["--resident"])

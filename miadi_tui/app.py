@@ -124,7 +124,7 @@ class Console(App[None], inherit_bindings=False):
     def _start_sources(self, board: Board) -> None:
         # Threads share one interpreter: whatever starts before the first rows are drawn delays them.
         self._painted.wait(FIRST_PAINT_SECONDS)
-        self._feeds.start()
+        self._feeds.start(self._first)
         actions.check_remapped_names()
         from miadi_tui.items.announcer import Announcer  # redaction's patterns would slow the launch
         from miadi_tui.items.index_upkeep import IndexUpkeep

@@ -73,9 +73,9 @@ class Feeds:
                     self.running[name] = Feed(_source(name, self._alone), self._changed)
                 self._screens.add(screen)
 
-    def start(self) -> None:
+    def start(self, first: str = NAMES[0]) -> None:
         gc.set_threshold(700)  # Python's usual. With a short command's, days of garbage would pile up.
-        for screen in NAMES:
+        for screen in (first, *NAMES):
             self.load(screen)
             for feed in self._of([screen]):
                 if not feed.started:

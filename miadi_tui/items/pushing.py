@@ -1,6 +1,5 @@
 """`p`, the same wherever items live in git, and the rows of a commit or a push that waits."""
 
-from miadi_tui.backends.diary import git_state
 from miadi_tui.backends.outgoing import outbox
 from miadi_tui.backends.outgoing.outbox import Waiting
 from miadi_tui.backends.platform import clock, git, places, publishing
@@ -103,6 +102,8 @@ def commit_waiting(ui: Dialogue, chosen: list[Waiting]) -> str:
 
 @kind.batch(actions.DISMISS, "give up", "Stop waiting; files and commits stay as they are")
 def give_up(ui: Dialogue, chosen: list[Waiting]) -> str:
+    from miadi_tui.backends.diary import git_state  # the first rows do not wait for the diary
+
     words = text("Files and commits stay as they are, for you to commit or push.")
     ui.confirm(f"Give up {count(len(chosen), 'step')} in git?", [words], "give up")
     for item in chosen:

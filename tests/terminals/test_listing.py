@@ -247,3 +247,15 @@ def test_a_suspended_agent_gives_way_to_the_one_in_front(sandbox):
     wait_for(lambda: "Stopped" in sandbox.tmux("capture-pane", "-p", "-t", behind.pane))
     front = StandIn(sandbox, pane=behind.pane)
     assert terminals()["lab:0.0"].session_id == front.session_id
+
+
+def test_an_agent_that_ends_between_the_first_rows_and_the_first_read_keeps_its_row(sandbox, monkeypatch):
+    agent = StandIn(sandbox)
+    source, ahead = TerminalsSource(), TerminalsSource().read()
+    assert source.recall() is None
+    monkeypatch.setattr(TerminalsSource, "_ahead", [lambda seconds: ahead])
+    assert [each.pid for each in source.recall().terminals if each.live] == [agent.pid]
+    os.kill(agent.pid, signal.SIGKILL)
+    gone(agent.pid)
+    files.remove(session_files.session_file(agent.pid))
+    assert [each.state for each in source.read().terminals if each.state] == ["exited"]

@@ -13,6 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from subprocess import Popen
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 _STEP = 0.1
 _GRACE = 2  # for a program that is told to end: git removes its lock files
@@ -169,6 +172,35 @@ def ask(argv: list[str], *, seconds: float) -> Ran:
         raise Overdue(argv[0], seconds, ran)
     finally:
         os.close(ours)
+
+
+def forked(work: Callable[[], T]) -> Callable[[float], T | None]:
+    """Do `work` on another core, in a copy of this process, which must have no other thread yet.
+
+    Call what it returns once, with the seconds to wait. That gives None if the work failed or is late.
+    """
+    import pickle
+    from threading import Thread
+
+    ours, theirs = os.pipe()
+    if not (pid := os.fork()):
+        try:
+            os.close(ours)
+            with open(theirs, "wb") as pipe:
+                pipe.write(pickle.dumps(work()))
+        finally:
+            os._exit(0)
+    os.close(theirs)
+
+    def result(seconds: float) -> T | None:
+        Thread(target=os.waitpid, args=(pid, 0), daemon=True).start()
+        with open(ours, "rb") as pipe:
+            try:
+                return pickle.load(pipe) if select.select([pipe], [], [], seconds)[0] else None
+            except (EOFError, pickle.UnpicklingError):
+                return None
+
+    return result
 
 
 class Background:

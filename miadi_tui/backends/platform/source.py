@@ -69,7 +69,7 @@ class Source(ABC, Generic[S]):
         self.poked = threading.Event()
 
     def recall(self) -> S | None:
-        """A first snapshot from the index alone, if that is much quicker than `read`."""
+        """A first snapshot from what is at hand, such as an index, if that is much quicker than `read`."""
         return None
 
     @abstractmethod

@@ -87,11 +87,14 @@ class PaneMatcher:
             else self._former(pane, last.get(pane.pane_id) or last.get(pane.address), left)
             for pane in panes
         ]
-        self._seen = {terminal.id: terminal for terminal in found if terminal.state}
+        self.remember(found)
         found += (self._running(None, agent) for agent in paneless)
         current = {each.process for each in (*live.values(), *paneless)}
         self._launches = {key: value for key, value in self._launches.items() if key in current}
         return found
+
+    def remember(self, terminals: Iterable[Terminal]) -> None:
+        self._seen = {terminal.id: terminal for terminal in terminals if terminal.state}
 
     def _launch(self, process: Process) -> processes.Launch:
         if process not in self._launches:

@@ -3,12 +3,13 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import ClassVar
 
 from miadi_tui.backends.agents import capture_paths, registry, resume_command, turn_log
 from miadi_tui.backends.agents.bindings import Bindings, Run, sessions_in
-from miadi_tui.backends.platform import files, hook_failures, tmux
+from miadi_tui.backends.platform import child, files, hook_failures, tmux
 from miadi_tui.backends.platform.one_read import one_read
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import Need, Source, noted_in
@@ -25,6 +26,8 @@ from miadi_tui.backends.terminals.folder_changes import FolderChanges
 from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, described
 from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
+
+READ_AHEAD_SECONDS = 0.3  # that a launch waits for its first rows, before it draws without them
 
 
 def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: RestoreState) -> crashes.Evidence:
@@ -95,6 +98,7 @@ def witness() -> None:
 
 class TerminalsSource(Source[Terminals]):
     period: float = 20
+    _ahead: ClassVar[list[Callable[[float], Terminals | None]]] = []
 
     def __init__(self) -> None:
         super().__init__()
@@ -114,6 +118,20 @@ class TerminalsSource(Source[Terminals]):
         self._announced = Announced({}, {})
         self._logs: object = None
         self._stirred = True  # whether the pulse has seen a change that only a whole read takes in
+        self._recalled_at = 0.0
+
+    @classmethod
+    def read_ahead(cls) -> None:
+        """Before Textual is imported, which takes longer than a whole read. `recall` then has the result."""
+        with suppress(OSError):
+            cls._ahead.append(child.forked(lambda: cls().read()))
+
+    def recall(self) -> Terminals | None:
+        if snapshot := self._ahead.pop()(READ_AHEAD_SECONDS) if self._ahead else None:
+            # Whatever happens to a row from now on is news, as it is after a read.
+            self._matcher.remember(snapshot.terminals)
+            self._recalled_at = time.time()
+        return snapshot
 
     def watched(self) -> Iterable[str]:
         paths = [
@@ -130,7 +148,7 @@ class TerminalsSource(Source[Terminals]):
         return [path for path in paths if path not in self._missing]
 
     def start(self) -> None:
-        self._turns.witnessing_since = time.time()
+        self._turns.witnessing_since = self._recalled_at or time.time()
         with suppress(OSError):
             files.make_folder(turn_log.folder())
         self._changes.start()

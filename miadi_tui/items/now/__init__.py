@@ -8,8 +8,6 @@ from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.platform import clock
 from miadi_tui.backends.platform.source import Item
 from miadi_tui.backends.platform.text import count
-from miadi_tui.backends.setup import first_steps
-from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.items import (
     actions,
     pushing,  # noqa: F401 - registers its kind
@@ -69,12 +67,16 @@ class NowView(View):
 
     def continues(self, old: Item, new: Item) -> bool:
         """A waiting agent's row gives way to its request."""
+        from miadi_tui.backends.terminals.terminal_records import Terminal  # after the first rows
+
         return isinstance(old, Terminal) and isinstance(new, Request) and old.pid == new.pid
 
 
 def _empty(readings: Readings, snoozed: int) -> str:
     if not all_loaded(readings):
         return "Reading…"
+    from miadi_tui.backends.setup import first_steps  # the first rows do not wait for the kinds of agent
+
     failing = any(reading.failure for reading in readings.values())
     lines = ["Nothing awaits you" + (" in what can be read." if failing else ".")]
     lines += [f"{actions.SHOW_ALL.key} shows {count(snoozed, 'snoozed item')}."] if snoozed else []

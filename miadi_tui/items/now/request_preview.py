@@ -4,7 +4,6 @@ import json
 import os
 from typing import Any
 
-from miadi_tui.backends.agents import registry
 from miadi_tui.backends.agents.asking import Asked
 from miadi_tui.backends.approvals.requests import Request
 from miadi_tui.backends.platform import places
@@ -51,6 +50,8 @@ def whole(asked: Asked) -> list[Block]:
 
 def _lead_up(request: Request) -> list[Block]:
     """Short, so that the request itself stays in sight: the prompt's start, and the end of the last words."""
+    from miadi_tui.backends.agents import registry  # the first rows do not wait for the kinds of agent
+
     agent = registry.named(request.agent)
     exchange = agent.last_exchange(request.transcript)
     words = " ".join(exchange.reply[-4 * LEAD_UP :].split())

@@ -5,13 +5,11 @@ from getpass import getuser
 
 from miadi_tui.backends.chronicle import replies
 from miadi_tui.backends.chronicle.take import Take
-from miadi_tui.backends.launching import starting
-from miadi_tui.backends.launching.waking import LISTEN, Waking
 from miadi_tui.backends.outgoing import outbox
 from miadi_tui.backends.phone import reply_delivery, service_start
 from miadi_tui.backends.platform.text import count
 from miadi_tui.backends.takes import committing, heard_marks
-from miadi_tui.items import actions, agent_panes, new_agent, pushing
+from miadi_tui.items import actions, pushing
 from miadi_tui.items.dialogue import Dialogue
 from miadi_tui.items.preview import GAP, text
 from miadi_tui.items.takes.take_item import kind
@@ -90,6 +88,10 @@ def reply(ui: Dialogue, take: Take) -> str:
 
 @kind.action(WAKE, "wake", "Have an agent in this episode listen, and hand this take over")
 def wake_listener(ui: Dialogue, take: Take) -> str:
+    from miadi_tui.backends.launching import starting  # the first rows do not wait for the terminals
+    from miadi_tui.backends.launching.waking import LISTEN, Waking
+    from miadi_tui.items import agent_panes, new_agent
+
     episode, waking = take.episode, Waking(take, _marking(ui, [take]))
     if waking.running_listener():
         return "Handed to the listener." if waking.owed else "A listener is already here."
@@ -111,6 +113,8 @@ def wake_listener(ui: Dialogue, take: Take) -> str:
 
 @kind.action(actions.OPEN, "pane", "Jump to a pane that works in this episode", needs="jump", footer=False)
 def jump(ui: Dialogue, take: Take) -> str | None:
+    from miadi_tui.items import agent_panes  # the first rows do not wait for the terminals
+
     if agents := agent_panes.in_episode(ui, take.episode.name):
         return agent_panes.jump(ui, agent_panes.choose(ui, agents, "Jump to"))
     ui.front.read_on()
