@@ -4,7 +4,7 @@ import os
 import time
 
 from miadi_tui.backends.agents import capture_paths
-from miadi_tui.backends.platform import attention, jsonl, places
+from miadi_tui.backends.platform import jsonl, places
 
 VERSION = 1
 KEPT_CHARACTERS = 2000
@@ -52,9 +52,3 @@ def ended(session_id: str, outcome: str, words: str, *, watched: bool = False, a
 
 def seen(session_id: str, end: str, value: bool = True) -> None:
     _add(session_id, "seen" if value else "unseen", end=end)
-
-
-def own_pane_is_watched() -> bool:
-    """For a hook, which has its agent's variables."""
-    pane, socket = os.environ.get("TMUX_PANE"), os.environ.get("TMUX", "").rsplit(",", 2)[0]
-    return bool(pane and socket) and pane in attention.panes(socket)

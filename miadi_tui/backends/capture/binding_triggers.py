@@ -8,7 +8,7 @@ import os
 from miadi_tui.backends.agents import capture_paths
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.agents.claude.own_agent import HookAgent
-from miadi_tui.backends.capture.hook_pane import HookPane
+from miadi_tui.backends.capture.hook_pane import TMUX_SECONDS, HookPane, of_turn
 from miadi_tui.backends.platform import files, jsonl
 from miadi_tui.backends.platform.fields import text
 from miadi_tui.backends.platform.redact import redact_json
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from miadi_tui.backends.capture.session_folder import SessionFolder
 
-_TMUX_SECONDS, _TMUX_SECONDS_AT_EXIT = 2, 0.5
+_TMUX_SECONDS_AT_EXIT = 0.5
 _TAIL = 256 * 1024
 _LOCK = ".binding.lock"
 
@@ -69,7 +69,7 @@ def _write_always(folder: SessionFolder, event: str, payload: dict[str, Any], de
 
 def start(folder: SessionFolder, payload: dict[str, Any]) -> dict[str, Any] | None:
     """A rename fires no event, so the answer asks Claude Code to watch the file that holds the name."""
-    agent = _write_always(folder, "session.start", payload, _TMUX_SECONDS)
+    agent = _write_always(folder, "session.start", payload, TMUX_SECONDS)
     if agent.pid is None:
         return None
     watched = os.path.abspath(session_files.session_file(agent.pid))
@@ -105,7 +105,7 @@ def _starts_mission(payload: dict[str, Any], latest: dict[str, Any]) -> bool:
 
 def check(folder: SessionFolder, payload: dict[str, Any]) -> None:
     agent = HookAgent(payload["session_id"])
-    pane = HookPane(agent, _TMUX_SECONDS)
+    pane = of_turn(folder, payload["session_id"])
     with folder.lock(_LOCK, folder.patience):
         known, latest = _remembered(folder), _latest(folder)
         moved = pane.place is not None and redact_json(pane.place) != latest.get("tmux")
@@ -126,4 +126,4 @@ def file_changed(folder: SessionFolder, payload: dict[str, Any]) -> None:
     with folder.lock(_LOCK, folder.patience):
         known = _remembered(folder)
         if known is not None and _renamed(agent, known) and _latest(folder).get("event") != "session.end":
-            _write(folder, "session.rename", payload, agent, HookPane(agent, _TMUX_SECONDS))
+            _write(folder, "session.rename", payload, agent, HookPane(agent, TMUX_SECONDS))

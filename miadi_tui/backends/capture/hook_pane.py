@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
+import time
+from functools import lru_cache
 
 from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.agents.claude.own_agent import HookAgent, ancestors
-from miadi_tui.backends.platform import child
+from miadi_tui.backends.platform import attention, child
 from miadi_tui.backends.platform.problem import Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
+    from miadi_tui.backends.capture.session_folder import SessionFolder
+
+TMUX_SECONDS = 2
 _FIELDS = (
     "pid",
     "start_time",
@@ -47,7 +52,9 @@ def _is_guest(agent: HookAgent, pane_pid: int) -> bool:
 class HookPane:
     """The agent's pane as tmux has it now. `place` is None outside tmux, and in another agent's pane."""
 
-    def __init__(self, agent: HookAgent, deadline: float) -> None:
+    def __init__(self, agent: HookAgent, deadline: float, *, with_clients: bool = False) -> None:
+        self.watched = False  # whether it is before the user, which only its clients tell
+        self._then = (";", "list-clients", "-F", attention.FORMAT) if with_clients else ()
         self.place: dict[str, Any] | None = None
         self.server: dict[str, Any] | None = None
         self.team = ""
@@ -63,10 +70,9 @@ class HookPane:
     def _ask(self, agent: HookAgent, pane: str, socket: str, server: str, deadline: float) -> None:
         token = os.urandom(4).hex()  # names may hold any separator
         wanted = "".join(f"#{{{field}}}{token}" for field in _FIELDS)
-        ran = child.ask(
-            ["tmux", "-u", "-S", socket, "display-message", "-p", "-t", pane, wanted], seconds=deadline
-        )
-        answer = ran.output.split(token)[:-1]
+        question = "display-message", "-p", "-t", pane, wanted, *self._then
+        ran = child.ask(["tmux", "-u", "-S", socket, *question], seconds=deadline)
+        *answer, clients = ran.output.split(token)
         if ran.code or len(answer) != len(_FIELDS) or answer[0] != server:
             self.gone = "server"
             return
@@ -74,7 +80,7 @@ class HookPane:
         if pane_id != pane:
             self.gone = "pane"
             return
-        self.team = team
+        self.team, self.watched = team, pane in attention.panes_among(clients, time.time())
         if not _is_guest(agent, int(pane_pid)):
             self.server = {"pid": int(server), "started": int(started), **({"group": group} if group else {})}
             self.place = {
@@ -84,3 +90,9 @@ class HookPane:
                 "pane_id": pane,
                 "socket": socket,
             }
+
+
+@lru_cache(1)
+def of_turn(folder: SessionFolder, session_id: str) -> HookPane:
+    """Each event opens its `folder` anew, so the steps of one event ask tmux once between them."""
+    return HookPane(HookAgent(session_id), TMUX_SECONDS, with_clients=True)

@@ -7,6 +7,7 @@ import os
 from miadi_tui.backends.agents import turn_log
 from miadi_tui.backends.agents.claude import turn_causes
 from miadi_tui.backends.agents.claude.own_agent import HookAgent
+from miadi_tui.backends.capture import hook_pane
 from miadi_tui.backends.platform import fields
 
 TYPE_CHECKING = False
@@ -49,4 +50,4 @@ def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
         turn_log.paused(session)
     else:
         words = fields.text(payload, "last_assistant_message")
-        turn_log.ended(session, "done", words, watched=turn_log.own_pane_is_watched())
+        turn_log.ended(session, "done", words, watched=hook_pane.of_turn(folder, session).watched)

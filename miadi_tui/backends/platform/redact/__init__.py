@@ -43,6 +43,7 @@ _CUES = list(dict.fromkeys(cue for cue, _, _ in _RULES))
 _PARTS = {cue: next((part for part in _CUES[:at] if part in cue), "") for at, cue in enumerate(_CUES)}
 _OF_IDS_AND_TIMES = "0123456789abcdef-:.TZ"
 _SHORT = 64
+_BRIEF = 500  # in a text shorter than this, trying a rule costs more than looking for its cue
 # The keys under which a tool's output, or a file's content, stands.
 _OUTPUTS = words(
     "stdout stderr output fullOutput content text error tool_response toolUseResult lines "
@@ -70,9 +71,12 @@ def _spans(scan: Scan, text: str, expected: int) -> list[tuple[int, int]]:
         scan.expect(0, len(text), expected)
     environment.find(scan, text)
     places: dict[str, list[int]] = {}
-    for cue, module, function in _RULES if text.strip(_OF_IDS_AND_TIMES) else ():
+    rules = _RULES if text.strip(_OF_IDS_AND_TIMES) else ()
+    if len(lower := scan.lower) < _BRIEF:
+        rules = tuple([rule for rule in rules if rule[0] in lower])
+    for cue, module, function in rules:
         if cue not in places:
-            places[cue] = _places(scan.lower, cue, places)
+            places[cue] = _places(lower, cue, places)
         if places[cue]:
             rule, done = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function), 0
             for at in places[cue]:
