@@ -24,7 +24,7 @@ def test_a_rewound_turn_is_gone_and_tools_side_by_side_stay(claude, garden):
     claude.say(seat, "/rewind")
     seat.wait_for("(current)")
     seat.press("Up")
-    seat.wait_for("❯ dig them up")
+    seat.wait_for("  ❯ dig them up")  # in the menu: the chat above has it at the margin
     seat.press("Enter")
     seat.wait_for("Restore conversation")
     seat.press("Enter")
