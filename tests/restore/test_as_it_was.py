@@ -3,7 +3,7 @@
 import pytest
 
 from miadi_tui.backends.platform import jsonl
-from miadi_tui.backends.restore import agent_launch, interruptions, relaunch, restore_plan
+from miadi_tui.backends.restore import interruptions, relaunch, restore_plan
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.demo import agents
 from miadi_tui.demo.agents import StandIn
@@ -16,11 +16,7 @@ KEY = "an-invented-key-for-the-other-provider"
 LISTEN = {"command": '"/plugins/mia/launch" mia-listen await', "run_in_background": True}
 
 
-@pytest.fixture(autouse=True)
-def _stand_in(sandbox, monkeypatch):
-    agents.install(sandbox)
-    lab.settings(sandbox)
-    monkeypatch.setattr(agent_launch, "SURVIVES", 0)
+pytestmark = pytest.mark.usefixtures("stand_in_agents")
 
 
 def perform():

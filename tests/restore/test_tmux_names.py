@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 from miadi_tui.backends.platform import tmux
-from miadi_tui.backends.restore import agent_launch, relaunch, restore_plan
+from miadi_tui.backends.restore import relaunch, restore_plan
 from miadi_tui.backends.terminals import shell_prompt
-from miadi_tui.demo import agents
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import terminals as lab
@@ -17,11 +16,7 @@ from tests.support.terminals import CAPTURED, folder, prompted
 UNDER_TEST = os.environ.get("TMUX_UNDER_TEST")
 
 
-@pytest.fixture(autouse=True)
-def _stand_in(sandbox, monkeypatch):
-    agents.install(sandbox)
-    lab.settings(sandbox)
-    monkeypatch.setattr(agent_launch, "SURVIVES", 0)
+pytestmark = pytest.mark.usefixtures("stand_in_agents")
 
 
 def restored():

@@ -118,8 +118,12 @@ def resumed(sandbox):
     return [(line["session_id"], line["cwd"]) for line in starts if "--resume" in line["arguments"]]
 
 
+def cli(sandbox, *words, **options):
+    return sandbox.run("miadi-console", "terminals", *words, check=False, **options)
+
+
 def restore(sandbox, *flags, code=0, **options):
-    done = sandbox.run("miadi-console", "terminals", "restore", "--json", *flags, check=False, **options)
+    done = cli(sandbox, "restore", "--json", *flags, **options)
     assert done.returncode == code, done.stderr
     return {step["session_id"] or step["address"]: step for step in json.loads(done.stdout)}
 
