@@ -12,7 +12,7 @@ from miadi_tui.backends.agents.claude import session_files
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.platform import clock, jsonl, processes
 from miadi_tui.backends.platform.store import Document
-from miadi_tui.backends.terminals.prompt_queue import Prompt
+from miadi_tui.backends.terminals.prompt_queue import StoredPrompt
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import Sandbox, wait_for
 from miadi_tui.demo.world import SMALL, Size, episode_name
@@ -222,7 +222,7 @@ def _open(sandbox: Sandbox, parts: Sequence[_Part], folders: Sequence[Path]) -> 
 def _queue_a_prompt(sandbox: Sandbox) -> None:
     index, part = next(each for each in enumerate(_CAST) if each[1].status == "busy")
     words = "Then list the packets that are more than three years old."
-    prompt = Prompt("sample", session_id(index), part.name, words, time.time() - 60)
+    prompt = StoredPrompt("sample", session_id(index), part.name, words, time.time() - 60)
     path = Path(sandbox.env["XDG_STATE_HOME"], "miadi-console/prompts/queue.json")
     Document(path).write({"prompts": [prompt._asdict()]})
 

@@ -17,7 +17,7 @@ from miadi_tui.backends.terminals import prompting, seen_marks
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
 
-class Prompt(NamedTuple):
+class StoredPrompt(NamedTuple):
     key: str
     session_id: str
     name: str  # of its agent, when it was queued
@@ -35,20 +35,20 @@ def document() -> Document:
     return Document(places.state("prompts", "queue.json"))
 
 
-def _prompts(content: dict[str, Any]) -> list[Prompt]:
+def _prompts(content: dict[str, Any]) -> list[StoredPrompt]:
     try:
-        return [Prompt(**each) for each in content.get("prompts", [])]
+        return [StoredPrompt(**each) for each in content.get("prompts", [])]
     except TypeError as error:
         raise damaged(document().path, error) from None
 
 
-def read() -> list[Prompt]:
+def read() -> list[StoredPrompt]:
     """In the order in which they are typed."""
     return _prompts(document().read())
 
 
 @contextmanager
-def _editing() -> Iterator[list[Prompt]]:
+def _editing() -> Iterator[list[StoredPrompt]]:
     with document().edit() as content:
         yield (prompts := _prompts(content))
         content["prompts"] = [prompt._asdict() for prompt in prompts]
@@ -63,9 +63,9 @@ def _lock_path(key: str) -> str:
     return places.state("locks", "prompts", f"{key}.lock")
 
 
-def _new(terminal: Terminal, text: str, shell_allowed: bool) -> Prompt:
+def _new(terminal: Terminal, text: str, shell_allowed: bool) -> StoredPrompt:
     text, name = prompting.cleaned(terminal, text, shell_allowed), terminal.name or terminal.address
-    return Prompt(os.urandom(8).hex(), terminal.session_id, name, text, time.time(), shell_allowed)
+    return StoredPrompt(os.urandom(8).hex(), terminal.session_id, name, text, time.time(), shell_allowed)
 
 
 def add(terminal: Terminal, text: str, *, shell_allowed: bool = False, doubt: str = "") -> None:
@@ -79,7 +79,7 @@ def _successor(terminal: Terminal) -> str:
     return session.session_id if session else ""
 
 
-def _type_now(prompt: Prompt, terminal: Terminal) -> None:
+def _type_now(prompt: StoredPrompt, terminal: Terminal) -> None:
     """It heads the queue while it is typed, or a kill would leave it in the input, blocking all others."""
     noted, successor = False, ""
 
@@ -113,7 +113,7 @@ def write(terminal: Terminal, text: str, *, shell_allowed: bool = False) -> bool
 
 
 @contextmanager
-def holding(key: str, wait: float = 1) -> Iterator[Prompt]:
+def holding(key: str, wait: float = 1) -> Iterator[StoredPrompt]:
     """The prompt as it is now. Nobody else types or changes it meanwhile, nor types those behind it."""
     try:
         with files.Lock(_lock_path(key), wait):
@@ -125,14 +125,14 @@ def holding(key: str, wait: float = 1) -> Iterator[Prompt]:
         raise Problem("that prompt is being typed, or edited in another console") from None
 
 
-def renew(held: Prompt, terminal: Terminal | None = None, **changes: Any) -> None:
+def renew(held: StoredPrompt, terminal: Terminal | None = None, **changes: Any) -> None:
     """As if it had never been tried. With `terminal`, it goes to that agent."""
     if terminal:
         changes |= {"session_id": terminal.session_id, "name": terminal.name or terminal.address}
     _change(held.key, stage="", mark=None, obstacle="", obstacle_since=0, doubt="", **changes)
 
 
-def remove(held: Prompt, successor: str = "") -> int:
+def remove(held: StoredPrompt, successor: str = "") -> int:
     """Returns the place it had. Those behind it go to the `successor` of its session."""
     with _editing() as prompts:
         prompts.pop(place := [each.key for each in prompts].index(held.key))
@@ -143,12 +143,12 @@ def remove(held: Prompt, successor: str = "") -> int:
     return place
 
 
-def put_back(prompt: Prompt, place: int) -> None:
+def put_back(prompt: StoredPrompt, place: int) -> None:
     with _editing() as prompts:
         prompts.insert(place, prompt)
 
 
-def firsts(prompts: Sequence[Prompt]) -> dict[str, Prompt]:
+def firsts(prompts: Sequence[StoredPrompt]) -> dict[str, StoredPrompt]:
     """The next of each session."""
     return {prompt.session_id: prompt for prompt in reversed(prompts)}
 

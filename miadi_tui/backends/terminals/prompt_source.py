@@ -13,7 +13,7 @@ from miadi_tui.backends.platform import files, tmux
 from miadi_tui.backends.platform.problem import Problem, explain
 from miadi_tui.backends.platform.source import Need, Source
 from miadi_tui.backends.terminals import prompt_queue
-from miadi_tui.backends.terminals.prompt_queue import Prompt
+from miadi_tui.backends.terminals.prompt_queue import StoredPrompt
 from miadi_tui.backends.terminals.source import glance
 from miadi_tui.backends.terminals.terminal_records import Terminal
 
@@ -23,7 +23,7 @@ PATIENCE = 60  # an obstacle is usually the user, typing in that pane
 
 
 class Queued(NamedTuple):
-    prompt: Prompt
+    prompt: StoredPrompt
     address: str  # empty if its session does not run
     state: Literal["queued", "sending", "unsent", "unsure"]
     reason: str = ""
@@ -45,7 +45,7 @@ class Prompts(NamedTuple):
         return {p.session_id: p.at for p, *_ in reversed(self.queued) if p.session_id not in stuck}
 
 
-def _queued(prompt: Prompt, agent: Terminal | None) -> Queued:
+def _queued(prompt: StoredPrompt, agent: Terminal | None) -> Queued:
     address = agent.address if agent else ""
     if prompt.doubt or (prompt.stage and not agent):
         return Queued(prompt, address, "unsure", prompt.doubt or "its session ended as this was typed")
@@ -91,7 +91,7 @@ class PromptsSource(Source[Prompts]):
         states = (path for agent, config in self._configs for path in registry.named(agent).watched(config))
         return [prompt_queue.document().path, *filter(os.path.exists, states)]
 
-    def _agents_for(self, prompts: Sequence[Prompt]) -> dict[str, Terminal]:
+    def _agents_for(self, prompts: Sequence[StoredPrompt]) -> dict[str, Terminal]:
         """Every agent's change calls for a read, and few concern a prompt: those are not worth a glance."""
         recent = time.monotonic() - self._glanced < GLANCE_SECONDS
         if not (recent and all(_still_busy(self._agents.get(each.session_id)) for each in prompts)):

@@ -80,7 +80,7 @@ def edit_for(ui: Dialogue, terminal: Terminal) -> str | None:
 
 @kind.batch(actions.DISMISS, "drop", "Take it out of the queue")
 def drop(ui: Dialogue, chosen: list[Queued]) -> str:
-    dropped: list[tuple[prompt_queue.Prompt, int]] = []
+    dropped: list[tuple[prompt_queue.StoredPrompt, int]] = []
 
     def undo() -> str:
         for prompt, place in reversed(dropped):
