@@ -101,6 +101,7 @@ def _say(hits: list[tuple[Hit, str]]) -> None:
 )
 @click.option("--update", is_flag=True, help="Bring the index up to date. No TEXT is needed.")
 @click.option("--rebuild", is_flag=True, help="Make the index again from nothing.")
+@click.option("--only", multiple=True, hidden=True)  # for a console, which knows the corpora that changed
 def command(
     words: tuple[str, ...],
     as_json: bool,
@@ -108,6 +109,7 @@ def command(
     limit: int,
     update: bool,
     rebuild: bool,
+    only: tuple[str, ...],
     **filters: str,
 ) -> None:
     """Search takes, replies, the diary, peer messages and your agents' conversations.
@@ -119,7 +121,7 @@ def command(
     if not (asked or update or rebuild):
         raise click.UsageError("Give the text to search for.")
     output.heed_settings()
-    hits = _hits(wanted, limit, [] if update or rebuild else _upkeep(), rebuild)
+    hits = _hits(wanted, limit, only if update or rebuild else _upkeep(), rebuild)
     if not asked:
         return
     found = _with_other_hosts(hits, wanted, limit)

@@ -16,6 +16,7 @@ from miadi_tui.items.feeds import Feeds
 
 LEAST_REST = 5.0  # also before the first update, which would slow the launch
 REST_RATIO, LONGEST_REST = 40, 300  # however busy the agents, updates take a small part of a core
+MID_TURN_RATIO = 150  # in place of that, while all that is new is the work of agents that are still at it
 UNWATCHED_SECONDS = 1800
 WATCHED_SESSIONS = 100
 _WATCHED_CORPORA = ("sessions", "replies")
@@ -37,12 +38,14 @@ def _watched() -> set[str]:
 class IndexUpkeep:
     def __init__(self, feeds: Feeds) -> None:
         self._feeds, self._closed = feeds, False
-        self._behind, self._marking = threading.Event(), threading.Lock()
+        self._due, self._marking = threading.Event(), threading.Lock()
+        self._behind = threading.Event()  # due, and a search from the shell would have to wait for it
+        self._busy: list[str] = []  # the sessions that are in the middle of a turn
         self._updater: child.Background | None = None
         self._basis: dict[str, object] = {}
         self._changed_corpora: set[str] = set()
         self._being_read: set[str] = set()
-        self._complete = False
+        self._complete, self._all_read_at = False, 0.0
 
     def start(self) -> None:
         self._mark()
@@ -57,7 +60,12 @@ class IndexUpkeep:
     def _compare(self) -> None:
         readings = self._feeds.readings
         takes, diary, panes = (getattr(readings.get(name), "snapshot", None) for name in _SYSTEMS)
-        turns = [(each.session_id, each.turn.at) for each in panes.terminals] if panes else []
+        agents = [each for each in panes.terminals if each.session_id] if panes else []
+        self._busy = [each.session_id for each in agents if each.state == "busy"]
+        turns = [
+            (each.session_id, each.turn.prompted_at, None if each.state == "busy" else each.turn.at)
+            for each in agents
+        ]
         with suppress(OSError, Problem):
             stamp, before = message_log.stamp(), self._basis
             self._basis = {
@@ -68,12 +76,19 @@ class IndexUpkeep:
             }
             self._changed(*(corpus for corpus, now in self._basis.items() if now != before.get(corpus)))
 
+    def _written(self, paths: set[str]) -> None:
+        """Some agent is nearly always at work, so no search waits for a turn that is not over."""
+        self._due.set()
+        if not all(any(session in path for session in self._busy) for path in paths):
+            self._changed(*_WATCHED_CORPORA)
+
     def _changed(self, *corpora: str) -> None:
         with self._marking:
             if self._changed_corpora.issuperset(corpora):
                 return
             self._changed_corpora.update(corpora)
             self._behind.set()
+            self._due.set()
         self._mark()
 
     def _mark(self) -> None:
@@ -89,8 +104,12 @@ class IndexUpkeep:
             watcher.watch(_watched())
         with self._marking:
             self._behind.clear()
+            self._due.clear()
             self._being_read, self._changed_corpora = self._changed_corpora, set()
-        self._updater = past_sessions.start_update()
+        only = {*self._being_read, *_WATCHED_CORPORA}
+        if not self._complete or time.monotonic() - self._all_read_at > UNWATCHED_SECONDS:
+            only, self._all_read_at = set(), time.monotonic()
+        self._updater = past_sessions.start_update(only)
         while (code := self._updater.wait(UNWATCHED_SECONDS)) is None:
             pass
         if watcher.watch(_watched()):
@@ -98,7 +117,7 @@ class IndexUpkeep:
         self._complete = code == 0
 
     def _run(self) -> None:
-        watcher = Watcher(lambda _: self._changed(*_WATCHED_CORPORA))
+        watcher = Watcher(self._written)
         time.sleep(LEAST_REST)
         while not self._closed:
             began = time.monotonic()
@@ -108,5 +127,7 @@ class IndexUpkeep:
                 self._complete = False
             self._updater, self._being_read = None, set()
             self._mark()
-            time.sleep(min(max(LEAST_REST, REST_RATIO * (time.monotonic() - began)), LONGEST_REST))
-            self._behind.wait(UNWATCHED_SECONDS)
+            took = time.monotonic() - began
+            time.sleep(min(max(LEAST_REST, REST_RATIO * took), LONGEST_REST))
+            self._due.wait(UNWATCHED_SECONDS)
+            self._behind.wait(began + min(MID_TURN_RATIO * took, LONGEST_REST) - time.monotonic())

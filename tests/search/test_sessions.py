@@ -5,18 +5,23 @@ import os
 import shutil
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from miadi_tui.backends.agents import capture_paths
+from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.capture import events
 from miadi_tui.backends.platform import clock, places
+from miadi_tui.backends.platform.feed import Reading
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.restore import agent_launch
 from miadi_tui.backends.search import finding, index_update, kept_talk, matching, search_index
 from miadi_tui.backends.search.past_sessions import PastSession
+from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo import agents, panes
 from miadi_tui.demo.sandbox import wait_for
+from miadi_tui.items.index_upkeep import IndexUpkeep
 from miadi_tui.items.rows import Heading
 from tests.support.diary import START, chained, he, host, queued, reply, tool, transcript
 from tests.support.redact import Inventor
@@ -250,6 +255,33 @@ def test_a_console_keeps_talk_that_nobody_searched_for(sandbox, console):
     transcript("s1", he("pick the beans and the squash", 5))
     wait_for(lambda: "sessions" in mark.read_text(), "the change to be noticed")
     assert "squash" in sandbox.run("miadi-console", "search", "beans").stdout
+
+
+def test_a_search_from_the_shell_waits_for_a_prompt_and_a_turns_end_but_not_for_work_under_way(sandbox):
+    feeds, mark = SimpleNamespace(readings={}), Path(search_index.upkeep_mark())
+    upkeep = IndexUpkeep(feeds)
+    upkeep._complete = True
+
+    def mark_after(state, at, prompted_at, written="river"):
+        agent = Terminal(
+            "pane", None, "", state, session_id="river", turn=Turn(at=at, prompted_at=prompted_at)
+        )
+        feeds.readings["terminals"] = Reading(SimpleNamespace(terminals=[agent]))
+        upkeep._changed_corpora.clear()
+        upkeep._due.clear()
+        upkeep._mark()
+        upkeep._compare()
+        if written:
+            upkeep._written({f"/projects/{written}.jsonl"})
+        assert upkeep._due.is_set()
+        return mark.read_text()
+
+    assert "sessions" in mark_after("busy", 1, 1)
+    assert mark_after("busy", 2, 1) == "current"
+    assert "sessions" in mark_after("busy", 3, 1, written="orchard")
+    assert "sessions" in mark_after("busy", 4, 4)
+    assert "sessions" in mark_after("idle", 4, 4, written="")
+    assert "sessions" in mark_after("idle", 4, 4)
 
 
 def test_the_save_timer_keeps_talk_where_no_console_runs(sandbox):

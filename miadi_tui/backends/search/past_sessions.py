@@ -1,6 +1,6 @@
 """The sessions that the index knows, and their conversations. sqlite3 loads on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -64,9 +64,10 @@ def conversation(session_id: str, last: int = -1) -> list[Line]:
     return [Line(*each) for each in reversed(_select(select, session_id, last))]
 
 
-def start_update() -> child.Background:
+def start_update(only: Iterable[str] = ()) -> child.Background:
     """In a process of its own, indexing takes neither keys nor memory from the console."""
-    return child.Background([places.command("miadi-console"), "search", "--update"], outlives=False)
+    options = "--update", *(f"--only={corpus}" for corpus in only)
+    return child.Background([places.command("miadi-console"), "search", *options], outlives=False)
 
 
 def progress_of(updater: child.Background) -> str:
