@@ -3,6 +3,7 @@ import pytest
 from miadi_tui.backends.agents import capture_paths, registry
 from miadi_tui.backends.agents.claude import record_chain, transcripts
 from miadi_tui.backends.agents.kind import Exchange, Gauge
+from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.capture import events
 from tests.support.diary import RECORDED, chained, command, he, host, recorded, reply, tool, transcript
 
@@ -108,6 +109,24 @@ def test_an_id_that_a_tool_was_given_or_gave_is_not_taken_for_the_records_own():
     answer = b'"type":"user","message":{"role":"user","content":[{"tool_use_id":"a"}]},%s,"toolUseResult":%s'
     for rest in b'"message":{"content":[{"input":%s}]},%s' % (other, own), answer % (own, other):
         assert record_chain._glance(b'{"parentUuid":"p","isSidechain":false,%s}\n' % rest)[0] == b"own"
+
+
+def test_a_growing_transcript_is_read_from_where_it_was_left_and_tells_the_same(tmp_path, monkeypatch):
+    def told(path):
+        return CLAUDE.last_turn(str(path)), CLAUDE.gauge(str(path))
+
+    whole, growing = recorded().read_bytes(), tmp_path / "growing.jsonl"
+    ends = [at + 1 for at, byte in enumerate(whole) if byte == ord("\n")][:60]
+    for end in (at - short for at in ends for short in (9, 0)):  # half a line, then the rest
+        growing.write_bytes(whole[:end])
+        (copy := tmp_path / f"{end}.jsonl").write_bytes(whole[:end])
+        assert told(growing) == told(copy)
+    starts, lines = [], transcripts.lines
+    monkeypatch.setattr(transcripts, "lines", lambda *at: starts.append(at[1]) or lines(*at))
+    growing.write_bytes(whole[: ends[-1]] + b"{}\n")
+    assert told(growing) == told(copy) and starts[:2] == [ends[-1]] * 2
+    growing.write_bytes(b"{}\n" * ends[-1])  # longer, but another file
+    assert told(growing)[0] == Turn()
 
 
 def test_the_gauge_takes_the_window_that_hooks_were_told():

@@ -8,6 +8,7 @@ from miadi_tui.backends.agents.claude import agent_teams, own_agent, session_fil
 from miadi_tui.backends.agents.kind import DeadSession, Session, Status
 from miadi_tui.backends.platform import fields, places, processes, procfs
 from miadi_tui.backends.platform.fields import text, whole
+from miadi_tui.backends.platform.one_read import once_a_read
 from miadi_tui.backends.platform.processes import Process
 
 # With these, `claude -p` uses no tool, MCP server, hook or policy file, and keeps no session.
@@ -37,6 +38,7 @@ def _without_record(process: Process, config: str) -> Session | None:
     return agent_teams.as_teammate(bare, argv)
 
 
+@once_a_read
 def session(pid: int, config: str = "") -> Session | None:
     """None unless that very process still runs: SIGKILL leaves the file, and pids are reused."""
     if (process := processes.find(pid)) is None:

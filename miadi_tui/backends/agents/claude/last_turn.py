@@ -1,10 +1,11 @@
 """How a session's latest turn stands, from the end of its transcript."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from miadi_tui.backends.agents.claude import transcripts, turn_causes
+from miadi_tui.backends.agents.claude.running_summary import RunningSummary
 from miadi_tui.backends.agents.turn import Turn
 from miadi_tui.backends.platform import clock, fields, files
 
@@ -50,9 +51,9 @@ def _prompted(turn: Turn, record: "Record", words: str, path: str) -> Turn:
     return turn._replace(unprompted=cause == "wake")
 
 
-def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
+def _summary(turn: Turn, records: Iterable["Record"], path: str) -> tuple[Turn, bool]:
     """And whether the records reach back to a prompt."""
-    turn, opened = Turn(), False
+    opened = False
     for record in records:
         kind = record.get("type")
         if kind == "ai-title":
@@ -73,9 +74,12 @@ def _summary(records: Sequence["Record"], path: str) -> tuple[Turn, bool]:
     return turn, opened
 
 
-def read(path: str) -> Turn:
+def _afresh(path: str) -> Turn:
     for tail in _TAILS:
-        turn, opened = _summary(list(transcripts.records(path, _WANTED, tail)), path)
+        turn, opened = _summary(Turn(), transcripts.records(path, _WANTED, tail), path)
         if opened or os.path.getsize(path) <= tail:
             break
     return turn
+
+
+read = RunningSummary(_WANTED, _afresh, lambda turn, records, path: _summary(turn, records, path)[0])

@@ -72,13 +72,15 @@ def parse(line: bytes) -> Record:
     return record if type(record) is dict else {}
 
 
-def records(path: str, holding: tuple[bytes, ...] = (), last: int | None = None) -> Iterator[Record]:
+def records(
+    path: str, holding: tuple[bytes, ...] = (), last: int | None = None, since: int = 0
+) -> Iterator[Record]:
     """Each record as it was written, or those in the `last` bytes. `record_chain` has those that stand.
 
-    With `holding`, only lines that hold one of these are parsed.
+    With `holding`, only lines that hold one of these are parsed. `since` is an offset, in place of `last`.
     """
     end = size(path)
-    for line in lines(path, 0 if last is None else max(0, end - last), end):
+    for line in lines(path, since if last is None else max(0, end - last), end):
         if (not holding or any(map(line.__contains__, holding))) and (record := parse(line)):
             yield record
 
