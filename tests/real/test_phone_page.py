@@ -6,7 +6,6 @@ import pytest
 
 from miadi_tui.backends.phone import pairing
 from miadi_tui.demo import chronicle, world
-from miadi_tui.demo.sandbox import wait_for
 from tests.support.browser import scan, speak_until_parts_arrive, tap
 from tests.support.phone import EPISODE, Phone, StandIn, hears, held, silence, voice_service
 
@@ -138,6 +137,7 @@ STORING_AS_RELEASED = """episode => new Promise(stored => {
 @pytest.mark.parametrize("earlier", [False, True], ids=["paired today", "paired by 0.1.0"])
 def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, expect, earlier):
     take = phone.start().record(silence(30), kind="audio/wav")
+    phone.until(take, "failed")  # as silence; it still plays, and its bubble no longer changes
     if earlier:
         token = pairing.redeem(pairing.offer().code, "iPhone")
         page.context.add_cookies(
@@ -146,9 +146,10 @@ def test_another_port_receives_nothing_that_lets_it_in(sandbox, phone, page, exp
         page.goto(f"{phone.url}/icon.svg")
         page.evaluate(STORING_AS_RELEASED, EPISODE)
         page.goto(f"{phone.url}/?episode=349")
+        expect(page.get_by_role("button", name="Play")).to_have_count(2)
         tap(page, "Send")
-        wait_for(lambda: [path for path in phone.captures.glob("*/*.m4a") if path.read_bytes() == b"unsent"])
-        expect(page.locator(".take", has_text=SAID)).to_have_count(2)
+        expect(page.locator(".take", has_text=SAID)).to_contain_text("Not heard yet")
+        assert [path.read_bytes() for path in phone.captures.glob("*/*.m4a")] == [b"unsent"]
     else:
         scan(page, phone)
     with page.expect_response(re.compile("/audio/")) as played:
