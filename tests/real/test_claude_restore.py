@@ -55,7 +55,8 @@ def brought_back(sandbox, crash):
     crash(sandbox)
     lab.prompted(sandbox, "other")
     assert lab.restore(sandbox, "--yes")[before.session_id]["outcome"] == "relaunched"
-    after = lab.terminals()[before.address]
+    # It names its session before it gives a status.
+    after = wait_for(lambda: (now := lab.terminals()[before.address]).state == "idle" and now, "idle", 60)
     assert (after.session_id, after.cwd) == (before.session_id, before.cwd)
     return after
 
