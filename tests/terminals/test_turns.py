@@ -1,15 +1,17 @@
 """A turn's end, from the agent's hooks or its transcript to the queue."""
 
 import json
+import time
 
 import pytest
 
 from miadi_tui.backends.agents.claude import last_turn
 from miadi_tui.backends.network.room_records import Member, Thread
-from miadi_tui.backends.platform import attention, jsonl, tmux
+from miadi_tui.backends.platform import attention, clock, jsonl, tmux
 from miadi_tui.backends.terminals import change_signs, prompt_queue
 from miadi_tui.backends.terminals.source import TerminalsSource
 from miadi_tui.backends.terminals.terminal_records import Terminal
+from miadi_tui.backends.terminals.turn_tracking import TurnTracker
 from miadi_tui.demo import panes
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
@@ -57,6 +59,18 @@ def test_a_pause_a_take_and_a_peer_are_quiet_but_the_agents_own_task_is_not(sand
         agent.fire("UserPromptSubmit", prompt=f"<task-notification><tool-use-id>call{number}</tool-use-id>")
         agent.tell(f"/finish After {command}")
     assert news() == [("done", "After make test")]
+
+
+def test_a_teammates_turn_stays_quiet_when_the_hook_and_a_console_log_it_at_once(sandbox, monkeypatch):
+    agent = StandIn(sandbox, *lab.CAPTURED, env={"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"})
+    monkeypatch.setattr(TurnTracker, "_is_watched", lambda *_: not agent.fire("Stop"))
+    with at_live_sources() as user:
+        path = panes.transcript(sandbox, agent.session_id, sandbox.home)
+        jsonl.append(path, {"type": "user", "origin": {"kind": "peer"}, "message": {"content": "Dug."}})
+        reply = {"type": "assistant", "message": {"content": "Thanks."}}
+        jsonl.append(path, reply | {"timestamp": clock.iso(time.time() + 0.001)})
+        user.sees(Terminal, lambda each: each.turn.last_message == "Thanks.", "terminals")
+        assert len(agent.log("hook")) > 1 and user.waiting() == []
 
 
 def test_without_the_plugin_a_console_sees_new_turns_only(sandbox):

@@ -41,13 +41,15 @@ def stopped(folder: SessionFolder, payload: dict[str, Any]) -> None:
     if payload.get("stop_hook_active"):
         turn_log.prolonged(session)
     tasks = fields.parts(payload, "background_tasks")
-    if os.environ.get(_TEAMS) or any(task.get("type") == "teammate" for task in tasks):
-        turn_log.began(session, by_user=False)  # a teammate's message is the prompt that fires no hook
+    in_team = os.environ.get(_TEAMS) or any(task.get("type") == "teammate" for task in tasks)
+    by_user = False if in_team else None  # a teammate's message is the prompt that fires no hook
     if payload.get("hook_event_name") == "StopFailure":
         cause = fields.text(payload, "last_assistant_message", "error")
-        turn_log.ended(session, "error", cause)
+        turn_log.ended(session, "error", cause, by_user=by_user)
     elif any(task.get("type") in _AWAITED and task.get("status") == "running" for task in tasks):
-        turn_log.paused(session)
+        turn_log.paused(session, by_user=by_user)
     else:
         words = fields.text(payload, "last_assistant_message")
-        turn_log.ended(session, "done", words, watched=hook_pane.of_turn(folder, session).watched)
+        turn_log.ended(
+            session, "done", words, watched=hook_pane.of_turn(folder, session).watched, by_user=by_user
+        )

@@ -104,10 +104,12 @@ class TurnTracker:
             failed = turn._replace(last_message=redact(turn.last_message)) if unheard else None
             return known._replace(log=None, marks=Marks(failed)) if failed else known
         if unheard or (turn.outcome and turn.at > max(since, known.marks.stopped_at)):
-            if turn.prompted_at > known.marks.stopped_at or turn.unprompted:
-                turn_log.began(terminal.session_id, by_user=not turn.unprompted)
+            unlogged = turn.prompted_at > known.marks.stopped_at or turn.unprompted
+            by_user = not turn.unprompted if unlogged else None
             words, watched = redact(turn.last_message), self._is_watched(terminal)
-            turn_log.ended(terminal.session_id, turn.outcome, words, watched=watched, at=turn.at)
+            turn_log.ended(
+                terminal.session_id, turn.outcome, words, watched=watched, at=turn.at, by_user=by_user
+            )
             return self._with_marks(terminal, known)
         logged = known.marks.stopped_at > terminal.since - SETTLE_SECONDS and not known.marks.began
         self.settling |= settling and not (turn.outcome and logged)
