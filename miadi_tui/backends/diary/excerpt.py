@@ -79,7 +79,7 @@ class Excerpt:
     def add(self, stamp: object, speaker: Speaker, text: str) -> None:
         length, cap = len(text), speaker.cap
         size = (length if length < cap else cap) + _OVERHEAD
-        item = (stamp, speaker, text[: cap + _SPARE], length, size)
+        item = (stamp, speaker, text if length < cap else text[: cap + _SPARE], length, size)
         self.count += 1
         if self._head_size < 2 * HEAD:  # twice what is needed, since redaction shortens items
             self._head.append(item)

@@ -46,7 +46,7 @@ def number(record: object, key: str) -> float:
 
 
 def part(record: object, key: str) -> dict[str, Any]:
-    return found if isinstance(found := _get(record, key), dict) else {}
+    return found if isinstance(record, dict) and isinstance(found := record.get(key), dict) else {}
 
 
 def items(record: object, key: str) -> list[Any]:

@@ -96,7 +96,7 @@ class _Speakers:
             yield from self._answers(record, said)
         if self._plans:
             yield from self._approved(record, said)
-        text = transcripts.text_of(said)
+        text = said if type(said) is str else transcripts.text_of(said)
         if not text or record.get("isCompactSummary") or record.get("isVisibleInTranscriptOnly"):
             return
         text, origin = _cleaned(text), _origin(record)

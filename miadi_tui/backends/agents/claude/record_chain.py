@@ -30,8 +30,8 @@ def _glance(line: bytes) -> tuple[bytes, bytes | None, bool, bool]:
         last = _UUID.match(line, at := line.rfind(_UUID_KEY))
         # A prompt or a reply has its id after its content. Elsewhere, the last may be one that a tool gave.
         if last and (((typed or agent) and last[2]) or line.rfind(_UUID_KEY, 0, at) < 0):
-            return last[1], parent, bool(user or agent), bool(typed)
-    if b'"uuid"' not in line:
+            return last[1], parent, (user or agent) is not None, typed is not None
+    if line.find(b'"uuid"') < 0:
         return b"", None, False, False
     record = transcripts.parse(line)
     if record.get("isSidechain"):
@@ -100,6 +100,7 @@ def standing(path: str, start: int, end: int, *, only_sure: bool = False) -> Ite
     """
     dropped, first = _left_out(transcripts.lines(path, start, end), only_sure and start > 0)
     for number, line in enumerate(transcripts.lines(path, start, end)):
-        spoken = b'"message"' in line or b"queued_command" in line or b'-title"' in line
+        find = line.find  # quicker than `in`, which first tries its left side as a number
+        spoken = find(b'"message"') >= 0 or find(b"queued_command") >= 0 or find(b'-title"') >= 0
         if spoken and number >= first and number not in dropped:
             yield transcripts.parse(line)

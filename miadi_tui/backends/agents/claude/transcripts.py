@@ -8,7 +8,6 @@ import re
 
 from miadi_tui.backends.platform import fields, files, places
 from miadi_tui.backends.platform.problem import Problem
-from miadi_tui.backends.platform.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,8 +56,8 @@ def lines(path: str, start: int, end: int) -> Iterator[bytes]:
                 pass
         at = file.tell()
         while at < end and (line := file.readline(LARGEST_LINE)):
-            at += len(line)
-            if len(line) == LARGEST_LINE and not line.endswith(b"\n"):
+            at += (length := len(line))
+            if length == LARGEST_LINE and not line.endswith(b"\n"):
                 line, at = _shrunk(line, file), file.tell()
             yield line
 
@@ -66,7 +65,7 @@ def lines(path: str, start: int, end: int) -> Iterator[bytes]:
 def parse(line: bytes) -> Record:
     """Empty if it is damaged."""
     try:
-        record = _DECODER.raw_decode(decode(line).lstrip("\ufeff \t\0"))[0]
+        record = _DECODER.raw_decode(line.decode(errors="replace").lstrip("\ufeff \t\0"))[0]
     except (ValueError, RecursionError):
         return {}
     return record if type(record) is dict else {}
