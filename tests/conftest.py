@@ -18,8 +18,13 @@ from tests.support.takes import Studio
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Tests also wait on timers, so a spare worker keeps the cores busy."""
-    return (os.cpu_count() or 1) + 1
+    """Tests spend half their time waiting on timers, so it takes two workers to keep a core busy."""
+    return 2 * (os.cpu_count() or 1)
+
+
+def pytest_collection_modifyitems(items):
+    """Begun late, the journeys would wait on the product's timers with nothing left to run beside them."""
+    items.sort(key=lambda item: item.path.name != "test_journey.py")
 
 
 def pytest_collection_finish():
