@@ -1,12 +1,12 @@
 import shlex
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from miadi_tui.backends.capture import git_guard, shell_syntax
+from tests.support.generated import SEEDED, SHELL_NOISE
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 REFUSED = [
     *(
         "git add .",
@@ -141,15 +141,9 @@ def test_a_setting_turns_the_guard_off(session, config):
     assert session.tool("Bash", command="git add .").returncode == 2
 
 
-SIGNS = st.sampled_from(
-    [*"'\"\\`$(){}<>|&;#=\n\t a-.", "<<", "EOF", "$(", "((", "git add ", "sh -c ", "eval "]
-)
-NOISE = st.lists(SIGNS, max_size=30).map("".join)
-
-
 @SEEDED
 @given(
-    st.lists(st.lists(NOISE | st.text(), min_size=1, max_size=4), max_size=4),
+    st.lists(st.lists(SHELL_NOISE | st.text(), min_size=1, max_size=4), max_size=4),
     st.sampled_from([";", "\n", " && ", "|"]),
 )
 def test_quoted_words_come_back_as_they_were(commands, separator):
@@ -158,7 +152,7 @@ def test_quoted_words_come_back_as_they_were(commands, separator):
 
 
 @SEEDED
-@given(NOISE)
+@given(SHELL_NOISE)
 def test_any_text_is_read_to_its_end_and_is_inert_as_a_message(text):
     git_guard.offence(f"git add a; {text}")
     assert not git_guard.offence(f"git commit -m {shlex.quote(text)}")

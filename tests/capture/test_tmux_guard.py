@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from miadi_tui.backends.capture import tmux_guard
-from tests.capture.test_guard import NOISE, SEEDED
+from tests.support.generated import SEEDED, SHELL_NOISE
 
 FOLDER = f"/sample/run/tmux-{os.getuid()}"
 SERVER = tmux_guard.NamedServer(
@@ -147,7 +147,7 @@ def test_private_servers_other_processes_and_mentions_pass(script):
 
 @SEEDED
 @given(
-    st.lists(NOISE | st.sampled_from(["tmux ", "pkill ", "kill ", "env ", "ps |", "for ", " -S "])).map(
+    st.lists(SHELL_NOISE | st.sampled_from(["tmux ", "pkill ", "kill ", "env ", "ps |", "for ", " -S "])).map(
         "".join
     )
 )

@@ -4,12 +4,13 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from miadi_tui.backends.platform import jsonl
 from miadi_tui.backends.platform.redact import MARK, redact, redact_json, redact_strictly
 from tests.support import RECORDINGS, REPOSITORY
+from tests.support.generated import SEEDED
 from tests.support.redact import (
     DASHES,
     SURROUNDINGS,
@@ -22,7 +23,6 @@ from tests.support.redact import (
     standard_library,
 )
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 INNOCENT = """\
 token = get_cached_value()
 token = self.tokens[index]

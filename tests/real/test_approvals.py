@@ -9,12 +9,12 @@ from miadi_tui.backends.platform import files
 from miadi_tui.demo import permission
 from miadi_tui.demo.sandbox import wait_for
 from tests.support import REPOSITORY
+from tests.support.approvals import REQUEST
 from tests.support.console import read_then_press, wait_for_cursor
 from tests.support.model import calls
 
 pytestmark = pytest.mark.real
 
-REQUEST = "◆ permission"  # until the hook has started, the row is the agent's own: "◆ waiting … permission"
 OPTIONS = [{"label": "North", "description": "Beans"}, {"label": "South", "description": "Squash"}]
 QUESTION = {"question": "Which bed first?", "header": "Bed", "options": OPTIONS, "multiSelect": False}
 

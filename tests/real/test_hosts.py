@@ -4,15 +4,14 @@ import json
 import os
 import signal
 import time
-from types import SimpleNamespace
 
 import pytest
 
 from miadi_tui.backends.hosts import ssh as ssh_commands
-from miadi_tui.demo import permission
 from miadi_tui.demo.agents import StandIn
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.screens.key_intent import PAUSE_SECONDS
+from tests.support.approvals import far_request
 from tests.support.sshd import SshHost
 
 pytestmark = pytest.mark.real
@@ -25,13 +24,8 @@ def gaia(sandbox, config):
         yield host
 
 
-def ask(gaia, agent, command):
-    asker = SimpleNamespace(process=agent, session_id=agent.session_id, cwd=str(gaia.home))
-    return permission.ask(gaia, asker, "Bash", {"command": command})
-
-
 def test_a_far_request_is_allowed_beside_hosts_that_fail(sandbox, gaia, console):
-    hook = ask(gaia, StandIn(gaia, "--name", "release", status="waiting"), "git tag v1.4.0")
+    hook = far_request(gaia, StandIn(gaia, "--name", "release", status="waiting"), "git tag v1.4.0")
 
     def listed():
         rows = json.loads(sandbox.run("miadi-console", "now", "--json").stdout)

@@ -12,8 +12,7 @@ from miadi_tui.backends.platform import clock, hook_failures, tmux_screen
 from miadi_tui.backends.terminals.terminal_records import Terminal
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items.terminals import agent_row
-from tests.real.test_tide_bindings import listed as tide_lists
-from tests.support import other_models, real_agents
+from tests.support import other_models, real_agents, tools
 from tests.support import terminals as lab
 from tests.support.user import at_live_sources
 
@@ -101,7 +100,9 @@ def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversation
         agent(user, "left:0.0", lambda each: each.state == "busy")
         if name == "codex":  # its daemon would go on with the turn
             steering.interrupt(agent(user, "left:0.0", bool))
-    seen_by_tide = {each: (found["kind"], found["session_id"]) for each, found in tide_lists(sandbox).items()}
+    seen_by_tide = {
+        each: (found["kind"], found["session_id"]) for each, found in tools.seen_by_tide(sandbox).items()
+    }
     assert seen_by_tide == {each.pane.session: (name, each.session_id) for each in before.values()}
 
     lab.kill_server(sandbox, *(each.pid for each in before.values()))

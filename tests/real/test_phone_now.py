@@ -10,8 +10,8 @@ import pytest
 from miadi_tui.backends.phone import pairing, queue_right
 from miadi_tui.demo import agents, permission, room, whole_world
 from miadi_tui.demo.sandbox import wait_for
-from tests.real.test_hosts import ask
 from tests.support import REPOSITORY
+from tests.support.approvals import far_request
 from tests.support.browser import scan, tap
 from tests.support.console import read_then_press
 from tests.support.model import calls, says
@@ -304,7 +304,9 @@ def test_a_notice_is_shown_and_opens_its_item(sandbox, unstarted, page, expect):
 def test_another_hosts_items_with_no_chronicle_here(sandbox, config, page, expect):
     config('[console]\nhosts = ["gaia"]\n')
     with SshHost(sandbox) as gaia:
-        hook = ask(gaia, agents.StandIn(gaia, "--name", "release", status="waiting"), "git tag v1.4.0")
+        hook = far_request(
+            gaia, agents.StandIn(gaia, "--name", "release", status="waiting"), "git tag v1.4.0"
+        )
         agent = agents.StandIn(gaia, "--name", "api", status="busy")
         Phone(sandbox).start()
         page.goto(sandbox.run("miadi-console", "phone", "pair").stdout.strip())

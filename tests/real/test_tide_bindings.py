@@ -1,6 +1,5 @@
 """The real tide reads the lines that our hook writes in a real pane."""
 
-import json
 import os
 import signal
 
@@ -15,14 +14,6 @@ from tests.support.capture import PLUGIN_FOLDER
 pytestmark = pytest.mark.real
 
 
-def listed(sandbox):
-    sandbox.program(
-        "wmctrl", "echo '0x1 0 1 0 0 1 1 host title'"
-    )  # or tide would look at this host's desktop
-    rows = map(json.loads, sandbox.run(tools.program("tide"), "agents", "list", "--json").stdout.splitlines())
-    return {row["session"]: row["agent"] for row in rows}
-
-
 def start(sandbox, session):
     # tide looks for session files in ~/.claude alone, so here it has only our lines to go by.
     env = {"CLAUDE_CONFIG_DIR": str(sandbox.home / "elsewhere"), "MIADI_LAUNCH_ALIAS": "cop"}
@@ -31,22 +22,25 @@ def start(sandbox, session):
 
 def test_tide_lists_an_agent_through_its_renames_and_its_exit(sandbox):
     agent = start(sandbox, "lab")
-    found = listed(sandbox)["lab"]
+    found = tools.seen_by_tide(sandbox)["lab"]
     assert (found["kind"], found["session_id"], found["name"]) == ("claude", agent.session_id, "river")
     assert (found["state"], found["launch_alias"], found["argv"][-1]) == ("running", "cop", "river")
 
     sandbox.tmux("rename-session", "-t", "lab", "loom")
     agent.tell("/rename delta")
     agent.tell("a prompt")
-    assert (listed(sandbox)["loom"]["name"], listed(sandbox)["loom"]["state"]) == ("delta", "running")
+    assert (tools.seen_by_tide(sandbox)["loom"]["name"], tools.seen_by_tide(sandbox)["loom"]["state"]) == (
+        "delta",
+        "running",
+    )
 
     agent.tell("/exit")
-    assert listed(sandbox)["loom"]["state"] == "exited"
+    assert tools.seen_by_tide(sandbox)["loom"]["state"] == "exited"
 
 
 def test_tide_calls_a_killed_agent_lost(sandbox):
     agent = start(sandbox, "lab")
     os.kill(agent.pid, signal.SIGKILL)
     wait_for(lambda: processes.find(agent.pid) is None)
-    found = listed(sandbox)["lab"]
+    found = tools.seen_by_tide(sandbox)["lab"]
     assert (found["state"], found["session_id"]) == ("lost", agent.session_id)

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from miadi_tui.demo.terminal import SandboxTerminal
-from tests.real.test_approvals import REQUEST
 from tests.support import terminals as lab
+from tests.support.approvals import REQUEST
 from tests.support.console import attach, read_then_press, wait_for_cursor
 from tests.support.model import calls, fails, says
 

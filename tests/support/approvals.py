@@ -1,12 +1,14 @@
 """An agent's requests, made through the real hook, and what that hook decides."""
 
 import json
+from types import SimpleNamespace
 
 from miadi_tui.backends.agents.claude import claude_sessions
 from miadi_tui.backends.approvals import requests
 from miadi_tui.demo import permission
 from miadi_tui.demo.sandbox import wait_for
 
+REQUEST = "◆ permission"  # until the hook has started, the row is the agent's own: "◆ waiting … permission"
 TOUCH = {"command": "touch watered.txt", "description": "Mark the beds as watered"}
 BEDS = {
     "question": "Which bed first?",
@@ -26,3 +28,8 @@ def decision(hook):
     assert hook.wait(30) == 0
     printed = hook.stdout.read()
     return json.loads(printed)["hookSpecificOutput"]["decision"] if printed else None
+
+
+def far_request(host, agent, command):
+    asker = SimpleNamespace(process=agent, session_id=agent.session_id, cwd=str(host.home))
+    return permission.ask(host, asker, "Bash", {"command": command})

@@ -1,5 +1,6 @@
 """Real outside programs. `make test-real` installs tide, Node and the agents under .tools/."""
 
+import json
 import shutil
 
 import pytest
@@ -22,3 +23,10 @@ def program(name):
     if not found:
         pytest.fail(f"{name} is not installed; see `make test-real`")
     return found
+
+
+def seen_by_tide(sandbox):
+    """Each tmux session's agent."""
+    sandbox.program("wmctrl", "echo '0x1 0 1 0 0 1 1 host title'")  # or tide would look at this desktop
+    rows = map(json.loads, sandbox.run(program("tide"), "agents", "list", "--json").stdout.splitlines())
+    return {row["session"]: row["agent"] for row in rows}
