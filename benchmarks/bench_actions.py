@@ -52,7 +52,6 @@ def _now(he: Person) -> Iterator[Result]:
 
 def _takes(he: Person) -> Iterator[Result]:
     he.goes_to("Takes", "2")
-    yield he.filters()
     yield he.moves("show the baseline", "a", "a")
     he.pane.type("g")
     words = "See miadi-chronicle://350"
@@ -83,7 +82,6 @@ def _takes(he: Person) -> Iterator[Result]:
 
 def _diary(he: Person) -> Iterator[Result]:
     he.goes_to("Diary", "3")
-    yield he.filters()
     he.finds("bridge again supper")
     yield he.moves("earlier and later entry", "[", "]")
     yield he.does("edit, with an editor that saves at once", "e", "Saved")

@@ -30,6 +30,7 @@ def _lines(sandbox: Sandbox, *lines: str, **options) -> dict[str, Callable[[], o
 
 def _whole_chronicle(sandbox: Sandbox) -> Iterator[Result]:
     steps = _lines(sandbox, "mia-listen list --all", "mia-listen list --all --json")
+    sandbox.run("mia-listen", "list", "--all")  # makes the index, since a slow row is timed only once
     fresh = ({"XDG_CACHE_HOME": str(sandbox.root / f"cache-{number}")} for number in range(ROUNDS))
     yield from _in_turn(
         {

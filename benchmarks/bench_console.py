@@ -64,22 +64,23 @@ def _launches(sandbox: Sandbox, size: world.Size) -> Iterator[Result]:
 
 
 def _first_letter(pane: TimedPane) -> Iterator[Result]:
-    """Typed a tenth of a second after `/`. A long list shows its top before its count."""
+    """Reading begins at `/`. A long list shows its top before its count."""
 
-    def typed(text: str) -> float:
+    def typed(text: str, pause: float) -> float:
         pane.press("/")
-        pane.idle(0.1)
+        pane.idle(pause)
         took = pane.until(text, lambda: pane.press("v"))
-        pane.quiet(0.4)
+        pane.terminal.wait_for(" matching")  # later keys would wait for it
         pane.type("Escape")
+        pane.quiet(0.4)
         return took
 
     for number, name in ("2", "Takes"), ("3", "Diary"):
         pane.type(number)
-        rows = statistics.median(typed(" so far| matching") for _ in turns(5))
+        rows = statistics.median(typed(" so far| matching", 0.1) for _ in turns(5))
         yield Result(f"First letter of a filter, to rows, {name}", rows, "ms", 4 * FRAME, "4 frames")
-        count = statistics.median(typed(" matching") for _ in turns(3, 5))
-        yield Result(f"First letter of a filter, to the whole count, {name}", count)
+        count = statistics.median(typed(" matching", 0) for _ in turns(3, 5))
+        yield Result(f"`/` and a letter at once, to the whole count, {name}", count)
 
 
 def _keys(sandbox: Sandbox, size: world.Size, pane: TimedPane) -> Iterator[Result]:

@@ -105,6 +105,7 @@ def _popup(sandbox: Sandbox, size: world.Size, agent: StandIn) -> Iterator[Resul
         client.launch("[user]")
         client.type("C-b")
         client.until("│▌", lambda: client.press("A"))
+        permission.wait_for_console(sandbox, "*.json", 600)
         client.idle(5)
         yield from _steers(he := Person(sandbox, size, client), "Popup")
         yield from _allows(he, agent)

@@ -115,7 +115,8 @@ def _other_turn(sandbox: Sandbox, pane: TimedPane, name: str) -> float:
     prompted, stopped, ending = OTHERS[name]
     recording = Recording(sandbox, name)
     replay, recorded, times = Replay(recording, f"a-{name}"), json.dumps(recording.records), []
-    hook = f"MIADI_HOOK_AGENT={name} miadi-console hook agent <stopped"
+    # With `<`, the shell itself would be reading a file, and pass for a headless agent.
+    hook = f"cat stopped | MIADI_HOOK_AGENT={name} miadi-console hook agent"
     for number in turns(7):
         words = f"{name}{number}over"
         recording.records = json.loads(recorded.replace("apple it is.", words))
@@ -153,6 +154,8 @@ def run(size: Size) -> Iterator[Result]:
         with _console(sandbox) as pane:
             what = f"An agent's status to screen, {size.panes} agents"
             yield Result(what, _status(sandbox, pane, agent), "ms", 4 * FRAME, "4 frames")
+            if huge(size):  # more agents wait than fit on the screen, and those come first
+                pane.type("/", *"over", "Enter")
             times = [_shown(sandbox, pane, agent.pid, f"/finish Over{n}", f"Over{n}") for n in range(ROUNDS)]
             budget, basis = floor + 6 * FRAME, f"the hook floor ({floor:.1f} ms) and 6 frames"
             yield Result("A finished turn to screen", statistics.median(times), "ms", budget, basis)
@@ -160,6 +163,7 @@ def run(size: Size) -> Iterator[Result]:
                 with mock.patch.dict(os.environ, sandbox.env, clear=True):
                     took = _other_turn(sandbox, pane, name)
                 yield Result(f"A finished turn to screen, {name.title()}", took, "ms", budget, basis)
+            pane.type("Escape", "g")
             _shown(sandbox, pane, agent.pid, "/waiting asks", "asks")
             moved = pane.until("zq:", lambda: sandbox.tmux("rename-session", "-t", "=a", "zq"))
             yield Result("A renamed session to screen", moved, "ms", 2000)

@@ -51,15 +51,6 @@ class Person:
         yield self.does(what, "Enter", "%session-changed")
         self.pane.come_back()
 
-    def filters(self) -> Result:
-        """It reads every text, so the first try may also wait for the disk."""
-        tries = []
-        for _ in range(3):
-            self.pane.type("g", "/")
-            tries.append(self.does("first letter of a filter", "z", "matching"))
-            self.pane.type("Escape")
-        return sorted(tries)[1]
-
     def goes_to(self, screen: str, number: str) -> None:
         self.screen = screen
         self.pane.type(number)
