@@ -163,7 +163,7 @@ def run(size: Size) -> Iterator[Result]:
                 with mock.patch.dict(os.environ, sandbox.env, clear=True):
                     took = _other_turn(sandbox, pane, name)
                 yield Result(f"A finished turn to screen, {name.title()}", took, "ms", budget, basis)
-            pane.type("Escape", "g")
-            _shown(sandbox, pane, agent.pid, "/waiting asks", "asks")
+            pane.type("Escape", "/", *"timed", "Enter")
+            _shown(sandbox, pane, agent.pid, "/waiting moving", "moving")
             moved = pane.until("zq:", lambda: sandbox.tmux("rename-session", "-t", "=a", "zq"))
             yield Result("A renamed session to screen", moved, "ms", 2000)
