@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import http_ece
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_pem_private_key
 from py_vapid import Vapid02
 
 from miadi_tui.backends.phone import address, service_calls, settings
@@ -78,15 +78,19 @@ def _private_key() -> str:
         return str(content["key"])
 
 
+def _signer(key: str) -> Vapid02:
+    """Its own `from_pem` reads a PEM as URL-safe Base64, which Python 3.15 deprecates."""
+    return Vapid02(load_pem_private_key(key.encode(), None), {"no-strict": True})
+
+
 def public_key() -> str:
-    point = Vapid02.from_pem(_private_key().encode()).public_key
+    point = _signer(_private_key()).public_key
     return urlsafe_b64encode(point.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)).decode()
 
 
 @lru_cache(maxsize=4)  # Apple asks for a new token no more than once an hour
 def _signed(key: str, audience: str, sender: str, hour: int) -> dict[str, str]:
-    signer = Vapid02(Vapid02.from_pem(key.encode()).private_key, {"no-strict": True})
-    return dict(signer.sign({"aud": audience, "sub": f"https://{sender}", "exp": (hour + 12) * 3600}))
+    return dict(_signer(key).sign({"aud": audience, "sub": f"https://{sender}", "exp": (hour + 12) * 3600}))
 
 
 def send(subscription: dict[str, str], message: dict[str, str], *, urgent: bool) -> None:
