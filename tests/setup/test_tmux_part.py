@@ -114,12 +114,18 @@ def test_at_boot_the_layout_returns_then_the_window_and_our_restore(host, sandbo
     assert os.stat(boot_part.log_path()).st_mode & 0o077 == 0
 
 
+def start_settled(host):
+    """A new server looks for a layout in the background, and would bring back the one that a test saves."""
+    host.start_tmux()
+    wait_for(lambda: host.sandbox.tmux("show-options", "-gqv", resurrect.LAYOUT) == "settled", "its layout")
+
+
 def test_a_save_never_starts_tmux_or_replaces_a_layout_still_returning(host, sandbox, monkeypatch):
     host.install_resurrect()
     host.setup("--yes", "boot")
     sandbox.run("miadi-console", "tmux", "save")
     assert not tmux_part.running()
-    host.start_tmux()
+    start_settled(host)
     monkeypatch.setattr(resurrect, "STARTING_SECONDS", 3600)
     resurrect.save()
     assert not (host.home / "saves").exists()
@@ -131,7 +137,7 @@ def test_a_save_never_starts_tmux_or_replaces_a_layout_still_returning(host, san
 def test_a_save_hides_the_secrets_on_its_screens(host, sandbox, monkeypatch):
     host.install_resurrect()
     host.setup("--yes", "boot")
-    host.start_tmux()
+    start_settled(host)
     monkeypatch.setattr(resurrect, "STARTING_SECONDS", -1)
     (screens := sandbox.root / "pane_contents").mkdir()
     (screens / "pane-lab:0.0").write_text(coloured := "\x1b[32m12 passed\x1b[39m ✓\n")
@@ -149,7 +155,7 @@ def test_a_save_hides_the_secrets_on_its_screens(host, sandbox, monkeypatch):
 def test_a_save_at_shutdown_never_replaces_a_fuller_one(host, sandbox, monkeypatch, had):
     host.install_resurrect()
     host.setup("--yes", "boot")
-    host.start_tmux()
+    start_settled(host)
     monkeypatch.setattr(resurrect, "STARTING_SECONDS", -1)
     (last := Path(resurrect.last_save())).unlink()
     last.with_name("full").write_text("pane\tlab\n" * had)
