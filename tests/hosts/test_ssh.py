@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+import threading
 import time
 
 import pytest
@@ -72,6 +73,23 @@ def test_each_failure_has_its_cause_and_fix_in_now_and_in_doctor(sandbox, config
         assert f"{host}: " in line and words in line
         [finding] = [each for each in found if each["check"] == f"host {host}"]
         assert finding["state"] == "broken" and words in finding["evidence"] + finding["fix"]
+
+
+def test_a_link_that_is_being_made_as_the_console_closes_is_closed_too(config, monkeypatch):
+    config('[console]\nhosts = "gaia"\n')
+    source, started = HostsSource(), []
+    closing = threading.Thread(target=source.close)
+
+    def start(link):
+        started.append(link)
+        closing.start()
+        closing.join(0.2)
+
+    monkeypatch.setattr(Link, "start", start)
+    source.start()
+    source.standings()
+    closing.join()
+    assert [link._closed.is_set() for link in started] == [True] and source.standings() == {}
 
 
 def test_a_silent_host_holds_up_neither_the_launch_nor_the_status_line(sandbox, config):

@@ -1,5 +1,6 @@
 """The other hosts as one system. With none in the settings, it loads nothing more."""
 
+import threading
 import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,6 +44,7 @@ class HostsSource(Source[Hosts]):
         self.links: dict[str, Link] = {}
         self._known: dict[Link, tuple[HostState, Host]] = {}
         self._started = self._closed = False
+        self._connecting = threading.Lock()  # or a link that is being made could outlive `close`
 
     def start(self) -> None:
         self._started = True
@@ -55,8 +57,9 @@ class HostsSource(Source[Hosts]):
         return [] if self.alone else [places.config_file()]
 
     def _connect(self, names: Sequence[str]) -> None:
-        before = self.links
-        self.links = {name: before.get(name) or self._link(name) for name in names}
+        with self._connecting:
+            before = self.links
+            self.links = {name: before.get(name) or self._link(name) for name in names if not self._closed}
         for name in before.keys() - self.links.keys():
             before[name].close()
 
@@ -68,7 +71,7 @@ class HostsSource(Source[Hosts]):
         return link
 
     def standings(self) -> dict["Link", "HostState"]:
-        self._connect(() if self.alone or self._closed else console_settings.HOSTS())
+        self._connect(() if self.alone else console_settings.HOSTS())
         if self._started:
             return {link: link.standing for link in self.links.values()}
         deadline = time.monotonic() + GLANCE_SECONDS
