@@ -31,6 +31,7 @@ def test_room_sees_the_kits_waiting_inbox_and_its_serve(room):
     run_script(room.sandbox, "mpn.mjs", "inbox", "--wait", "600", env={"MIADI_PI_NETWORK_NAME": "miette"})
     run_script(room.sandbox, "mpn.mjs", "serve", "--name", "otter")
     run_script(room.sandbox, "mpn.mjs", "inbox", "--name", "wren")
+    run_script(room.sandbox, "mpn.mjs", "serve", "--name", "wren", env={"HOME": "/another/home"})
     kit_peers._waiting.cache_clear()
     seen = {each.card.name: each.listener and each.listener.kind for each in RoomSource().read().members}
     assert seen == {"miette": "inbox", "otter": "serve", "wren": None}

@@ -18,7 +18,8 @@ RESCAN_SECONDS = 4
 
 def _identity_path(script: Script) -> str:
     name = script.option("--name") or script.variable(settings.NAME.env) or settings.NAME.default
-    folder = script.variable(settings.STATE_DIR.env) or os.path.expanduser(settings.USUAL_FOLDER)
+    home = script.variable("HOME") or os.path.expanduser("~")
+    folder = script.variable(settings.STATE_DIR.env) or settings.USUAL_FOLDER.replace("~", home, 1)
     return os.path.realpath(os.path.join(script.cwd(), folder, identity.slug(name) + ".json"))
 
 
