@@ -73,6 +73,8 @@ def handle(payload: dict[str, Any]) -> None:
                 reports.remove(kind.name, process.pid)
             return
         report = _after(_described(known or Report(session_id=session_id), payload), event)
+        if event.what in ("prompt", "stop"):
+            kind.mend_transcript(report)
         if event.what == "prompt":
             turn_log.began(session_id, by_user=not payload.get("unprompted"))
         elif event.what == "stop":

@@ -59,6 +59,33 @@ def test_the_empty_file_that_a_resumed_gemini_leaves_is_not_its_transcript(sandb
     assert list(kind.transcripts(kind.config())) == [wanted]
 
 
+@pytest.mark.parametrize("gone_at", ["BeforeAgent", "AfterAgent"])
+def test_a_transcript_that_another_gemini_deleted_is_whole_again_after_the_next_hook(sandbox, gone_at):
+    recording = Recording(sandbox, "gemini")
+    replay = Replay(recording, "lab")
+    recording.up_to(FIRST_ENDING["gemini"])
+    opening, *_, prompt, updated, reply = jsonl.read(recording.path)
+    for event, records in {"BeforeAgent": [], "AfterAgent": [prompt, updated, reply]}.items():
+        if event == gone_at:
+            recording.path.unlink()
+        elif event == "BeforeAgent":
+            recording.write(1)
+        for record in records:
+            jsonl.append(recording.path, record)
+        replay.hook(recording.payload(event))
+    first, *rest = jsonl.read(recording.path)
+    assert (first["sessionId"], rest) == (opening["sessionId"], [prompt, updated, reply])
+    assert first.keys() == opening.keys() - {"timestamp"}
+    assert (replay.terminal.turn.title, replay.terminal.turn.last_message) == ("say apple", "apple it is.")
+
+
+def test_a_gemini_transcript_in_a_format_that_we_do_not_know_is_left_as_it_is(sandbox):
+    recording = Recording(sandbox, "gemini")
+    recording.path.write_text(unknown := '{"conversation": "v2"}\n')
+    Replay(recording, "lab").hook(recording.payload("BeforeAgent"))
+    assert recording.path.read_text() == unknown
+
+
 def test_a_branch_that_pi_has_left_is_not_shown(sandbox):
     recording = Recording(sandbox, "pi")
     parent = next(each["id"] for each in recording.records if "apple it is" in json.dumps(each))

@@ -71,9 +71,11 @@ def test_two_finish_turns_take_replies_and_come_back_with_their_own_conversation
     model, command = getattr(real_agents, name)(sandbox, garden)
     lab.settings(sandbox)
     sandbox.run("miadi-console", "setup", "agents", "--yes")
-    for session in ("left", "right"):
-        start(sandbox, garden, command, session)
     with at_live_sources() as user:
+        for session in ("left", "right"):  # in turn, so that the second Gemini finds the first one's file
+            start(sandbox, garden, command, session)
+            if name == "gemini":
+                ready(user, f"{session}:0.0")
         for address, (first, _) in FRUITS.items():
             ask(user, address, f"say {first}")
         for address, (first, second) in FRUITS.items():

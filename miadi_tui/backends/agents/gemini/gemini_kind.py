@@ -13,9 +13,10 @@ from miadi_tui.backends.agents.gemini import gemini_records
 from miadi_tui.backends.agents.hooked import transcript_form
 from miadi_tui.backends.agents.hooked.drawn_box import DrawnBox
 from miadi_tui.backends.agents.hooked.hooked_kind import Additions, Event, HookedKind
+from miadi_tui.backends.agents.hooked.reports import Report
 from miadi_tui.backends.agents.kind import Status
 from miadi_tui.backends.agents.provider import ProviderRules
-from miadi_tui.backends.platform import fields, files
+from miadi_tui.backends.platform import fields, files, jsonl
 from miadi_tui.backends.platform.problem import Problem
 
 FLAGS = FlagRules.of(
@@ -112,6 +113,17 @@ class Gemini(HookedKind):
             "AfterAgent": Event("stop"),
             "SessionEnd": Event("end", "clear" if reason == "clear" else "prompt_input_exit"),
         }.get(fields.text(payload, "hook_event_name"))
+
+    def mend_transcript(self, report: Report) -> None:
+        """Each Gemini that starts deletes its folder's transcripts that hold no talk yet, even of one that
+        runs. That one goes on in a file with no first record, which it cannot resume."""
+        path = report.transcript
+        if not path.endswith(f"-{report.session_id[:8]}.jsonl") or not os.path.isdir(os.path.dirname(path)):
+            return
+        first = transcript_form.first(path) if files.size(path) else None
+        if first is None or gemini_records.is_later_record(first):
+            rest = files.read_bytes(path, files.size(path)) if first else b""
+            files.write(path, jsonl.encode(gemini_records.opening(report.session_id, report.cwd)) + rest)
 
     def title_status(self, title: str) -> Status:
         return _SIGNS.get(title[:1], "")

@@ -1,10 +1,11 @@
 """What the records of Gemini's transcripts mean. A message is written again whenever it grows."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from miadi_tui.backends.agents.hooked.transcript_form import Record, Stage, call, cause, words
 from miadi_tui.backends.agents.kind import Gauge, Said
-from miadi_tui.backends.platform import fields
+from miadi_tui.backends.platform import clock, fields
 
 _WINDOW = 1_048_576  # of every Gemini model that it offers; the transcript does not say
 _OWN_NOTES = ("<session_context>", "<state_snapshot>", "<hook_context>")
@@ -12,6 +13,23 @@ _OWN_NOTES = ("<session_context>", "<state_snapshot>", "<hook_context>")
 
 def opens(first: Record) -> bool:
     return bool(fields.text(first, "sessionId"))
+
+
+def opening(session_id: str, cwd: str) -> Record:
+    import hashlib  # slow to load, and a hook seldom needs it
+
+    now, project = clock.iso(), hashlib.sha256(os.fsencode(cwd)).hexdigest()
+    return {
+        "sessionId": session_id,
+        "projectHash": project,
+        "startTime": now,
+        "lastUpdated": now,
+        "kind": "main",
+    }
+
+
+def is_later_record(record: Record) -> bool:
+    return not opens(record) and stage(record) is not None
 
 
 def standing(records: Sequence[Record]) -> Sequence[Record]:

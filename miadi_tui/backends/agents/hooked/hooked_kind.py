@@ -92,6 +92,9 @@ class HookedKind(AgentKind):
     def session_of(self, transcript: str) -> str:
         raise NotImplementedError
 
+    def mend_transcript(self, report: Report) -> None:
+        """For the hook, as a turn begins or ends. The agent writes nothing while it waits for us."""
+
     def title_status(self, title: str) -> Status:
         return ""
 
