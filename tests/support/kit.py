@@ -7,7 +7,8 @@ from miadi_tui.demo.sandbox import wait_for
 
 
 def run_script(sandbox, name, *arguments, **options):
-    (script := sandbox.root / name).write_text("import signal; signal.pause()")
+    if not (script := sandbox.root / name).exists():  # an earlier one may be about to read it
+        script.write_text("import signal; signal.pause()")
     process = sandbox.start(sys.executable, "-S", script, *arguments, **options)
     wait_for(lambda: kit_scripts.at(process.pid, name), name)
     return process
