@@ -91,6 +91,9 @@ class Feed(Generic[S]):
                 if not begun:
                     self.source.start()
                     begun = True
+                    if self._closed:  # meanwhile, so `close` may have missed what this began
+                        self.source.close()
+                        return
                 self._set(read(self.source, self.reading.snapshot)._replace(unwatched=self._watcher.trouble))
                 if not self._closed and self._watcher.watch(self.source.watched()):
                     self.source.poke()  # something may have changed before the watch began

@@ -84,7 +84,7 @@ class Source(ABC, Generic[S]):
         """Begin background work (fetches, streams) on daemon threads that call `poke`."""
 
     def close(self) -> None:
-        """End what `start` began, children included, promptly. Called from another thread."""
+        """End what `start` began, children included, promptly. Called from any thread, perhaps twice."""
 
     def poke(self) -> None:
         self.poked.set()
