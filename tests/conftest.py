@@ -31,6 +31,17 @@ def pytest_collection_finish():
     gc.freeze()  # every module is loaded by now, and no collection need walk them again
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A failure comes with what each pane showed, since it may not happen again."""
+    report = yield
+    if report.failed and call.when == "call":
+        sandbox = item.funcargs["sandbox"]
+        for pane in sandbox.tmux("list-panes", "-a", "-F", "#{pane_id}", check=False).split()[:12]:
+            report.sections.append((pane, sandbox.tmux("capture-pane", "-p", "-t", pane, check=False)))
+    return report
+
+
 def reap_orphans():
     """A sandbox adopts what detaches. Left as zombies, they would slow every later look at the processes."""
     with suppress(ChildProcessError):

@@ -10,18 +10,18 @@ from miadi_tui.demo.panes import bind, transcript
 from miadi_tui.demo.sandbox import wait_for
 from miadi_tui.items import snoozes
 from tests.support import diary as ava
-from tests.support.console import cursor, read_then_press, status, wait_for_cursor
+from tests.support.console import read_then_press, status, wait_for_cursor
 
 NOTHING = {"takes": 0, "diary": 0, "prompts": 0, "agents": 0}
-UNDER_WAY = ("queued", "writing", "claimed", "drafted")
 QUESTION = {
     "questions": [{"question": "Which bed first?", "options": [{"label": "North"}, {"label": "South"}]}]
 }
 
 
-def top_row_under_cursor(terminal):
+def top_row(terminal):
+    """Its word, and the end of its text."""
     row = terminal.screen().split("\n")[3].split("││")[0]
-    return row if row.startswith("│▌") and row.split()[1] not in UNDER_WAY else ""
+    return "".join(row[4:].split()[:1]), row.rstrip("… ")[-14:]
 
 
 def lose_an_agent(sandbox):
@@ -51,7 +51,7 @@ def test_a_queue_with_one_item_of_each_kind_is_cleared_at_three_keys_an_item(san
     request = permission.ask(
         sandbox, claude_sessions.session(agents[1].pid), "Bash", {"command": "make release"}
     )
-    terminal.wait_for("question", "permission", "prompt", "lost", "unanswered", "unheard", "failed")
+    terminal.wait_for("Which bed", "make release", "● prompt", "lost", "unanswered", "unheard", "failed")
 
     # By the word in its row: the key that starts, text to type, and the key that ends.
     keys = {
@@ -64,22 +64,23 @@ def test_a_queue_with_one_item_of_each_kind_is_cleared_at_three_keys_an_item(san
         "failed": ("R", "", ""),
         "review": ("m", "", ""),
     }
-    cleared = set()
-    while cleared != set(keys):
+    cleared = []
+
+    def next_row():
+        """It is not enough that the last one is out of sight: a dialog hides a row that is still there."""
+        return row if (row := top_row(terminal))[0] in keys and row not in cleared else None
+
+    while {state for state, _ in cleared} != set(keys):
+        state, words = wait_for(next_row, f"a row after {cleared}")
+        cleared.append((state, words))
         terminal.press("g")
-        row = wait_for(lambda: top_row_under_cursor(terminal))
-        state, words = row.split()[1], row.rstrip("… ")[-14:]
+        wait_for_cursor(terminal, state, words)
         first, typed, last = keys[state]
         read_then_press(terminal, words, first)
         if typed:
             terminal.type(typed)
         if last:
             terminal.press(last)
-        wait_for(
-            lambda state=state, words=words: not (state in (now := cursor(terminal)) and words in now),
-            f"{row} to leave",
-        )
-        cleared.add(state)
     terminal.wait_for("Nothing awaits you.")
     wait_for(lambda: status(sandbox) == NOTHING)
     assert "North" in question.stdout.read()
