@@ -13,6 +13,9 @@ OLDEST_AND_NEWEST_PYTHON := 3.11 3.15
 # 3.4 has faults of its own.
 OLDEST_TO_NEWEST_TMUX := 3.2a 3.4 newest
 
+# Where this is set, each of the tests' workers compiles every test again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench churn pictures test-long test-real test-installed test-lowest test-tmux test-whisper
 
 demo: $(READY)

@@ -85,8 +85,7 @@ def heed_settings(*required: "Section") -> None:
 
 def run(command: click.Command, name: str) -> None:
     """Run a program. A `Problem` ends it with its own exit code, and nothing ends it with a traceback."""
-    gc.set_threshold(100_000)  # else the collector walks each take and binding line again and again
-    gc.freeze()  # and, at exit, all that was imported: a tenth of a short command's time
+    gc.freeze()  # else the collector walks all that was imported at exit: a tenth of a short command's time
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="replace")

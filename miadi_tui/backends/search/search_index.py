@@ -12,7 +12,10 @@ _FORMER = ("index.sqlite3", "index-2.sqlite3")  # the first let secrets in
 _LAST_SECOND, _ROWS_A_SECOND = 2**32, 256
 
 # Each kind has its own table, so that a few takes are never drowned by a great many answers.
-_FTS = f"words, content='', columnsize=0, prefix={SHORTEST_PREFIX}"
+# FTS5 rewrites every word at each level of merging. Larger segments, merged more at once, make fewer levels.
+_WORDS = """
+CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5(words, content='', columnsize=0, prefix={prefix});
+INSERT INTO {table} ({table}, rank) VALUES ('hashsize', 16000000), ('automerge', 8)"""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS units (
     unit INTEGER PRIMARY KEY, corpus TEXT, name TEXT, stamp TEXT, episode_number TEXT,
@@ -24,7 +27,7 @@ CREATE TABLE IF NOT EXISTS texts (
 CREATE INDEX IF NOT EXISTS by_unit ON texts (unit, position, digest);
 CREATE INDEX IF NOT EXISTS by_kind ON texts (kind, row, unit, at);
 CREATE TABLE IF NOT EXISTS progress (only INTEGER PRIMARY KEY, done INTEGER, total INTEGER);
-""" + ";".join(f"CREATE VIRTUAL TABLE IF NOT EXISTS {kind}_words USING fts5({_FTS})" for kind in KINDS)
+""" + ";".join(_WORDS.format(table=f"{kind}_words", prefix=SHORTEST_PREFIX) for kind in KINDS)
 
 
 class Text(NamedTuple):
