@@ -42,7 +42,7 @@ def test_q_hides_the_one_console_and_notices_and_the_segment_go_on(host, sandbox
         "then A, for the console in a popup.\nPress C-b, then W, for the console in a window.\n"
     )
     [pid] = consoles(sandbox)
-    assert sandbox.tmux("list-sessions", "-F", "#S") == "work"
+    assert host.windows()[1:] == ["work:miadi-console"]
     client = host.attach()
     for key in "AWWA":
         client.press("C-b", key)

@@ -163,6 +163,8 @@ class Loaded(Change):
             self._unload()
             tmux.run("source-file", tmux_config.unglobbed(self.path))
             resident_start.wait_until_running()
+            if tmux.panes():  # the file does this too, but later, when he may be in another session
+                console_window.open_behind(restored=False)
 
     def revert(self) -> None:
         if running():
