@@ -1,6 +1,7 @@
 """The whole job, by keys alone, in a real tmux pane."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -53,13 +54,18 @@ def demo(sandbox):
     terminal = SandboxTerminal(sandbox, "sh", "-c", "miadi-console demo; echo ended $?; cat")
     terminal.wait_for("sample data", "git tag v1.4.0", "A allow", "All 182 tests pass")
     (running,) = psutil.Process(terminal.pid).children()
-    started = running.children(recursive=True)
-    return terminal, started, Path(started[0].environ()["MIADI_CONSOLE_SANDBOX"])
+    started, roots = running.children(recursive=True), set()
+    for process in started:
+        with suppress(psutil.Error, KeyError):  # one that is just ending
+            roots.add(Path(process.environ()["MIADI_CONSOLE_SANDBOX"]))
+    roots.discard(sandbox.root)  # of one that has not started its program yet
+    assert len(roots) == 2  # the sample world, and its other host
+    return terminal, started, roots
 
 
 def test_the_demo_plays_touches_nothing_and_leaves_nothing(sandbox):
     before = set(sandbox.home.rglob("*"))
-    terminal, started, root = demo(sandbox)
+    terminal, started, roots = demo(sandbox)
     terminal.wait_for("Just back", room.NEW_PROMPT[:14], "uploader@ilex", seconds=90)
     terminal.type("/release\r")
     read_then_press(terminal, "1 matching", "A")
@@ -70,15 +76,15 @@ def test_the_demo_plays_touches_nothing_and_leaves_nothing(sandbox):
     terminal.wait_for("Done: “Then list the packets", seconds=60)
     terminal.press("q")
     terminal.wait_for("ended 0")
-    assert not root.exists()
+    assert not any(map(Path.exists, roots))
     assert not [process for process in started if process.is_running() and process.status() != "zombie"]
     assert set(sandbox.home.rglob("*")) == before
 
 
 def test_closing_the_demos_pane_cleans_up_too(sandbox):
-    terminal, started, root = demo(sandbox)
+    terminal, started, roots = demo(sandbox)
     sandbox.tmux("kill-pane", "-t", terminal.pane)
-    wait_for(lambda: not root.exists(), "the sample world to go")
+    wait_for(lambda: not any(map(Path.exists, roots)), "the sample world to go")
     assert not [process for process in started if process.is_running() and process.status() != "zombie"]
 
 
