@@ -60,7 +60,7 @@ def test_text_typed_ahead_lands_in_the_composer_and_not_on_the_list(terminal):
     terminal.type("rmark quit commix\x7ft\rpush\x13")
     (reply,) = wait_for(lambda: replies.read(world.episode_name(0))[1:])
     assert reply.text == "mark quit commit\npush"
-    assert "unheard" in cursor(terminal)
+    wait_for_cursor(terminal, "delivered", RIVER)  # a take that is answered was heard
 
 
 def test_a_paste_on_the_list_does_nothing_and_in_the_composer_keeps_every_line(terminal):
