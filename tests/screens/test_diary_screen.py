@@ -4,7 +4,7 @@ import pytest
 
 from miadi_tui.demo import diary, world
 from miadi_tui.demo.sandbox import wait_for
-from tests.support.console import read_then_press
+from tests.support.console import read_then_close, read_then_press
 from tests.support.diary import ANSWER, greeting, recorded, transcript
 
 
@@ -52,7 +52,7 @@ def test_review_edit_diff_commit_and_push(sandbox, sample, console):
     terminal.wait_for("Saved.", "Added by hand.", "state      reviewed · edited")
     terminal.press("d")
     terminal.wait_for("+Added by hand.")
-    read_then_press(terminal, "Not yet committed in", "Enter")
+    read_then_close(terminal, "Not yet committed in")
     terminal.press("c")
     terminal.wait_for("reviewed · committed")
     assert sandbox.git(sample, "log", "-1", "--format=%s") == "[diary] Seeds with no labels"
@@ -93,7 +93,7 @@ def test_a_missed_session_is_written_on_a_key_and_a_failure_retried(ava, console
     terminal.wait_for("no entry 1", "Ava spoke in this session")
     terminal.press("i")
     terminal.wait_for("Would be sent to opus", "AVA: 💕")
-    read_then_press(terminal, "Would be sent", "Enter")
+    read_then_close(terminal, "Would be sent")
     assert ava.calls() == []
     terminal.press("w")
     terminal.wait_for("failed 1", "API Error: [/overloaded] ␛[31m")

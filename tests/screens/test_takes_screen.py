@@ -6,7 +6,7 @@ from miadi_tui.backends.chronicle import transcriptions
 from miadi_tui.backends.chronicle.take import Take
 from miadi_tui.demo import agents
 from miadi_tui.demo.sandbox import wait_for
-from tests.support.console import read_then_press
+from tests.support.console import read_then_close, read_then_press
 from tests.support.takes import LONG_AGO, phone_stand_in, woken
 from tests.support.user import at_live_sources
 
@@ -158,7 +158,7 @@ def test_the_phone_link_and_the_pairing_code_are_qr_codes(studio, console, sandb
     terminal.wait_for("unheard 1")
     terminal.press("L")
     assert "▀" in terminal.wait_for(f"{address}/?episode=")
-    read_then_press(terminal, "Scan to", "n")
+    read_then_close(terminal, "Scan to")
     terminal.press("P")
     assert "▀" in terminal.wait_for("Scan to pair")
 

@@ -23,6 +23,12 @@ def read_then_press(terminal, text, key):
     terminal.press(key)
 
 
+def read_then_close(terminal, text):
+    """Returns once the page is gone: a busy console would read the next key with this one, as a paste."""
+    read_then_press(terminal, text, "Enter")
+    terminal.wait_for(text, gone=True)
+
+
 def status(sandbox):
     return json.loads(sandbox.run("miadi-console", "status", "--json").stdout)
 
