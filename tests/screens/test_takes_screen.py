@@ -158,7 +158,7 @@ def test_the_phone_link_and_the_pairing_code_are_qr_codes(studio, console, sandb
     terminal.wait_for("unheard 1")
     terminal.press("L")
     assert "▀" in terminal.wait_for(f"{address}/?episode=")
-    read_then_close(terminal, "Scan to")
+    read_then_close(terminal, "Scan to", "n")
     terminal.press("P")
     assert "▀" in terminal.wait_for("Scan to pair")
 

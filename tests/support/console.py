@@ -23,9 +23,9 @@ def read_then_press(terminal, text, key):
     terminal.press(key)
 
 
-def read_then_close(terminal, text):
+def read_then_close(terminal, text, key="Enter"):
     """Returns once the page is gone: a busy console would read the next key with this one, as a paste."""
-    read_then_press(terminal, text, "Enter")
+    read_then_press(terminal, text, key)
     terminal.wait_for(text, gone=True)
 
 
