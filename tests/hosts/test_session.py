@@ -4,7 +4,7 @@ import pytest
 
 from miadi_tui.backends.platform import drafts
 from miadi_tui.demo.sandbox import wait_for
-from miadi_tui.items.wire import codec
+from miadi_tui.items.wire import cards, codec
 from miadi_tui.items.wire.messages import Answer, Ask, Cards, Draft, Ended, Listed, Target
 from tests.support.approvals import BEDS, decision
 from tests.support.user import at_live_sources
@@ -40,6 +40,15 @@ def test_only_changes_are_told_and_an_action_works_once(ask, caller):
     caller.send(stray := act._replace(session="earlier", call=99, targets=(two,)))
     assert caller.end(stray).state == "refused" and second.poll() is None
     assert [each.call for each in caller.of(Ended)].count(act.call) == 1
+
+
+def test_a_list_that_is_cut_short_says_so(ask, caller, monkeypatch):
+    monkeypatch.setattr(cards, "MOST_CARDS", 2)  # a heading and one request
+    ask("touch one")
+    caller.card("touch one")
+    assert not any("first" in each.title for each in caller.of(Listed))
+    ask("touch two")
+    wait_for(lambda: caller.of(Listed)[-1].title.endswith(" · first 2 rows"))
 
 
 def test_an_approval_needs_the_whole_request_seen_in_good_time(ask, caller):

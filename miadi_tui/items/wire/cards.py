@@ -17,6 +17,15 @@ KEPT_STAMPS = 16  # for each item, since a key may be on its way while the item 
 CARDS_AT_ONCE = 50
 
 
+def _without_empty_groups(items: Sequence[Item]) -> list[Item]:
+    following = [*items[1:], Heading("")]
+    return [
+        item
+        for item, after in zip(items, following, strict=False)
+        if not (isinstance(item, Heading) and isinstance(after, Heading))
+    ]
+
+
 class Deck:
     def __init__(
         self,
@@ -33,15 +42,6 @@ class Deck:
         self._order: tuple[str, ...] | None = None
         self._listed: Listed | None = None
         self._stamps = count(1)
-
-    def _items(self, listed: Sequence[Item]) -> list[Item]:
-        items = [item for item in listed if isinstance(item, Heading) or self._carries(item)][:MOST_CARDS]
-        following = [*items[1:], Heading("")]
-        return [
-            item
-            for item, after in zip(items, following, strict=False)
-            if not (isinstance(item, Heading) and isinstance(after, Heading))
-        ]
 
     def on_screen(self, targets: Sequence[Target]) -> list[Item] | None:
         """The records as the user saw them. None if one was never told, or is no longer listed."""
@@ -89,13 +89,15 @@ class Deck:
         loaded, readings = feeds.loaded, feeds.readings
         content, queue = self.view.content(readings, self._viewer.options), queue_of(readings)
         needs = {need.item.id: need for need in (*queue.waiting, *(need for need, _ in queue.snoozed))}
+        carried = [item for item in content.items if isinstance(item, Heading) or self._carries(item)]
+        title = content.title + (f" · first {MOST_CARDS:,} rows" if len(carried) > MOST_CARDS else "")
         now = {
             item.id: (
                 item,
                 Row("", "", "dim", "", None, item.title) if isinstance(item, Heading) else content.row(item),
                 needs.get(item.id),
             )
-            for item in self._items(content.items)
+            for item in _without_empty_groups(carried[:MOST_CARDS])
         }
         changed = [self._card(*each) for name, each in now.items() if self._told.get(name) != each]
         self._told, self._records = now, {name: each for name, each in self._records.items() if name in now}
@@ -104,7 +106,7 @@ class Deck:
         order, problems = tuple(now), tuple(content.problems)
         replaced = tuple(Replaced(agent, request) for agent, request in queue.replaced if request in now)
         listed = Listed(
-            self.view.name, None, content.title, content.empty, problems, self._offers([]), loaded, replaced
+            self.view.name, None, title, content.empty, problems, self._offers([]), loaded, replaced
         )
         if changed or order != self._order or listed != self._listed:
             yield listed if order == self._order else listed._replace(order=order)
