@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks import worlds
 from benchmarks.measure import FRAME, Result, huge, ratio
 from benchmarks.pane import TimedPane
 from miadi_tui.demo import panes, second_host, stand_in
@@ -17,6 +18,7 @@ from miadi_tui.demo.world import Size
 HOSTS = ("gaia", "ilex", "larix", "tilia", "ulmus")
 ROUND_TRIP = 100
 ROUNDS, SETTLING_SECONDS, IDLE_SECONDS = 7, 10, 60
+_AGENTS_PLACES = ("TMUX_TMPDIR", "CLAUDE_CONFIG_DIR", "CLAUDE_SESSIONDATA_ROOT", "MIADI_TEAMS_FILE")
 
 
 def reach(sandbox: Sandbox, hosts: Mapping[str, Sandbox]) -> None:
@@ -73,15 +75,20 @@ def _idle(pane: TimedPane) -> float:
     return pane.idle(IDLE_SECONDS)[0]
 
 
+def _peopled(sandbox: Sandbox, size: Size, name: str) -> StandIn:
+    panes.build(sandbox, size)
+    return StandIn(sandbox, "--name", name)
+
+
 def run(size: Size) -> Iterator[Result]:
-    if huge(size):  # `fronts` has one huge host
-        return
-    with Sandbox() as sandbox, Sandbox() as lone:
-        hosts = {name: sandbox.cleanup.enter_context(Sandbox()) for name in HOSTS}
-        for each in (sandbox, lone, *hosts.values()):
-            panes.build(each, size)
-        near, far = StandIn(sandbox, "--name", "qnear"), StandIn(hosts["gaia"], "--name", "qfar")
-        StandIn(lone, "--name", "qnear")
+    with worlds.empty(size) as sandbox, worlds.empty(size) as lone:
+        hosts = {name: sandbox.cleanup.enter_context(worlds.empty(size)) for name in HOSTS}
+        near, far = _peopled(sandbox, size, "qnear"), _peopled(hosts["gaia"], size, "qfar")
+        for each in (lone, *(hosts[name] for name in HOSTS[1:])):
+            if huge(size):  # seven sets of agents would not fit in memory
+                each.env |= {name: sandbox.env[name] for name in _AGENTS_PLACES}
+            else:
+                _peopled(each, size, "resting")
         reach(sandbox, hosts)
         for each in (sandbox, lone):
             each.run("miadi-console", "search", "--update")
