@@ -2,9 +2,11 @@
 
 import os
 import signal
+from contextlib import closing
 
 import pytest
 
+from miadi_tui.backends.agents.claude import claude_sessions, session_files
 from miadi_tui.backends.platform import hook_failures, tmux
 from miadi_tui.backends.platform.feed import Feed
 from miadi_tui.backends.platform.problem import Problem
@@ -64,6 +66,30 @@ def test_tmux_is_not_asked_while_nothing_happens(sandbox, feed, monkeypatch):
     monkeypatch.setattr(tmux, "run", lambda *words: events.append("asked") or run(*words))
     monkeypatch.setattr(change_signs, "signs", lambda *known: events.append("pulse") or signs(*known))
     wait_for(lambda: events[-20:] == ["pulse"] * 20)
+
+
+def test_a_written_status_asks_only_its_agent_and_any_other_cause_asks_them_all(sandbox, monkeypatch):
+    first, second = (StandIn(sandbox, session=name) for name in "ab")
+    asked, session = set(), claude_sessions.session
+    monkeypatch.setattr(change_signs, "SECONDS", 3600)
+    monkeypatch.setattr(
+        claude_sessions, "session", lambda pid, config: asked.add(pid) or session(pid, config)
+    )
+
+    def read_after(agent, line):
+        agent.tell(line)
+        asked.clear()
+        source.written([session_files.session_file(agent.pid)])
+        return [(each.state, each.session_id) for each in source.read().terminals]
+
+    with closing(TerminalsSource()) as source:
+        source.start()
+        one, two = (each.session_id for each in source.read().terminals)
+        assert read_after(first, "/busy") == [("busy", one), ("idle", two)] and asked == {first.pid}
+        second.tell("/busy")
+        source.poke()
+        assert read_after(first, "/waiting") == [("waiting", one), ("busy", two)]
+        assert read_after(second, "/clear")[1][1] not in ("", two) and asked == {first.pid, second.pid}
 
 
 def kill_one_of_two(sandbox):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from miadi_tui.backends.chronicle.settings import CHRONICLE_ROOT
 from miadi_tui.backends.platform import files, places, yaml_fields
+from miadi_tui.backends.platform.one_read import once_a_read
 from miadi_tui.backends.platform.problem import Problem
 from miadi_tui.backends.platform.source import NotInUse
 from miadi_tui.backends.platform.text import one_line
@@ -59,6 +60,7 @@ def manifest_in(folder: str) -> str:
     return next(filter(os.path.isfile, (f"{folder}/{name}" for name in MANIFESTS)), "")
 
 
+@once_a_read
 def _has_manifest(folder: str) -> bool:
     return bool(manifest_in(folder))
 

@@ -48,7 +48,7 @@ class Feed(Generic[S]):
         self._publish = publish
         self.started = self._closed = False
         self._waiting: list[threading.Event] = []
-        self._watcher = Watcher(lambda _: source.poke())
+        self._watcher = Watcher(source.written)
 
     def recall(self) -> None:
         """Show what the index holds, ahead of `start`."""

@@ -80,6 +80,10 @@ class Source(ABC, Generic[S]):
         """Files and folders (not their subfolders) whose change calls for a new read. Asked after each."""
         return ()
 
+    def written(self, paths: Iterable[str]) -> None:
+        """These have changed, among the `watched`. Called on the watch's thread."""
+        self.poke()
+
     def start(self) -> None:
         """Begin background work (fetches, streams) on daemon threads that call `poke`."""
 

@@ -41,6 +41,20 @@ class Announced(NamedTuple):
     agents: Mapping[int, _Live]
     left: _Left
 
+    def restated(self, pids: Iterable[int]) -> "Announced | None":
+        """With only these asked again. None unless each is known here, and is still in the same session."""
+        agents = dict(self.agents)
+        for pid in pids:
+            if not ((agent := agents.get(pid)) and (was := agent.session)):
+                return None
+            now = agent.kind.session(pid, was.config)
+            if not (
+                now and now.interactive and (now.process, now.session_id) == (was.process, was.session_id)
+            ):
+                return None
+            agents[pid] = agent._replace(session=now)
+        return self._replace(agents=agents)
+
 
 def bare(pane: Pane) -> Terminal:
     return Terminal(pane.id, pane, pane.address, cwd=pane.cwd)
@@ -69,7 +83,10 @@ class PaneMatcher:
         self._launches: dict[Process, processes.Launch] = {}
         self._seen: dict[str, Terminal] = {}
         self._panes: Sequence[Pane] = ()
-        self._episodes: dict[tuple[str, ...], str] = {}  # until the panes are listed anew
+        # These hold until the panes are listed anew.
+        self._episodes: dict[tuple[str, ...], str] = {}
+        self._made: dict[str, tuple[_Live, Terminal]] = {}
+        self._vacant: set[int] = set()
 
     def terminals(
         self, panes: Sequence[Pane], runs: Sequence[Run], announced: Announced | None = None
@@ -77,12 +94,12 @@ class PaneMatcher:
         """One for each pane, then for each agent without one. `runs` are those of the panes' own server."""
         agents, left = announced or self.announced(runs)
         if panes is not self._panes:
-            self._panes, self._episodes = panes, {}
+            self._panes, self._episodes, self._made, self._vacant = panes, {}, {}, set()
         last = {run.place.pane_id or run.place.address: run for run in runs if run.place}
         live, paneless = self._live(panes, agents)
         self._teams, self._chronicle = teams.load(), CHRONICLE_ROOT()
         found = [
-            self._running(pane, live[pane.pid])
+            self._in_pane(pane, live[pane.pid])
             if pane.pid in live
             else self._former(pane, last.get(pane.pane_id) or last.get(pane.address), left)
             for pane in panes
@@ -140,7 +157,9 @@ class PaneMatcher:
             elif agent.session and not agent.session.viewer:
                 outside.append(agent)
         live = {home: min(each, key=self._rank) if each[1:] else each[0] for home, each in rivals.items()}
-        live.update(self._unannounced(pane for pane in panes if pane.pid not in live))
+        unasked = homes - live.keys() - self._vacant
+        live.update(self._unannounced(pane for pane in panes if pane.pid in unasked))
+        self._vacant |= unasked - live.keys()
         viewers = {
             pane: own for pane in panes if pane.pid in live and (own := live[pane.pid].session) and own.viewer
         }
@@ -170,6 +189,11 @@ class PaneMatcher:
                 if session is None or session.interactive:
                     self.configs = self.configs | {(kind.name, config or kind.config())}
                     yield pane.pid, _Live(process, kind, session)
+
+    def _in_pane(self, pane: Pane, agent: _Live) -> Terminal:
+        if (made := self._made.get(pane.pane_id)) is None or made[0] != agent:
+            made = self._made[pane.pane_id] = agent, self._running(pane, agent)
+        return made[1]
 
     def _running(self, pane: Pane | None, agent: _Live) -> Terminal:
         process, kind, session, run, viewer = agent

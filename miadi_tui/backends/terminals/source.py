@@ -1,8 +1,10 @@
 """The panes and their agents, kept current. Session files tell of changes, so tmux is seldom asked."""
 
 import os
+import re
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import ClassVar
@@ -28,6 +30,7 @@ from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
 
 READ_AHEAD_SECONDS = 0.3  # that a launch waits for its first rows, before it draws without them
+_OWN_FILE = re.compile(r"([0-9]{1,9})\.json\b")  # in which an agent of any kind tells its status
 
 
 def evidence(runs: Sequence[Run], server: tmux.Server | None, tried: RestoreState) -> crashes.Evidence:
@@ -118,6 +121,7 @@ class TerminalsSource(Source[Terminals]):
         self._announced = Announced({}, {})
         self._logs: object = None
         self._stirred = True  # whether the pulse has seen a change that only a whole read takes in
+        self._writers: deque[int] = deque()  # the pids whose own files changed, and 0 for any other cause
         self._recalled_at = 0.0
 
     @classmethod
@@ -146,6 +150,15 @@ class TerminalsSource(Source[Terminals]):
         # A missing path would put the watch on a busier folder above it, so the pulse looks out for it.
         self._missing = [path for path in paths if not os.path.exists(path)]
         return [path for path in paths if path not in self._missing]
+
+    def written(self, paths: Iterable[str]) -> None:
+        names = (_OWN_FILE.search(os.path.basename(path)) for path in paths)
+        self._writers.extend([int(name[1]) if name else 0 for name in names])
+        super().poke()
+
+    def poke(self) -> None:
+        self._writers.append(0)
+        super().poke()
 
     def start(self) -> None:
         self._turns.witnessing_since = self._recalled_at or time.time()
@@ -186,9 +199,13 @@ class TerminalsSource(Source[Terminals]):
 
     def _only_statuses_changed(self) -> bool:
         """If so the panes are as they were, and a read need not wait for tmux."""
+        writers = {self._writers.popleft() for _ in range(len(self._writers))}
+        stirred, self._stirred = self._stirred, False
+        if writers and not stirred and (restated := self._announced.restated(writers)):
+            self._announced = restated
+            return True
         before, self._announced = self._announced, self._matcher.announced(self._current)
         logs, self._logs = self._logs, self._turns.log_stamps()
-        stirred, self._stirred = self._stirred, False
         if (
             stirred
             or self._turns.witnessing_since is None
