@@ -101,8 +101,8 @@ def run(size: Size) -> Iterator[Result]:
                 lone_pane.launch("│▌")
                 _shows(pane, " · ".join(HOSTS))
                 alone, together = pool.map(_idle, (lone_pane, pane))
-            basis = f"of a core, beyond {alone:.2f}% with none"
-            yield Result(f"Five hosts of {size.panes} panes, idle", together - alone, "%", 0.25, basis)
+            basis = f"of a core, at most 0.25% more than the {alone:.2f}% with none"
+            yield Result(f"Five hosts of {size.panes} panes, idle", together, "%", alone + 0.25, basis)
             here, there = _times(pane, sandbox, near, "qnear"), _times(pane, hosts["gaia"], far, "qfar")
         for what, local, value in zip(
             ("Another host's change to screen", "An answer back"), here, there, strict=True
