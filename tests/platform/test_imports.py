@@ -26,12 +26,21 @@ EVERY_TURN = ("turn_events", "binding_triggers", "feedback", "archive")
             ["hooks.approval", "hooks.ava", "hooks.mia", "backends.platform.published_counts"],
             INTERFACE | HEAVY,
         ),
+        (["hooks.agent"], INTERFACE | HEAVY | {"dataclasses", "shutil"}),
         (["cli.main", "cli.mia_listen", "cli.ava_diary"], HEAVY | {"textual", "rich"}),
         (["backends.network.client", "backends.phone.service_calls"], INTERFACE),
         (["app", *(f"items.{name}" for name in systems.NAMES)], HEAVY),
         (["app", "items.now", "items.takes"], {"miadi_tui.backends.agents.registry"}),
     ],
-    ids=["per-tool and per-turn hooks", "other hooks", "commands", "HTTP clients", "console", "Now"],
+    ids=[
+        "per-tool and per-turn hooks",
+        "other hooks",
+        "other agents",
+        "commands",
+        "HTTP clients",
+        "console",
+        "Now",
+    ],
 )
 def test_a_module_loads_only_what_it_needs(sandbox, modules, unwanted):
     script = "import sys; before = set(sys.modules)\n"

@@ -1,6 +1,5 @@
 """Every kind of agent that we know."""
 
-import shutil
 from collections.abc import Sequence
 
 from miadi_tui.backends.agents import capture_paths, settings, teams
@@ -57,6 +56,8 @@ def settings_files() -> list[str]:
 
 def problems() -> list[Problem]:
     """What keeps agents from being followed properly on this host, with the fix."""
+    import shutil  # not at the top, for the hooks' sake
+
     found = [problem for kind in KINDS.values() for problem in kind.problems()]
     if capture_paths.root() == capture_paths.own_root() and shutil.which("tide"):
         found.append(

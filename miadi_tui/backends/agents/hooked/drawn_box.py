@@ -5,7 +5,6 @@ import re
 import time
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from miadi_tui.backends.agents.hooked import reports, titled_panes
 from miadi_tui.backends.agents.hooked.transcript_form import Form
@@ -20,16 +19,19 @@ def checksum(prompt: str) -> int:
     return zlib.crc32(letters(prompt).encode())
 
 
-@dataclass
 class DrawnBox:
-    agent: str
-    form: Form
-    locate: Callable[[Session], str]  # its transcript
-    sign: str  # what starts the first row; empty if only the rule above it does
-    hint: str  # found in the first row, colours included, while a suggestion stands in for the text
-    folded: str  # what stands for a long paste
-    INTERRUPT: str = "\x1b"
-    CLEAR: str = "\x03"
+    """No dataclass, since that import would cost each hook half as much as Python's own start."""
+
+    INTERRUPT, CLEAR = "\x1b", "\x03"
+
+    def __init__(
+        self, agent: str, form: Form, locate: Callable[[Session], str], sign: str, hint: str, folded: str
+    ) -> None:
+        self.agent, self.form = agent, form
+        self.locate = locate  # its transcript
+        self.sign = sign  # what starts the first row; empty if only the rule above it does
+        self.hint = hint  # found in the first row, colours included, while a suggestion stands for the text
+        self.folded = folded  # what stands for a long paste
 
     def _first_row(self, rows: list[str], cursor: int) -> int | None:
         for number in range(cursor, 0, -1):
