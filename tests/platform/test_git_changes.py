@@ -76,17 +76,19 @@ def test_no_repository_has_no_changes(sandbox):
     assert git_changes.diffstat(str(sandbox.root / "gone")) is None
 
 
-def test_one_look_at_a_repository_tells_which_of_its_folders_are_unchanged(sandbox, folder):
-    names = ("edited", "edited/deep", "edit", "new", "from", "to", "ignoring")
+def test_one_look_at_a_repository_counts_its_folders_as_a_look_at_each_does(sandbox, folder):
+    names = ("edited", "edited/deep", "edit", "new", "from", "to", "within", "ignoring")
     for name in names:
         (folder / name).mkdir()
     commit(sandbox, folder, **{".gitignore": "*.log\n"}, **{f"{name}/a": f"{name}\n" for name in names})
     for name in ("edited/deep/a", "new/b", "ignoring/b.log"):
         (folder / name).write_text("more\n")
     sandbox.git(folder, "mv", "from/a", "to/b")
+    sandbox.git(folder, "mv", "within/a", "within/b")
+    sandbox.git(folder, "init", "new/nested")
     (sandbox.root / "link").symlink_to(folder / "new")
     asked = [str(folder / name) for name in (*names, "", "gone", "../link")]
-    found = git_changes.unchanged(git.discover(str(folder)), asked)
-    assert found == {
-        str(folder / name): git_changes.diffstat(str(folder / name)) for name in ("edit", "ignoring")
-    }
+    found = git_changes.diffstats(git.discover(str(folder)), asked)
+    assert set(asked) - found.keys() == {str(folder / name) for name in ("from", "to", "gone")}
+    assert found == {each: git_changes.diffstat(each) for each in found}
+    assert found[str(folder / "edited")].files == (git_changes.Changed("deep/a", 1, 1),)

@@ -3,9 +3,9 @@
 import os
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import PurePath
 from typing import NamedTuple
 
 from miadi_tui.backends.platform import files, git
@@ -93,32 +93,54 @@ def _branch(repo: git.Repo) -> str:
     return git.branch(repo) or git.text(repo.root, "rev-parse", "--short", "HEAD")
 
 
-def diffstat(folder: str) -> Diffstat | None:
-    """Staged, unstaged and new files at or under `folder`. None outside a work tree."""
-    if not folder or (repo := git.discover(folder)) is None:
-        return None
-    changed = [
+def _tracked(folder: str) -> list[Changed]:
+    return [
         Changed(path, unread=True, was=was)
         if added == "-"
         else Changed(path, int(added), int(removed), was=was)
         for added, removed, was, path in _NUMSTAT.findall(_compare(folder, "--numstat", "-z", "--", "."))
     ]
-    room = MOST_NEW_BYTES
-    for number, path in enumerate(_untracked(folder)):
+
+
+def _joined(branch: str, folder: str, tracked: Iterable[Changed], untracked: Iterable[str]) -> Diffstat:
+    changed, room = list(tracked), MOST_NEW_BYTES
+    for number, path in enumerate(untracked):
         text = _new_text(os.path.join(folder, path)) if number < MOST_NEW_FILES and room > 0 else None
         room -= len(text or "")
         changed.append(Changed(path, len(_lines(text or "")), new=True, unread=text is None))
-    return Diffstat(_branch(repo), tuple(sorted(changed)))
+    return Diffstat(branch, tuple(sorted(changed)))
 
 
-def unchanged(repo: git.Repo, folders: Iterable[str]) -> dict[str, Diffstat]:
-    """Those of a repository's folders in which surely nothing has changed, from one look at it all."""
-    tracked = _compare(repo.root, "--name-only", "--no-renames", "-z", "--").split("\0")[:-1]
-    holders = {os.path.dirname(f"{repo.root}/{path}") for path in (*tracked, *_untracked(repo.root))}
-    touched = {str(above) for each in holders for above in (each, *PurePath(each).parents)}
-    nothing = Diffstat(_branch(repo), ())
+def diffstat(folder: str) -> Diffstat | None:
+    """Staged, unstaged and new files at or under `folder`. None outside a work tree."""
+    if not folder or (repo := git.discover(folder)) is None:
+        return None
+    return _joined(_branch(repo), folder, _tracked(folder), _untracked(folder))
+
+
+def _holders(path: str) -> set[str]:
+    """For `a/b/c`: the root, `a/` and `a/b/`."""
+    return {"", *(path[: slash.end()] for slash in re.finditer("/(?=.)", path, re.DOTALL))}
+
+
+def diffstats(repo: git.Repo, folders: Iterable[str]) -> dict[str, Diffstat]:
+    """From one look at the repository. A folder that a rename leaves or enters needs a look of its own."""
+    tracked: dict[str, list[Changed]] = defaultdict(list)
+    untracked: dict[str, list[str]] = defaultdict(list)
+    crossed: set[str] = set()
+    for each in _tracked(repo.root):
+        crossed |= _holders(each.path) ^ _holders(each.was or each.path)
+        for top in _holders(each.path):
+            tracked[top].append(each._replace(path=each.path[len(top) :], was=each.was[len(top) :]))
+    for path in _untracked(repo.root):
+        for top in _holders(path):
+            untracked[top].append(path[len(top) :])
+    branch, root = _branch(repo), os.path.join(repo.root, "")
+    tops = {each: os.path.join(os.path.realpath(each), "").removeprefix(root) for each in folders}
     return {
-        each: nothing for each in folders if os.path.isdir(each) and os.path.realpath(each) not in touched
+        folder: _joined(branch, folder, tracked[top], untracked[top])
+        for folder, top in tops.items()
+        if top not in crossed and os.path.isdir(folder)
     }
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import stat
 from typing import NamedTuple
 
@@ -54,6 +53,8 @@ def read(path: str) -> UserFile:
 
 def editor_command(path: str) -> list[str]:
     """Opens a file in the user's own editor."""
+    import shutil  # not at the top, for the hooks' sake
+
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ""
     try:
         words = shlex.split(chosen)

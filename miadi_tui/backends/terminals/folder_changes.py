@@ -23,8 +23,8 @@ def _repo(folder: str) -> git.Repo | None:
     return None
 
 
-def _unchanged(folders: Iterable[str]) -> dict[str, Diffstat]:
-    """git reads a whole index for each folder, so many in one repository are first sifted together."""
+def _counted_together(folders: Iterable[str]) -> dict[str, Diffstat]:
+    """git reads a whole index for each folder, so many in one repository are counted at once."""
     by_repo: dict[git.Repo | None, list[str]] = {}
     for folder in folders:
         by_repo.setdefault(_repo(folder), []).append(folder)
@@ -32,7 +32,7 @@ def _unchanged(folders: Iterable[str]) -> dict[str, Diffstat]:
     for repo, inside in by_repo.items():
         if repo and len(inside) >= MANY_FOLDERS:
             with suppress(Problem, OSError):
-                found |= git_changes.unchanged(repo, inside)
+                found |= git_changes.diffstats(repo, inside)
     return found
 
 
@@ -84,6 +84,12 @@ class FolderChanges:
         if found != before:
             self._changed()
 
+    def _count_all(self, folders: set[str]) -> None:
+        known = _counted_together(folders)
+        for folder in folders:
+            if not self._closed.is_set():
+                self._count(folder, known.get(folder))
+
     def _run(self) -> None:
         counted: dict[str, tuple[object, object]] = {}
         resting_until = 0.0
@@ -91,18 +97,10 @@ class FolderChanges:
         while self._due.wait() and not self._closed.wait(REST_SECONDS / 10):
             self._due.clear()
             bases = {folder: _basis(folder, agents) for folder, agents in self._wanted.items()}
-            counted = {folder: counted[folder] for folder in bases if folder in counted}
-            rested = time.monotonic() > resting_until
             urgent = {each for each in bases if each not in counted or counted[each][0] != bases[each][0]}
-            unchanged = _unchanged(urgent)
-            for folder, basis in bases.items():
-                mid_turn = folder not in urgent
-                if counted.get(folder) != basis and (rested or not mid_turn) and not self._closed.is_set():
-                    began = time.monotonic()
-                    self._count(folder, unchanged.get(folder))
-                    counted[folder] = basis
-                    if mid_turn:
-                        resting_until = max(resting_until, began) + MID_TURN_RATIO * (
-                            time.monotonic() - began
-                        )
+            self._count_all(urgent)
+            counted = {each: bases[each] if each in urgent else counted[each] for each in bases}
+            if (began := time.monotonic()) > resting_until:
+                self._count_all({each for each in bases if counted[each] != bases[each]})
+                counted, resting_until = bases, began + MID_TURN_RATIO * (time.monotonic() - began)
             self._closed.wait(REST_SECONDS)
