@@ -48,7 +48,7 @@ def test_a_background_program_logs_and_can_be_ended(sandbox):
     assert started.wait() is None and started.end() == -15
 
 
-def test_forked_work_gives_its_value_or_nothing_if_it_fails_or_is_late(sandbox):
+def test_forked_work_gives_its_value_or_nothing_if_it_fails_or_is_not_over(sandbox):
     script = """
 import os
 from miadi_tui.backends.platform import child
@@ -56,6 +56,8 @@ gate, opener = os.pipe()
 whole, failed = child.forked(lambda: "é" * 1_000_000), child.forked(lambda: 1 / 0)
 late = child.forked(lambda: (os.close(opener), os.read(gate, 1)))
 print(len(whole(60)), failed(60), late(0))
+os.write(opener, b"!")
+print(late(60))
 """
     done = sandbox.run(sys.executable, "-c", script)
-    assert (done.stdout, done.stderr) == ("1000000 None None\n", "")
+    assert (done.stdout, done.stderr) == ("1000000 None None\n(None, b'!')\n", "")

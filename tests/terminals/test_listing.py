@@ -253,7 +253,7 @@ def test_an_agent_that_ends_between_the_first_rows_and_the_first_read_keeps_its_
     agent = StandIn(sandbox)
     source, ahead = TerminalsSource(), TerminalsSource().read()
     assert source.recall() is None
-    monkeypatch.setattr(TerminalsSource, "_ahead", [lambda seconds: ahead])
+    monkeypatch.setattr(TerminalsSource, "_ahead", [lambda: ahead])
     assert [each.pid for each in source.recall().terminals if each.live] == [agent.pid]
     os.kill(agent.pid, signal.SIGKILL)
     gone(agent.pid)

@@ -177,10 +177,10 @@ def ask(argv: list[str], *, seconds: float) -> Ran:
 def forked(work: Callable[[], T]) -> Callable[[float], T | None]:
     """Do `work` on another core, in a copy of this process, which must have no other thread yet.
 
-    Call what it returns once, with the seconds to wait. That gives None if the work failed or is late.
+    Call what it returns with the seconds to wait. That gives None if the work failed, or is not over yet.
     """
     import pickle
-    from threading import Thread
+    from threading import Event, Thread
 
     ours, theirs = os.pipe()
     if not (pid := os.fork()):
@@ -191,14 +191,21 @@ def forked(work: Callable[[], T]) -> Callable[[float], T | None]:
         finally:
             os._exit(0)
     os.close(theirs)
+    received, over = bytearray(), Event()
+
+    def collect() -> None:
+        with open(ours, "rb") as pipe:
+            received.extend(pipe.read())
+        over.set()
+        os.waitpid(pid, 0)
+
+    Thread(target=collect, daemon=True).start()
 
     def result(seconds: float) -> T | None:
-        Thread(target=os.waitpid, args=(pid, 0), daemon=True).start()
-        with open(ours, "rb") as pipe:
-            try:
-                return pickle.load(pipe) if select.select([pipe], [], [], seconds)[0] else None
-            except (EOFError, pickle.UnpicklingError):
-                return None
+        try:
+            return pickle.loads(received) if over.wait(seconds) else None
+        except (EOFError, pickle.UnpicklingError):
+            return None
 
     return result
 

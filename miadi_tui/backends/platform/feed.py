@@ -83,6 +83,7 @@ class Feed(Generic[S]):
             self._publish()
 
     def _run(self) -> None:
+        self.recall()  # what a launch could not wait for may be there by now
         begun = False
         while not self._closed:
             self.source.poked.clear()

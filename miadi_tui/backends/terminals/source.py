@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import ClassVar
 
 from miadi_tui.backends.agents import capture_paths, registry, resume_command, turn_log
@@ -29,7 +30,7 @@ from miadi_tui.backends.terminals.pane_matching import Announced, PaneMatcher, d
 from miadi_tui.backends.terminals.restore_state import RestoreState
 from miadi_tui.backends.terminals.terminal_records import HookFailures, Terminal, Terminals
 
-READ_AHEAD_SECONDS = 0.3  # that a launch waits for its first rows, before it draws without them
+READ_AHEAD_SECONDS = 0.3, 2  # that a launch waits for its first rows: before it draws, then after
 _OWN_FILE = re.compile(r"([0-9]{1,9})\.json\b")  # in which an agent of any kind tells its status
 
 
@@ -101,7 +102,7 @@ def witness() -> None:
 
 class TerminalsSource(Source[Terminals]):
     period: float = 20
-    _ahead: ClassVar[list[Callable[[float], Terminals | None]]] = []
+    _ahead: ClassVar[list[Callable[[], Terminals | None]]] = []
 
     def __init__(self) -> None:
         super().__init__()
@@ -128,10 +129,12 @@ class TerminalsSource(Source[Terminals]):
     def read_ahead(cls) -> None:
         """Before Textual is imported, which takes longer than a whole read. `recall` then has the result."""
         with suppress(OSError):
-            cls._ahead.append(child.forked(lambda: cls().read()))
+            result = child.forked(lambda: cls().read())
+            cls._ahead = [partial(result, seconds) for seconds in READ_AHEAD_SECONDS]
 
     def recall(self) -> Terminals | None:
-        if snapshot := self._ahead.pop()(READ_AHEAD_SECONDS) if self._ahead else None:
+        if snapshot := self._ahead.pop(0)() if self._ahead else None:
+            self._ahead.clear()
             # Whatever happens to a row from now on is news, as it is after a read.
             self._matcher.remember(snapshot.terminals)
             self._recalled_at = time.time()
