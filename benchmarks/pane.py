@@ -18,8 +18,14 @@ from miadi_tui.demo.sandbox import Sandbox, Word, wait_for
 from miadi_tui.demo.terminal import SandboxTerminal
 
 _ESCAPES = re.compile(rb"\\033\[[0-9;?<>]*[A-Za-z]")
+_SEAMS = re.compile(rb"\n%output %\d+ ")  # tmux may break the output anywhere, even inside a word
 PATIENCE = 120  # seconds
 _sessions = itertools.count()
+
+
+def _holds(drawn: bytes, text: str) -> bool:
+    joined = _ESCAPES.sub(b"", _SEAMS.sub(b"", drawn))
+    return any(each in joined or each in drawn for each in text.encode().split(b"|"))
 
 
 class TimedPane:
@@ -62,7 +68,7 @@ class TimedPane:
         """Milliseconds from the end of `action` until `text` is drawn. `|` parts alternatives."""
         action()
         start, drawn = time.perf_counter(), b""
-        while not any(map(_ESCAPES.sub(b"", drawn).__contains__, text.encode().split(b"|"))):
+        while not _holds(drawn, text):
             if not (data := self._read(PATIENCE)) or time.perf_counter() > start + PATIENCE:
                 raise TimeoutError(f"{text!r} was never drawn:\n{self.terminal.screen()}")
             drawn = drawn[-20_000:] + data
