@@ -38,6 +38,7 @@ class Offer(NamedTuple):
     many: bool = False
     footer: bool = True
     needs: Ability | None = None
+    relayed: bool = False  # another host does it and tells what changed, so nothing here is read again
 
 
 class Kind(Generic[T]):

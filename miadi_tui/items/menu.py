@@ -117,7 +117,7 @@ def perform(dialogue: Dialogue, screen: str, entry: MenuEntry) -> ActionResult:
     if dialogue.changes:
         dialogue.undos.append(dialogue.changes)
         del dialogue.undos[:-KEPT_UNDOS]
-    if not entry.everywhere:
+    if not (entry.everywhere or all(offer.relayed for offer, _ in entry.steps)):
         dialogue.feeds.refresh({screen, *(kind_of(item).screen for item in dialogue.items)}, REFRESH_SECONDS)
     return result._replace(words=" ".join(filter(None, [*said, result.words])))
 

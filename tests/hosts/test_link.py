@@ -106,6 +106,15 @@ def test_a_far_turn_is_marked_unmarked_and_answered(sandbox, user):
     assert user.shown[-1] == "gaia · Start an agent in"
 
 
+def test_a_far_action_shows_its_result_without_waiting_for_this_hosts_sources(sandbox, user, monkeypatch):
+    agent, awaited = StandIn(sandbox, "--name", "api"), []
+    monkeypatch.setattr(user.feeds, "refresh", lambda screens, _: awaited.extend(screens))
+    far(user, "api@gaia", "terminals")
+    agent.tell("/finish Shall I open a PR?")
+    user.clears("mark", far(user, "Shall I open"))
+    assert awaited == []
+
+
 def test_a_far_agents_changes_arrive_and_a_hunk_is_quoted_back(sandbox, user):
     beds = lab.folder(sandbox, "beds")
     (beds / "plan.txt").write_text("leeks\n")

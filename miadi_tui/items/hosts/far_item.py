@@ -91,7 +91,8 @@ def _offer(offered: Offered) -> Offer | None:
         return f"{item.host} is offline" if item.stale else offered.refusal
 
     label, run = one_line(offered.label, 20), partial(relay.run, action)
-    return Offer(action, label, offered.help, run, unless, offered.many, offered.footer, offered.needs)
+    how = offered.many, offered.footer, offered.needs
+    return Offer(action, label, offered.help, run, unless, *how, relayed=True)
 
 
 class _FarKind(Kind[FarItem]):
