@@ -273,3 +273,25 @@ def test_a_damaged_draft_is_named_and_costs_no_prompt(room, config):
     assert [problem.partition(" (")[0] for problem in seen.problems] == [f"{draft} is damaged"]
     draft.write_text(whole)
     assert source.read().prompts[0].has_draft
+
+
+@pytest.mark.parametrize(
+    ("draft", "schema", "response", "error", "left"),
+    [
+        ("Yes\n", None, "Yes", "", []),
+        ('{"ok":true}', {"type": "object"}, {"ok": True}, "", []),
+        (" Not today", None, None, "Not today", []),
+        ("Yes, if", None, "Yes", "", ["Yes, if"]),
+    ],
+)
+def test_a_draft_that_was_delivered_is_never_listed_as_not_delivered(
+    room, config, draft, schema, response, error, left
+):
+    config('[network]\nperson = "Noor"')
+    RoomSource().read()
+    msg_id = room.ask("Noor", response_schema=schema)
+    (asked,) = (source := RoomSource()).read().prompts
+    source.person.restore_draft(msg_id, draft)
+    source.person.answer(asked, response, error)
+    seen = source.read()  # before the draft is dropped, or after a kill at that moment
+    assert (texts(seen.prompts), texts(seen.stranded)) == ([], left)

@@ -153,7 +153,9 @@ class RoomSource(Source[Room]):
         prompts = self._prompts(written, agents)
         waiting = {asked.message.msg_id for asked in prompts}
         stranded = [
-            _stranded(entry, text) for name, (entry, text) in written.drafts.items() if name not in waiting
+            _stranded(entry, text)
+            for name, (entry, text) in written.drafts.items()
+            if name not in waiting and not _delivered(entry, text.strip())
         ]
         listeners = claims.listeners(self.person.log) if local else {}
         listeners |= kit_peers.listeners(
@@ -216,6 +218,14 @@ def _outage(problem: HubProblem) -> tuple[Outage, str]:
         return "hub offline", str(problem)
     fix = f". Check person and project under [network] in {places.shorten(places.config_file())}."
     return "hub refuses", f"{problem}{fix if problem.status == 400 else ''}"
+
+
+def _delivered(entry: LoggedMessage, draft: str) -> bool:
+    """A draft outlives its delivery by a moment, or for good if the console is killed then."""
+    message = entry.message
+    if message.response is None:
+        return draft == message.error
+    return exchange.shaped(draft, message.response_schema) == message.response
 
 
 def _stranded(entry: LoggedMessage, draft: str) -> Stranded:
